@@ -1,0 +1,52 @@
+# A thin front for CMake and scripts/. The comments with two hashes are what `make help` prints.
+
+JOBS ?= $(shell nproc)
+# The distribution's own Python, which is the one that sees the packages of scripts/setup.
+PYTHON ?= /usr/bin/python3
+export JOBS PYTHON
+
+# CMake's makefiles get their parallelism from JOBS, not from this make.
+CMAKE := MAKEFLAGS=--no-print-directory cmake
+
+.PHONY: all demo test test-unit test-e2e lint format bench clean help
+.NOTPARALLEL:
+
+all: ## build the optimised build/dscope
+	@scripts/setup --check build
+	@test -f build/Makefile -o -f build/build.ninja || $(CMAKE) -S . -B build
+	@$(CMAKE) --build build --parallel $(JOBS) --target dscope
+
+demo: setup-demo all ## install what is missing, build, and trace a small Ruby program
+	build/dscope -s examples/ruby_calls.d -c 'ruby examples/anagrams.rb'
+
+test: test-unit test-e2e ## install what is missing and run all tests
+
+test-unit: setup-test configure-unit ## only the unit tests, under ASan and UBSan
+	@$(CMAKE) --build build-unit --parallel $(JOBS)
+	cd build-unit && ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 300
+
+test-e2e: setup-test all ## only the end-to-end tests; ARGS='-k usdt' picks some
+	$(PYTHON) -m pytest --numprocesses $(JOBS) tests/e2e $(ARGS)
+
+lint: setup-lint configure-unit ## check the format and run the linters
+	@$(CMAKE) --build build-unit --parallel $(JOBS) --target runtime
+	scripts/lint build-unit
+
+format: setup-lint ## format all C and C++ in place
+	scripts/lint --format
+
+bench: setup-bench all ## measure dscope beside other tracers; ARGS='usdt printf' picks rows
+	$(PYTHON) bench/run.py $(ARGS)
+
+clean: ## remove all that was built
+	rm -rf build build-unit
+
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
+
+setup-%:
+	@scripts/setup build $*
+
+.PHONY: configure-unit
+configure-unit:
+	@$(CMAKE) -S . -B build-unit -DDSCOPE_UNIT_TESTS=ON --log-level=WARNING

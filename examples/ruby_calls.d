@@ -1,0 +1,65 @@
+#!/usr/bin/env -S dscope -s
+/*
+ * What a Ruby program asks of its interpreter, from its methods down to system calls.
+ *
+ *	dscope -s examples/ruby_calls.d -c 'ruby examples/anagrams.rb'
+ */
+
+#pragma D option quiet
+
+/* Static probes that Ruby's authors placed in the interpreter. */
+ruby$target:::cmethod-entry
+/copyinstr(arg0) == "Array" && basename(copyinstr(arg2)) == "anagrams.rb"/
+{
+	@methods[copyinstr(arg1), arg3] = count();
+}
+
+ruby$target:::array-create,
+ruby$target:::hash-create,
+ruby$target:::object-create,
+ruby$target:::string-create
+{
+	@objects[probename] = count();
+}
+
+ruby$target:::gc-mark-begin
+{
+	self->marking = timestamp;
+}
+
+ruby$target:::gc-mark-end
+/self->marking/
+{
+	@marking = quantize((timestamp - self->marking) / 1000);
+	self->marking = 0;
+}
+
+/* Any function of any library is a probe too, with no help from its authors. */
+pid$target:libruby*:rb_ary_sort*:entry,
+pid$target:libruby*:rb_ary_join:entry,
+pid$target:libruby*:rb_str_cmp:entry,
+pid$target:libc:malloc:entry,
+pid$target:libc:free:entry
+{
+	@functions[probemod, probefunc] = count();
+}
+
+syscall:::return
+/errno != 0/
+{
+	@failures[probefunc, errno] = count();
+}
+
+END
+{
+	printf("\nArray methods that anagrams.rb called\n");
+	printa("  %-20s line %-14d %@8d\n", @methods);
+	printf("\nObjects created\n");
+	printa("  %-40s %@8d\n", @objects);
+	printf("\nCalls of some C functions\n");
+	printa("  %-24s %-15s %@8d\n", @functions);
+	printf("\nSystem calls that failed\n");
+	printa("  %-20s errno %-13d %@8d\n", @failures);
+	printf("\nThe garbage collector's marking, in microseconds");
+	printa(@marking);
+}
