@@ -1,0 +1,100 @@
+/* The variables and routines that D predefines, one row for each. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "lang/type.h"
+
+/* X(ID, name, type). The arguments come first and in order: BUILTIN_ARG0 + n is arg<n>. */
+#define BUILTIN_VARIABLES(X)                                                                       \
+	X(ARG0, "arg0", type_int64)                                                                \
+	X(ARG1, "arg1", type_int64)                                                                \
+	X(ARG2, "arg2", type_int64)                                                                \
+	X(ARG3, "arg3", type_int64)                                                                \
+	X(ARG4, "arg4", type_int64)                                                                \
+	X(ARG5, "arg5", type_int64)                                                                \
+	X(ARG6, "arg6", type_int64)                                                                \
+	X(ARG7, "arg7", type_int64)                                                                \
+	X(ARG8, "arg8", type_int64)                                                                \
+	X(ARG9, "arg9", type_int64)                                                                \
+	X(ARG10, "arg10", type_int64)                                                              \
+	X(ARG11, "arg11", type_int64)                                                              \
+	X(PID, "pid", type_pid)                                                                    \
+	X(TID, "tid", type_pid)                                                                    \
+	X(CPU, "cpu", type_int)                                                                    \
+	X(ERRNO, "errno", type_int)                                                                \
+	X(TIMESTAMP, "timestamp", type_uint64)                                                     \
+	X(WALLTIMESTAMP, "walltimestamp", type_int64)                                              \
+	X(EXECNAME, "execname", type_string)                                                       \
+	X(ID, "id", type_uint)                                                                     \
+	X(PROBEPROV, "probeprov", type_string)                                                     \
+	X(PROBEMOD, "probemod", type_string)                                                       \
+	X(PROBEFUNC, "probefunc", type_string)                                                     \
+	X(PROBENAME, "probename", type_string)
+
+enum builtin_id {
+#define X(id, ...) BUILTIN_##id,
+	BUILTIN_VARIABLES(X)
+#undef X
+};
+
+struct builtin {
+	enum builtin_id id;
+	const char *name;
+	const struct type *type;
+};
+
+enum routine_class {
+	ROUTINE_CLASS_SUBROUTINE,  /* computes a value, or changes scratch memory */
+	ROUTINE_CLASS_ACTION,      /* adds to the clause's record; only ever a whole statement */
+	ROUTINE_CLASS_AGGREGATING, /* only ever in a NODE_AGGREGATE */
+};
+
+/* X(ID, name, class, result, parameters, reads target memory). Each letter of `parameters` says
+ * what the argument is in the checked tree; those after a '|' may be absent.
+ *
+ *   i int       l int64_t    z size_t    a uintptr_t, an address    p void *    s string
+ *   n a positive NODE_INTEGER of type size_t    v any scalar or string, unconverted
+ *   * see NODE_CALL */
+#define ROUTINES(X)                                                                                \
+	X(ALLOCA, "alloca", SUBROUTINE, type_void_pointer, "z", false)                             \
+	X(BASENAME, "basename", SUBROUTINE, type_string, "s", false)                               \
+	X(COPYIN, "copyin", SUBROUTINE, type_void_pointer, "az", true)                             \
+	X(COPYINSTR, "copyinstr", SUBROUTINE, type_string, "a|z", true)                            \
+	X(COPYINTO, "copyinto", SUBROUTINE, type_void, "azp", true)                                \
+	X(DIRNAME, "dirname", SUBROUTINE, type_string, "s", false)                                 \
+	X(STRJOIN, "strjoin", SUBROUTINE, type_string, "ss", false)                                \
+	X(STRLEN, "strlen", SUBROUTINE, type_size, "s", false)                                     \
+	X(EXIT, "exit", ACTION, type_void, "i", false)                                             \
+	X(PRINTA, "printa", ACTION, type_void, "*", false)                                         \
+	X(PRINTF, "printf", ACTION, type_void, "*", false)                                         \
+	X(TRACE, "trace", ACTION, type_void, "v", false)                                           \
+	X(TRACEMEM, "tracemem", ACTION, type_void, "an|z", true)                                   \
+	X(AVG, "avg", AGGREGATING, type_void, "l", false)                                          \
+	X(COUNT, "count", AGGREGATING, type_void, "", false)                                       \
+	X(MAX, "max", AGGREGATING, type_void, "l", false)                                          \
+	X(MIN, "min", AGGREGATING, type_void, "l", false)                                          \
+	X(QUANTIZE, "quantize", AGGREGATING, type_void, "l|l", false)                              \
+	X(SUM, "sum", AGGREGATING, type_void, "l", false)
+
+enum routine_id {
+#define X(id, ...) ROUTINE_##id,
+	ROUTINES(X)
+#undef X
+};
+
+struct routine {
+	enum routine_id id;
+	enum routine_class class;
+	const char *name;
+	const struct type *result;
+	const char *parameters;
+	bool reads_memory;
+};
+
+/* NULL for an unknown name. */
+const struct builtin *builtin_find(const char *name);
+const struct routine *routine_find(const char *name);
+/* Whether other DTraces predefine a variable, or a routine, of this name and dscope lacks it. */
+bool builtin_is_unsupported(const char *name);
+bool routine_is_unsupported(const char *name);

@@ -1,0 +1,50 @@
+/* D text to a checked program: create, parse each source, then check.
+ *
+ * A failure carries dtrace's D_* tag, and a message of three lines: "line N: reason", the source
+ * line, and a caret. After one, only program_failed_source and program_destroy may be called. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/error.h"
+#include "lang/tree.h"
+
+#define STRING_SIZE_DEFAULT 256
+#define SOURCE_SIZE_MAX (4 << 20)
+
+/* The program borrows this and reads each field when it needs it, so `set_option` may change it. */
+struct lang_settings {
+	int target; /* $target; 0 if there is none, which makes its use an error */
+	const char *const *arguments; /* $0, $1, ...; $0 names the script or the command */
+	size_t argument_count;
+	bool default_arguments; /* an argument that was not given is 0 or "" */
+	uint32_t string_size;   /* read by program_check; 0 means STRING_SIZE_DEFAULT */
+	/* Gets `#pragma D option name[=value]`; `value` is NULL without the '='. Both strings live
+	 * as long as the program. It rejects the option by returning -1 with the reason in `err`.
+	 * If it is NULL, all options are ignored. */
+	int (*set_option)(void *context, const char *name, const char *value, struct error *err);
+	void *context;
+};
+
+enum source_kind {
+	SOURCE_SCRIPT,   /* -s */
+	SOURCE_ARGUMENT, /* -n: the last clause may end after its descriptions or its predicate */
+};
+
+struct program *program_create(const struct lang_settings *settings);
+/* Copies `name` and `text`. Later sources see the declarations and variables of earlier ones. */
+int program_parse(struct program *program, enum source_kind kind, const char *name,
+                  const char *text, size_t size, struct error *err);
+/* Call it once, after the last source. It fills in `program`. */
+int program_check(struct program *program, struct error *err);
+/* The source that the last error is in. */
+const struct source *program_failed_source(const struct program *program);
+/* The first of $1, $2, ... that was given and that no source names, or 0. dtrace refuses such a
+ * program (D_MACRO_UNUSED) unless the argref option is set. */
+size_t program_unused_argument(const struct program *program);
+void program_destroy(struct program *program);
+
+/* Describes an error at `position` in the form above, for the later stages too. Returns -1. */
+int error_at(struct error *err, struct position position, const char *tag, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
