@@ -1,0 +1,109 @@
+/* The runtime's entry points, and what generated code does inline. All follow the C ABI and use no
+ * vector register. Call them at RUNTIME_OFFSET(name) (runtime/blob.h).
+ *
+ * Inline, with the offsets of abi/area.h:
+ *   argN, id, pid, tid, errno   fields of the context; execname is the address of one
+ *   self->x                     gs:[GS_THREAD_VARIABLES + offset]
+ *   this->x                     gs:[GS_LOCALS(program) + offset]; not cleared between firings
+ *   global x                    [context.area + AREA_GLOBALS + offset]
+ *   @x without keys             gs:[GS_KEYLESS_ROWS(program) + slot], as abi/program.h says
+ *   the address of any of them  context.gs_base + its offset
+ *   strlen(s)                   the first word of s
+ *   a string literal            a struct string among the code, cut to strsize
+ *
+ * Strings that the runtime returns lie in a temporary space. A clause that calls any function
+ * marked (T) first stores 0 in context.strings_used. A firing that calls any marked (S) first
+ * stores 0 in context.scratch_used.
+ *
+ * Faults. A function marked (F) returns 0 or NULL after a fault, and has then set context.fault
+ * and context.fault_value. For its own faults, such as a division by zero, generated code sets
+ * those two itself. Either way it leaves the clause, without a commit, and runs
+ *     rt_fault(clause); rt_error_enter(clause); the ERROR clauses; rt_error_leave();
+ * and then the next clause. Without ERROR clauses, and inside one, rt_fault is all it calls. */
+#pragma once
+
+#include <stdint.h>
+
+#include "abi/area.h"
+
+/* Each stays the same throughout a firing, and needs no resetting. */
+uint64_t rt_timestamp(void);
+uint64_t rt_walltimestamp(void);
+uint64_t rt_cpu(void); /* asked anew each time */
+
+void rt_fault(uint32_t clause);
+void rt_error_enter(uint32_t clause); /* puts ERROR's id and arguments in the context */
+void rt_error_leave(void);
+
+/* Records. After its predicate, a clause that records calls rt_record_begin with the most bytes
+ * that its actions can take, and gets a cursor. This never fails: where the record is dropped the
+ * clause runs all the same. For each action that it reaches, it stores a word with the action's
+ * index in the program, then the values, and moves the cursor on. A record that is not committed
+ * is forgotten. */
+uint64_t *rt_record_begin(uint32_t clause, uint32_t size);
+void rt_record_commit(const uint64_t *cursor);
+/* These return the moved cursor. They serve keys as well. */
+uint64_t *rt_put_string(uint64_t *cursor, const struct string *string);
+/* A VALUE_BYTES from a D pointer. Takes STRING_SIZE(size). (F) */
+uint64_t *rt_put_bytes(uint64_t *cursor, uint64_t pointer, uint64_t size);
+/* Call it after the clause's commit. */
+void rt_exit(int64_t status);
+
+/* Aggregations with keys. A key is its values one after another (abi/value.h), built in the
+ * caller's frame. The result is the row to update, never NULL, and good until the next call. */
+#define AGGREGATE_SELECTOR(shape, row_words) ((uint32_t)(shape) | (uint32_t)(row_words) << 16)
+uint64_t *rt_aggregate(uint32_t selector, const uint64_t *key, const uint64_t *key_end);
+/* Faster, for a key of one value. */
+uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key);
+uint64_t *rt_aggregate_string(uint32_t selector, const struct string *key);
+
+/* Associative arrays. `array` is any number below 65536 that tells them apart, plus
+ * ARRAY_THREAD_LOCAL for self->. Keys are built as above, from integers and real strings. A missing
+ * element reads as 0 or "", and storing that frees it. A full table is a counted drop. */
+#define ARRAY_THREAD_LOCAL (1u << 16)
+int64_t rt_array_load(uint32_t array, const uint64_t *key, const uint64_t *key_end);
+void rt_array_store(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t value);
+/* Adds to a 64-bit element in one step, and returns the sum. */
+int64_t rt_array_add(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t amount);
+/* (T) (F) */
+const struct string *rt_array_load_string(uint32_t array, const uint64_t *key,
+                                          const uint64_t *key_end);
+void rt_array_store_string(uint32_t array, const uint64_t *key, const uint64_t *key_end,
+                           const struct string *value);
+
+/* A string variable is written with rt_put_string(its address, value). A this-> string may be
+ * used where it lies; a global or self-> one is shared memory, and must be read with this.
+ * (T) (F) */
+const struct string *rt_string_load(const void *variable);
+/* Below, at or above zero, by unsigned bytes. */
+int64_t rt_string_compare(const struct string *left, const struct string *right);
+/* All (T) (F). */
+const struct string *rt_strjoin(const struct string *left, const struct string *right);
+const struct string *rt_basename(const struct string *path);
+const struct string *rt_dirname(const struct string *path);
+const struct string *rt_probe_part(enum probe_part part);
+/* Also stringof(): it takes any D pointer. Pass UINT64_MAX where the script gives no limit. */
+const struct string *rt_copyinstr(uint64_t pointer, uint64_t limit);
+
+/* These return D pointers. Both (S) (F). */
+uint64_t rt_alloca(uint64_t size);
+uint64_t rt_copyin(uint64_t pointer, uint64_t size);
+/* These return 1, or 0 after a fault (F). Only scratch and variables can be written. */
+uint64_t rt_copyinto(uint64_t pointer, uint64_t size, uint64_t destination);
+uint64_t rt_store(uint64_t pointer, uint64_t size, uint64_t value);
+
+/* Comes back in the two result registers. */
+struct loaded {
+	uint64_t value; /* zero-extended */
+	uint64_t ok;    /* 0 after a fault */
+};
+
+/* Follows a D pointer to 1, 2, 4 or 8 bytes. */
+struct loaded rt_load(uint64_t pointer, uint64_t size);
+
+/* Forgets which of the process's pages are readable. Any thread may call it at any time, without
+ * a lane. It changes only the flags and rax.
+ *
+ * All direct loads from the program's memory lie between rt_load_begin and rt_load_end. If one
+ * faults, the supervisor moves the thread to rt_load_failed. */
+void rt_memory_forget(void);

@@ -1,0 +1,46 @@
+/* Takes records from all lanes in time order, folds aggregations, and hands both to a sink
+ * (output/text.h). It trusts no byte of the area. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "area/area.h"
+#include "consume/sink.h"
+
+struct consumer_options {
+	struct sink *sink; /* borrowed */
+	/* Trusted names, which stay valid; NULL for an id that was never defined. */
+	const struct probe_names *(*probe_names)(void *argument, uint32_t id);
+	/* A fault, drop, stall or damage: one line for stderr, with no prefix and no newline. */
+	void (*message)(void *argument, const char *text);
+	void *argument;
+};
+
+struct consumer;
+
+struct consumer *consumer_create(struct area *area, const struct consumer_options *options);
+void consumer_destroy(struct consumer *consumer);
+
+/* Consumes all that is older than the earliest unfinished firing, gives room to those who lack it,
+ * and reports drops. Its work is bounded, however fast the targets fire. */
+void consumer_poll(struct consumer *consumer);
+/* The `consume` for the front end's runner. Takes the consumer. */
+void consumer_make_room(void *consumer);
+/* Consumes everything, for when no target fires any more: call it before END and after. Firings
+ * still in flight get a moment to finish. */
+void consumer_drain(struct consumer *consumer);
+/* The end of the run: drains, then prints a newline and the aggregations that printa never did,
+ * and flushes. */
+void consumer_finish(struct consumer *consumer);
+
+/* Flushes the sink and sleeps until area_ring_bell (a ring is half full, a table is full, exit()
+ * was called), a signal, or the timeout; a negative one is none. A few records ring no bell, so the
+ * timeout is how late they may show. The sleep is cut short while records are being held back. */
+void consumer_wait(struct consumer *consumer, int64_t timeout_ns);
+
+/* Whether the script has called exit(), and with what, the last time. */
+bool consumer_exited(const struct consumer *consumer, int *status);
+bool consumer_has_waiters(const struct consumer *consumer);
+/* The errno of the first write that failed, or 0. From then on output is discarded. */
+int consumer_output_error(const struct consumer *consumer);

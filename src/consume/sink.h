@@ -1,0 +1,43 @@
+/* What the consumer hands to an output format: checked values, in the tracer's own memory. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "area/area.h"
+
+struct value {
+	struct value_type type; /* an integer, a string or bytes: probe names have been looked up */
+	int64_t integer;
+	const char *text; /* not NUL-terminated */
+	size_t length;
+};
+
+struct record {
+	uint64_t time;
+	uint32_t cpu, clause;
+	uint32_t probe;
+	const struct probe_names *names;
+};
+
+/* The rows of one or more aggregations, joined by key and sorted. */
+struct table {
+	size_t row_count, key_count, column_count;
+	const struct aggregation_desc *const *columns;
+	const struct value *keys; /* key_count for each row */
+	/* column_count for each row: the result, or QUANTIZE_BUCKETS counts. */
+	const int64_t *const *cells;
+};
+
+struct sink {
+	void (*record_begin)(struct sink *sink, const struct record *record);
+	void (*action)(struct sink *sink, const struct action_desc *action,
+	               const struct value *values);
+	/* `printa` is NULL for an aggregation that is left over at the end of the run. */
+	void (*table)(struct sink *sink, const struct action_desc *printa,
+	              const struct table *table);
+	void (*record_end)(struct sink *sink);
+	void (*run_end)(struct sink *sink); /* before the tables that are left over */
+	void (*flush)(struct sink *sink);
+	int error; /* the errno of the first write that failed */
+};
