@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/format.h"
 #include "lang/builtin.h"
 #include "lang/type.h"
 
@@ -26,6 +27,7 @@ struct source {
 struct position {
 	const struct source *source;
 	uint32_t line, column; /* from 1; the column counts bytes */
+	uint32_t offset;       /* in the source's text */
 };
 
 /* The types of the keys of an associative array or an aggregation: scalars and strings. */
@@ -118,8 +120,8 @@ enum node_kind {
 
 	/* `call.routine` on the operands, as its row says. For printf, the operands are what
 	 * `call.format` consumes, in order: an int for each `*`, then the conversion's scalar or
-	 * string. For printa they are NODE_AGGREGATIONs with equal signatures, and the format may
-	 * be NULL. */
+	 * string. For printa they are NODE_AGGREGATIONs whose keys agree in number and in which are
+	 * strings, and the format may be NULL. */
 	NODE_CALL,
 	NODE_AGGREGATION, /* names `aggregation` */
 	/* Updates `aggregation`, as a whole statement. The operands are its keys, of its

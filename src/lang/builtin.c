@@ -1,0 +1,64 @@
+#include "lang/builtin.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+static const struct builtin builtins[] = {
+#define X(id, name, type) { BUILTIN_##id, name, &(type) },
+	BUILTIN_VARIABLES(X)
+#undef X
+};
+
+static const struct routine routines[] = {
+#define X(id, name, class, result, parameters, reads_memory)                                       \
+	{ ROUTINE_##id, ROUTINE_CLASS_##class, name, &(result), parameters, reads_memory },
+	ROUTINES(X)
+#undef X
+};
+
+/* Each name has a space on both sides. */
+static const char unsupported_builtins[] =
+	" args caller curcpu curlwpsinfo curpsinfo curthread epid fds gid ipl ppid stackdepth"
+	" ucaller uid uregs ustackdepth vtimestamp ";
+
+static const char unsupported_routines[] =
+	" bcopy breakpoint chill cleanpath clear commit copyout copyoutstr denormalize discard"
+	" freopen ftruncate func htonl htonll htons index inet_ntoa inet_ntoa6 inet_ntop jstack"
+	" llquantize lltostr lquantize mod normalize ntohl ntohll ntohs panic print progenyof raise"
+	" rand rindex setopt speculate speculation stack stddev stop strchr strrchr strstr strtok"
+	" strtoll substr sym system tolower toupper trunc uaddr ufunc umod ustack usym ";
+
+const struct builtin *builtin_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)
+		if (strcmp(builtins[i].name, name) == 0)
+			return &builtins[i];
+	return NULL;
+}
+
+const struct routine *routine_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(routines); i++)
+		if (strcmp(routines[i].name, name) == 0)
+			return &routines[i];
+	return NULL;
+}
+
+static bool is_listed(const char *list, const char *name)
+{
+	for (const char *at = strstr(list + 1, name); at && *at; at = strstr(at + 1, name))
+		if (at[-1] == ' ' && at[strlen(name)] == ' ')
+			return true;
+	return false;
+}
+
+bool builtin_is_unsupported(const char *name)
+{
+	return is_listed(unsupported_builtins, name);
+}
+
+bool routine_is_unsupported(const char *name)
+{
+	return is_listed(unsupported_routines, name);
+}

@@ -1,0 +1,119 @@
+/* The checker: builds the checked tree from the syntax tree. Private to src/lang. */
+#pragma once
+
+#include "abi/format.h"
+#include "lang/compiler.h"
+#include "lang/syntax.h"
+
+/* node.c: constructors. They fold constants, and know nothing of what D permits. */
+
+struct node *node_create(struct compiler *compiler, enum node_kind kind, const struct type *type,
+                         struct position position, const struct node *const *operands,
+                         size_t count);
+#define node_of(compiler, kind, type, position, ...)                                               \
+	node_create(compiler, kind, type, position, (const struct node *[]){ __VA_ARGS__ },        \
+	            sizeof((const struct node *[]){ __VA_ARGS__ }) / sizeof(const struct node *))
+const struct node *node_integer(struct compiler *compiler, const struct type *type, uint64_t value,
+                                struct position position);
+const struct node *node_string(struct compiler *compiler, const char *text,
+                               struct position position);
+/* From a scalar or a string to either, as a cast does it. */
+const struct node *node_cast(struct compiler *compiler, const struct node *value,
+                             const struct type *type);
+/* The same, except that 0 becomes the empty string. */
+const struct node *node_convert(struct compiler *compiler, const struct node *value,
+                                const struct type *type);
+/* Converts both operands to `type`, but for a shift's count. */
+const struct node *node_binary(struct compiler *compiler, enum operator_id op,
+                               const struct type *type, const struct node *left,
+                               const struct node *right, struct position position);
+const struct node *node_compare(struct compiler *compiler, enum operator_id op,
+                                const struct type *type, const struct node *left,
+                                const struct node *right, struct position position);
+const struct node *node_logical(struct compiler *compiler, enum operator_id op,
+                                const struct node *left, const struct node *right,
+                                struct position position);
+void reject_zero_divisor(struct compiler *compiler, enum operator_id op, const struct node *divisor,
+                         struct position position);
+bool node_is_null(const struct node *node);
+/* A call of an action, or an update of an aggregation. */
+bool node_is_action(const struct node *node);
+
+static inline bool operator_is_shift(enum operator_id op)
+{
+	return op == OPERATOR_SHIFT_LEFT || op == OPERATOR_SHIFT_RIGHT;
+}
+
+/* A scalar or a string: what can be stored, recorded or used as a key. */
+static inline bool type_is_value(const struct type *type)
+{
+	return type_is_scalar(type) || type_is_string(type);
+}
+
+/* check_clause.c */
+
+void check_program(struct compiler *compiler);
+
+/* check_expression.c */
+
+const struct node *check_expression(struct compiler *compiler, const struct syntax *syntax);
+/* Checks the operands from `first` on. */
+const struct node **check_operands(struct compiler *compiler, const struct syntax *syntax,
+                                   size_t first);
+/* Checks an expression whose value is not used. */
+const struct node *check_effect(struct compiler *compiler, const struct syntax *syntax);
+/* A NODE_DEREFERENCE or NODE_CHARACTER for `*x` or `x[i]`, or a variable's element. */
+const struct node *check_dereference(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_index(struct compiler *compiler, const struct syntax *syntax);
+
+/* check_operator.c */
+
+bool is_assignable(const struct type *type, const struct node *value);
+const struct node *check_arithmetic_prefix(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_binary(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_conditional(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_assignment(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_increment(struct compiler *compiler, const struct syntax *syntax);
+/* The distance in bytes of `count` elements from a pointer of type `pointer`. */
+const struct node *pointer_offset(struct compiler *compiler, const struct type *pointer,
+                                  const struct node *count);
+
+/* check_variable.c */
+
+/* Whether `syntax` is `name[keys]`, and the name is not that of a string or a pointer. */
+bool names_element(struct compiler *compiler, const struct syntax *syntax);
+/* Checks a name, or an element. A variable that does not exist is made with `new_type`; if that
+ * is NULL, it is an error. */
+const struct node *check_name(struct compiler *compiler, const struct syntax *syntax,
+                              const struct type *new_type);
+/* Whether `syntax` is `@name` or `@name[keys]`. */
+bool names_aggregation(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_aggregation(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_aggregate(struct compiler *compiler, const struct syntax *assignment);
+
+/* check_call.c */
+
+const struct routine *resolve_routine(struct compiler *compiler, const struct syntax *call);
+/* One node for each operand of `call`, converted as the routine's row says. */
+const struct node **check_arguments(struct compiler *compiler, const struct routine *routine,
+                                    const struct syntax *call);
+const struct node *check_call(struct compiler *compiler, const struct syntax *call);
+_Noreturn void fail_argument(struct compiler *compiler, const struct syntax *call, size_t index,
+                             const char *tag, const char *wanted, const struct type *found);
+
+/* format.c, check_format.c */
+
+enum conversion_class {
+	CONVERSION_UNKNOWN,
+	CONVERSION_INTEGER,
+	CONVERSION_SCALAR,
+	CONVERSION_STRING,
+};
+
+enum conversion_class conversion_class(char conversion);
+const struct format *format_compile(struct compiler *compiler, const char *text,
+                                    struct position position);
+const struct node *check_printf(struct compiler *compiler, const struct routine *routine,
+                                const struct syntax *call);
+const struct node *check_printa(struct compiler *compiler, const struct routine *routine,
+                                const struct syntax *call);

@@ -1,0 +1,132 @@
+/* Checks calls against the rows of ROUTINES. */
+#include <string.h>
+
+#include "lang/check.h"
+
+const struct routine *resolve_routine(struct compiler *compiler, const struct syntax *call)
+{
+	const struct routine *routine = routine_find(call->text);
+	if (routine)
+		return routine;
+	if (routine_is_unsupported(call->text))
+		fail(compiler, call->position, TAG_UNSUPPORTED, "dscope does not support %s( )",
+		     call->text);
+	if (builtin_find(call->text) || variable_find(compiler, SCOPE_GLOBAL, call->text))
+		fail(compiler, call->position, "D_FUNC_IDKIND",
+		     "variable '%s' may not be referenced as a function", call->text);
+	fail(compiler, call->position, "D_FUNC_UNDEF", "undefined function name: %s", call->text);
+}
+
+void fail_argument(struct compiler *compiler, const struct syntax *call, size_t index,
+                   const char *tag, const char *wanted, const struct type *found)
+{
+	fail(compiler, call->operands.items[index]->position, tag,
+	     "%s( ) argument #%zu is incompatible with prototype: expected %s, got %s", call->text,
+	     index + 1, wanted, found->name);
+}
+
+static void check_argument_count(struct compiler *compiler, const struct syntax *call, size_t least,
+                                 size_t most)
+{
+	size_t count = call->operands.count;
+	if (count >= least && count <= most)
+		return;
+	const char *bound = count < least ? "at least " : "at most ";
+	fail(compiler, call->position, "D_PROTO_LEN",
+	     "%s( ) prototype mismatch: %zu arg%s passed, %s%zu expected", call->text, count,
+	     plural(count), least == most ? "" : bound, count < least ? least : most);
+}
+
+static const struct type *parameter_type(char letter)
+{
+	switch (letter) {
+	case 'i':
+		return &type_int;
+	case 'l':
+		return &type_int64;
+	case 'a':
+		return &type_uintptr;
+	case 'p':
+		return &type_void_pointer;
+	case 's':
+		return &type_string;
+	default:
+		return &type_size;
+	}
+}
+
+static bool fits_parameter(const struct routine *routine, char letter, const struct node *value)
+{
+	/* tracemem shows any bytes, a string's too. */
+	if (letter == 'a' && routine->id == ROUTINE_TRACEMEM)
+		return type_is_value(value->type);
+	if (letter == 'a' || routine->class == ROUTINE_CLASS_AGGREGATING)
+		return type_is_scalar(value->type);
+	if (letter == 's' && type_equal(value->type, &type_void_pointer))
+		return true;
+	return is_assignable(parameter_type(letter), value);
+}
+
+static const char *mismatch_tag(const struct routine *routine, size_t index)
+{
+	if (index == 0 && routine->class == ROUTINE_CLASS_AGGREGATING)
+		return "D_AGG_SCALAR";
+	return index == 0 && routine->id == ROUTINE_TRACEMEM ? "D_TRACEMEM_ADDR" : "D_PROTO_ARG";
+}
+
+static const struct node *check_argument(struct compiler *compiler, const struct routine *routine,
+                                         const struct syntax *call, size_t index, char letter)
+{
+	const struct node *value = check_expression(compiler, call->operands.items[index]);
+	if (letter == 'v') {
+		bool is_void = value->type->kind == TYPE_VOID;
+		if (!type_is_value(value->type))
+			fail(compiler, value->position, is_void ? "D_TRACE_VOID" : "D_TRACE_DYN",
+			     "%s( ) may not be applied to %s", call->text,
+			     is_void ? "a void expression" : "an aggregation; use printa( )");
+		return value;
+	}
+	const struct type *type = parameter_type(letter);
+	if (!fits_parameter(routine, letter, value))
+		fail_argument(compiler, call, index, mismatch_tag(routine, index), type->name,
+		              value->type);
+	if (letter == 'n' && (value->kind != NODE_INTEGER || (int64_t)value->value <= 0))
+		fail(compiler, value->position, "D_TRACEMEM_SIZE",
+		     "%s( ) argument #%zu must be a non-zero positive integral constant expression",
+		     call->text, index + 1);
+	return node_convert(compiler, value, type);
+}
+
+const struct node **check_arguments(struct compiler *compiler, const struct routine *routine,
+                                    const struct syntax *call)
+{
+	const char *letters = routine->parameters;
+	size_t required = strcspn(letters, "|");
+	check_argument_count(compiler, call, required,
+	                     strlen(letters) - (letters[required] == '|'));
+	size_t count = call->operands.count;
+	const struct node **arguments = arena_alloc(&compiler->arena, count * sizeof *arguments);
+	for (size_t i = 0; i < count; i++)
+		arguments[i] =
+			check_argument(compiler, routine, call, i, letters[i + (i >= required)]);
+	return arguments;
+}
+
+const struct node *check_call(struct compiler *compiler, const struct syntax *call)
+{
+	const struct routine *routine = resolve_routine(compiler, call);
+	if (routine->parameters[0] == '*') {
+		check_argument_count(compiler, call, 1, SIZE_MAX);
+		return routine->id == ROUTINE_PRINTA ? check_printa(compiler, routine, call)
+		                                     : check_printf(compiler, routine, call);
+	}
+	const struct node **arguments = check_arguments(compiler, routine, call);
+	if (routine->class == ROUTINE_CLASS_AGGREGATING)
+		fail(compiler, call->position, "D_CG_EXPR",
+		     "%s( ) may only be assigned to an aggregation, as in @name = %s(...)",
+		     call->text, call->text);
+	struct node *node = node_create(compiler, NODE_CALL, routine->result, call->position,
+	                                arguments, call->operands.count);
+	node->call.routine = routine;
+	return node;
+}

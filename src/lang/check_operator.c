@@ -1,0 +1,312 @@
+/* The type rules of the arithmetic, logical, conditional and assignment operators. */
+#include "lang/check.h"
+
+enum operand_rule {
+	RULE_ADDITIVE,
+	RULE_ARITHMETIC,
+	RULE_INTEGRAL,
+	RULE_COMPARISON,
+	RULE_LOGICAL,
+};
+
+static const struct binary_rule {
+	enum operator_id op;
+	enum operand_rule operands;
+} binary_rules[TOKEN_KIND_COUNT] = {
+	[TOKEN_PLUS] = { OPERATOR_ADD, RULE_ADDITIVE },
+	[TOKEN_MINUS] = { OPERATOR_SUBTRACT, RULE_ADDITIVE },
+	[TOKEN_STAR] = { OPERATOR_MULTIPLY, RULE_ARITHMETIC },
+	[TOKEN_SLASH] = { OPERATOR_DIVIDE, RULE_ARITHMETIC },
+	[TOKEN_PERCENT] = { OPERATOR_REMAINDER, RULE_INTEGRAL },
+	[TOKEN_AMPERSAND] = { OPERATOR_AND, RULE_INTEGRAL },
+	[TOKEN_BAR] = { OPERATOR_OR, RULE_INTEGRAL },
+	[TOKEN_CARET] = { OPERATOR_XOR, RULE_INTEGRAL },
+	[TOKEN_SHIFT_LEFT] = { OPERATOR_SHIFT_LEFT, RULE_INTEGRAL },
+	[TOKEN_SHIFT_RIGHT] = { OPERATOR_SHIFT_RIGHT, RULE_INTEGRAL },
+	[TOKEN_EQUAL] = { OPERATOR_EQUAL, RULE_COMPARISON },
+	[TOKEN_NOT_EQUAL] = { OPERATOR_NOT_EQUAL, RULE_COMPARISON },
+	[TOKEN_LESS] = { OPERATOR_LESS, RULE_COMPARISON },
+	[TOKEN_LESS_EQUAL] = { OPERATOR_LESS_EQUAL, RULE_COMPARISON },
+	[TOKEN_GREATER] = { OPERATOR_GREATER, RULE_COMPARISON },
+	[TOKEN_GREATER_EQUAL] = { OPERATOR_GREATER_EQUAL, RULE_COMPARISON },
+	[TOKEN_LOGICAL_AND] = { OPERATOR_LOGICAL_AND, RULE_LOGICAL },
+	[TOKEN_LOGICAL_OR] = { OPERATOR_LOGICAL_OR, RULE_LOGICAL },
+	[TOKEN_LOGICAL_XOR] = { OPERATOR_NOT_EQUAL, RULE_LOGICAL },
+};
+
+static _Noreturn void fail_incompatible(struct compiler *compiler, const struct syntax *syntax,
+                                        const struct type *left, const struct type *right)
+{
+	fail(compiler, syntax->position, "D_OP_INCOMPAT",
+	     "operands have incompatible types: \"%s\" %s \"%s\"", left->name,
+	     token_spelling(syntax->kind == SYNTAX_CONDITIONAL ? TOKEN_COLON : syntax->op),
+	     right->name);
+}
+
+static _Noreturn void fail_operands(struct compiler *compiler, const struct syntax *syntax,
+                                    const char *tag, const char *wanted)
+{
+	fail(compiler, syntax->position, tag, "operator %s requires %s of %s type",
+	     token_spelling(syntax->op), syntax->operands.count == 1 ? "an operand" : "operands",
+	     wanted);
+}
+
+static bool is_text(const struct type *type)
+{
+	return type_is_string(type) || type_is_char_pointer(type);
+}
+
+static bool is_void_pointer(const struct type *type)
+{
+	return type_equal(type, &type_void_pointer);
+}
+
+bool is_assignable(const struct type *type, const struct node *value)
+{
+	const struct type *from = value->type;
+	if (type_is_integer(type))
+		return type_is_integer(from);
+	if (node_is_null(value) || (is_text(type) && is_text(from)))
+		return type_is_value(type);
+	return type_is_pointer(type) && type_is_pointer(from) &&
+	       (type_equal(type, from) || is_void_pointer(type) || is_void_pointer(from));
+}
+
+/* The type in which two values are compared or merged, or NULL if there is none. */
+static const struct type *meeting_type(const struct node *left, const struct node *right)
+{
+	const struct type *a = left->type;
+	const struct type *b = right->type;
+	if (type_is_integer(a) && type_is_integer(b))
+		return type_common(a, b);
+	bool prefers_right = type_is_string(b) || node_is_null(left) ||
+	                     (is_void_pointer(b) && !node_is_null(right));
+	if (prefers_right && is_assignable(b, left))
+		return b;
+	return is_assignable(a, right) ? a : NULL;
+}
+
+static const struct node *is_zero(struct compiler *compiler, const struct node *scalar,
+                                  struct position position)
+{
+	return node_compare(compiler, OPERATOR_EQUAL, scalar->type, scalar,
+	                    node_integer(compiler, scalar->type, 0, position), position);
+}
+
+const struct node *check_arithmetic_prefix(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct node *value = check_expression(compiler, syntax->operands.items[0]);
+	struct position position = syntax->position;
+	if (syntax->op == TOKEN_BANG) {
+		if (!type_is_scalar(value->type))
+			fail_operands(compiler, syntax, "D_OP_SCALAR", "scalar");
+		return is_zero(compiler, value, position);
+	}
+	bool complements = syntax->op == TOKEN_TILDE;
+	if (!type_is_integer(value->type))
+		fail_operands(compiler, syntax, complements ? "D_OP_INT" : "D_OP_ARITH",
+		              complements ? "integral" : "arithmetic");
+	const struct type *type = type_promote(value->type);
+	if (complements)
+		return node_binary(compiler, OPERATOR_XOR, type, value,
+		                   node_integer(compiler, type, UINT64_MAX, position), position);
+	if (syntax->op == TOKEN_MINUS)
+		return node_binary(compiler, OPERATOR_SUBTRACT, type,
+		                   node_integer(compiler, type, 0, position), value, position);
+	return node_convert(compiler, value, type);
+}
+
+static bool can_step(const struct type *type)
+{
+	return type_is_pointer(type) && type_is_scalar(type->pointee);
+}
+
+const struct node *pointer_offset(struct compiler *compiler, const struct type *pointer,
+                                  const struct node *count)
+{
+	if (!can_step(pointer))
+		fail(compiler, count->position, "D_OP_VFPTR",
+		     "cannot step a pointer of type \"%s\": what it points to has no size",
+		     pointer->name);
+	const struct node *size =
+		node_integer(compiler, &type_long, pointer->pointee->size, count->position);
+	if (size->value > 1)
+		count = node_binary(compiler, OPERATOR_MULTIPLY, &type_long, count, size,
+		                    count->position);
+	return node_convert(compiler, count, pointer);
+}
+
+static const struct node *pointer_difference(struct compiler *compiler, const struct node *left,
+                                             const struct node *right, struct position position)
+{
+	const struct node *bytes =
+		node_binary(compiler, OPERATOR_SUBTRACT, &type_long, left, right, position);
+	const struct node *size =
+		node_integer(compiler, &type_long, left->type->pointee->size, position);
+	return node_binary(compiler, OPERATOR_DIVIDE, &type_long, bytes, size, position);
+}
+
+static const struct node *pointer_arithmetic(struct compiler *compiler, const struct syntax *syntax,
+                                             enum operator_id op, const struct node *left,
+                                             const struct node *right)
+{
+	const struct type *a = left->type;
+	const struct type *b = right->type;
+	if (can_step(a) && type_is_integer(b))
+		return node_binary(compiler, op, a, left, pointer_offset(compiler, a, right),
+		                   syntax->position);
+	if (op == OPERATOR_ADD && type_is_integer(a) && can_step(b))
+		return node_binary(compiler, op, b, pointer_offset(compiler, b, left), right,
+		                   syntax->position);
+	if (op == OPERATOR_SUBTRACT && can_step(a) && type_equal(a, b))
+		return pointer_difference(compiler, left, right, syntax->position);
+	fail_incompatible(compiler, syntax, a, b);
+}
+
+/* The type in which an operator works on two integers. It is an error if they are not that. */
+static const struct type *integer_operation_type(struct compiler *compiler,
+                                                 const struct syntax *syntax,
+                                                 struct binary_rule rule, const struct type *left,
+                                                 const struct type *right)
+{
+	if (type_is_integer(left) && type_is_integer(right))
+		return operator_is_shift(rule.op) ? type_promote(left) : type_common(left, right);
+	if (rule.operands == RULE_ARITHMETIC)
+		fail_operands(compiler, syntax, "D_OP_ARITH", "arithmetic");
+	if (rule.operands == RULE_INTEGRAL)
+		fail_operands(compiler, syntax, "D_OP_INT", "integral");
+	fail_incompatible(compiler, syntax, left, right);
+}
+
+static const struct node *check_logical(struct compiler *compiler, const struct syntax *syntax,
+                                        enum operator_id op, const struct node *left,
+                                        const struct node *right)
+{
+	struct position position = syntax->position;
+	if (!type_is_scalar(left->type) || !type_is_scalar(right->type))
+		fail_operands(compiler, syntax, "D_OP_SCALAR", "scalar");
+	if (syntax->op != TOKEN_LOGICAL_XOR)
+		return node_logical(compiler, op, left, right, position);
+	return node_compare(compiler, op, &type_int, is_zero(compiler, left, position),
+	                    is_zero(compiler, right, position), position);
+}
+
+const struct node *check_binary(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct node *left = check_expression(compiler, syntax->operands.items[0]);
+	const struct node *right = check_expression(compiler, syntax->operands.items[1]);
+	struct binary_rule rule = binary_rules[syntax->op];
+	if (rule.operands == RULE_LOGICAL)
+		return check_logical(compiler, syntax, rule.op, left, right);
+	if (rule.operands == RULE_COMPARISON) {
+		const struct type *type = meeting_type(left, right);
+		if (!type)
+			fail_incompatible(compiler, syntax, left->type, right->type);
+		return node_compare(compiler, rule.op, type, left, right, syntax->position);
+	}
+	if (rule.operands == RULE_ADDITIVE &&
+	    (type_is_pointer(left->type) || type_is_pointer(right->type)))
+		return pointer_arithmetic(compiler, syntax, rule.op, left, right);
+	return node_binary(compiler, rule.op,
+	                   integer_operation_type(compiler, syntax, rule, left->type, right->type),
+	                   left, right, syntax->position);
+}
+
+const struct node *check_conditional(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct node **operands = check_operands(compiler, syntax, 0);
+	const struct node *condition = operands[0];
+	const struct node *yes = operands[1];
+	const struct node *no = operands[2];
+	if (!type_is_scalar(condition->type))
+		fail(compiler, syntax->position, "D_OP_SCALAR",
+		     "operator ?: expression must be of scalar type");
+	if (node_is_action(yes) || node_is_action(no))
+		fail(compiler, syntax->position, "D_OP_ACT",
+		     "action cannot be used in a conditional context");
+	bool is_void = yes->type->kind == TYPE_VOID && no->type->kind == TYPE_VOID;
+	const struct type *type = is_void ? &type_void : meeting_type(yes, no);
+	if (!type)
+		fail_incompatible(compiler, syntax, yes->type, no->type);
+	yes = node_convert(compiler, yes, type);
+	no = node_convert(compiler, no, type);
+	if (condition->kind == NODE_INTEGER)
+		return condition->value ? yes : no;
+	return node_of(compiler, NODE_CONDITIONAL, type, syntax->position, condition, yes, no);
+}
+
+/* Checks the first operand of `syntax` as a place to write. It goes by what was written, since
+ * `+x` and `(int)x` may check to a bare variable. */
+static const struct node *check_place(struct compiler *compiler, const struct syntax *syntax,
+                                      const struct type *new_type)
+{
+	const struct syntax *target = syntax->operands.items[0];
+	bool is_variable = target->kind == SYNTAX_NAME || names_element(compiler, target);
+	const struct node *place = is_variable ? check_name(compiler, target, new_type)
+	                                       : check_expression(compiler, target);
+	const struct node *holder = place->kind == NODE_CHARACTER ? place->operands[0] : place;
+	if (holder->kind == NODE_BUILTIN)
+		fail(compiler, syntax->position, "D_OP_WRITE",
+		     "operator %s can only be applied to a writable variable",
+		     token_spelling(syntax->op));
+	bool is_element = target->kind == SYNTAX_INDEX ||
+	                  (target->kind == SYNTAX_PREFIX && target->op == TOKEN_STAR);
+	if (!(is_variable || is_element) ||
+	    (holder->kind != NODE_VARIABLE && holder->kind != NODE_DEREFERENCE))
+		fail(compiler, syntax->position, "D_OP_LVAL",
+		     "operator %s requires modifiable lvalue as an operand",
+		     token_spelling(syntax->op));
+	return place;
+}
+
+static const struct node *update(struct compiler *compiler, const struct syntax *syntax,
+                                 struct binary_rule rule, const struct node *place,
+                                 const struct node *value)
+{
+	const struct type *type = place->type;
+	if (rule.operands == RULE_ADDITIVE && type_is_pointer(type) && type_is_integer(value->type))
+		value = pointer_offset(compiler, type, value);
+	else
+		type = integer_operation_type(compiler, syntax, rule, type, value->type);
+	if (!operator_is_shift(rule.op))
+		value = node_convert(compiler, value, type);
+	reject_zero_divisor(compiler, rule.op, value, syntax->position);
+
+	struct node *node =
+		node_of(compiler, NODE_UPDATE, place->type, syntax->position, place, value);
+	node->update.op = rule.op;
+	node->update.type = type;
+	node->update.yields_old = syntax->kind == SYNTAX_POSTFIX;
+	return node;
+}
+
+const struct node *check_increment(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct node *place = check_place(compiler, syntax, &type_int64);
+	if (!type_is_scalar(place->type))
+		fail_operands(compiler, syntax, "D_OP_SCALAR", "scalar");
+	return update(compiler, syntax,
+	              binary_rules[syntax->op == TOKEN_INCREMENT ? TOKEN_PLUS : TOKEN_MINUS], place,
+	              node_integer(compiler, &type_int, 1, syntax->position));
+}
+
+const struct node *check_assignment(struct compiler *compiler, const struct syntax *syntax)
+{
+	if (syntax->op == TOKEN_ASSIGN && names_aggregation(compiler, syntax->operands.items[0]))
+		return check_aggregate(compiler, syntax);
+	const struct node *value = check_expression(compiler, syntax->operands.items[1]);
+	if (syntax->op != TOKEN_ASSIGN) {
+		const struct type *new_type =
+			type_is_integer(value->type) ? type_promote(value->type) : NULL;
+		return update(compiler, syntax, binary_rules[token_without_assign(syntax->op)],
+		              check_place(compiler, syntax, new_type), value);
+	}
+	if (!type_is_value(value->type))
+		fail(compiler, syntax->position, "D_OP_INCOMPAT",
+		     "an expression of type \"%s\" has no value to assign", value->type->name);
+	const struct node *place = check_place(compiler, syntax, value->type);
+	if (!is_assignable(place->type, value))
+		fail_incompatible(compiler, syntax, place->type, value->type);
+	value = node_convert(compiler, value, place->type);
+	return node_of(compiler, NODE_ASSIGN, place->type, syntax->position, place, value);
+}

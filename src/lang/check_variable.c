@@ -1,0 +1,230 @@
+/* Resolves the names of variables and aggregations, and checks their keys. */
+#include <string.h>
+
+#include "lang/check.h"
+
+struct tuple {
+	const struct node **keys;
+	size_t count;
+};
+
+/* The `name` of `name` or of `name[keys]`. */
+static const struct syntax *name_in(const struct syntax *syntax)
+{
+	return syntax->kind == SYNTAX_INDEX ? syntax->operands.items[0] : syntax;
+}
+
+static struct tuple check_tuple(struct compiler *compiler, const struct syntax *syntax)
+{
+	if (syntax->kind != SYNTAX_INDEX)
+		return (struct tuple){ 0 };
+	struct tuple tuple = { check_operands(compiler, syntax, 1), syntax->operands.count - 1 };
+	if (tuple.count > TUPLE_KEYS_MAX)
+		fail(compiler, syntax->position, "D_PROTO_LEN",
+		     "%zu keys passed, but a tuple may have at most %d", tuple.count,
+		     TUPLE_KEYS_MAX);
+	for (size_t i = 0; i < tuple.count; i++)
+		if (!type_is_value(tuple.keys[i]->type))
+			fail(compiler, tuple.keys[i]->position, "D_KEY_TYPE",
+			     "%s expression may not be used as a key (key #%zu)",
+			     tuple.keys[i]->type->name, i + 1);
+	return tuple;
+}
+
+static struct signature signature_of(struct tuple tuple)
+{
+	struct signature signature = { .count = tuple.count };
+	for (size_t i = 0; i < tuple.count; i++)
+		signature.types[i] = tuple.keys[i]->type;
+	return signature;
+}
+
+/* So that `a[0] = 1; a[arg0] = 2;` keeps keys apart that differ only in their upper half. */
+static void widen_integers(struct signature *signature)
+{
+	for (size_t i = 0; i < signature->count; i++)
+		if (type_is_integer(signature->types[i]))
+			signature->types[i] = &type_int64;
+}
+
+static void fit_tuple(struct compiler *compiler, struct tuple tuple,
+                      const struct signature *signature, const char *prefix,
+                      const struct syntax *name)
+{
+	if (tuple.count != signature->count)
+		fail(compiler, name->position, "D_PROTO_LEN",
+		     "%s%s[ ] prototype mismatch: %zu key%s passed, %zu expected", prefix,
+		     name->text, tuple.count, plural(tuple.count), signature->count);
+	for (size_t i = 0; i < tuple.count; i++) {
+		const struct node *key = tuple.keys[i];
+		if (!is_assignable(signature->types[i], key))
+			fail(compiler, key->position, "D_PROTO_ARG",
+			     "%s%s[ ] key #%zu is incompatible with prototype: expected %s, got %s",
+			     prefix, name->text, i + 1, signature->types[i]->name, key->type->name);
+		tuple.keys[i] = node_convert(compiler, key, signature->types[i]);
+	}
+}
+
+/* The node for a global name that D defines, or NULL. */
+static const struct node *predefined(struct compiler *compiler, const struct syntax *name)
+{
+	if (name->scope != SCOPE_GLOBAL)
+		return NULL;
+	/* It is a long so that a variable which starts as NULL can hold an address later. */
+	if (strcmp(name->text, "NULL") == 0)
+		return node_integer(compiler, &type_long, 0, name->position);
+	if (builtin_is_unsupported(name->text))
+		fail(compiler, name->position, TAG_UNSUPPORTED,
+		     "dscope does not support the built-in variable %s", name->text);
+	if (routine_find(name->text))
+		fail(compiler, name->position, "D_IDENT_BADREF",
+		     "function '%s' may not be referenced as a variable", name->text);
+	const struct builtin *builtin = builtin_find(name->text);
+	if (!builtin)
+		return NULL;
+	struct node *node =
+		node_create(compiler, NODE_BUILTIN, builtin->type, name->position, NULL, 0);
+	node->builtin = builtin;
+	return node;
+}
+
+bool names_element(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct syntax *name = name_in(syntax);
+	if (name == syntax || name->kind != SYNTAX_NAME || predefined(compiler, name))
+		return false;
+	const struct variable *variable = variable_find(compiler, name->scope, name->text);
+	return !variable || variable->keys.count || type_is_integer(variable->type);
+}
+
+static const struct variable *create_implicitly(struct compiler *compiler,
+                                                const struct syntax *name, struct tuple tuple,
+                                                const struct type *type)
+{
+	if (tuple.count && name->scope == SCOPE_CLAUSE)
+		fail(compiler, name->position, "D_ARR_LOCAL",
+		     "local variables may not be associative arrays: this->%s", name->text);
+	if (!type && name->scope == SCOPE_GLOBAL)
+		fail(compiler, name->position, "D_IDENT_UNDEF",
+		     "failed to resolve %s: Unknown variable name", name->text);
+	if (!type)
+		fail(compiler, name->position, "D_VAR_UNDEF",
+		     "%s%s has not yet been declared or assigned", scope_prefix(name->scope),
+		     name->text);
+	struct variable model = {
+		.name = name->text,
+		.scope = name->scope,
+		.type = type,
+		.keys = signature_of(tuple),
+		.position = name->position,
+	};
+	widen_integers(&model.keys);
+	return variable_create(compiler, &model);
+}
+
+const struct node *check_name(struct compiler *compiler, const struct syntax *syntax,
+                              const struct type *new_type)
+{
+	const struct syntax *name = name_in(syntax);
+	const struct node *known = predefined(compiler, name);
+	if (known)
+		return known;
+	struct tuple tuple = check_tuple(compiler, syntax);
+	const struct variable *variable = variable_find(compiler, name->scope, name->text);
+	if (!variable)
+		variable = create_implicitly(compiler, name, tuple, new_type);
+
+	const char *prefix = scope_prefix(name->scope);
+	if (variable->keys.count && !tuple.count)
+		fail(compiler, name->position, "D_IDENT_BADREF",
+		     "associative array '%s%s' may not be referenced as scalar", prefix,
+		     name->text);
+	if (!variable->keys.count && tuple.count)
+		fail(compiler, name->position, "D_ARR_BADREF",
+		     "cannot access scalar %s%s as an associative array", prefix, name->text);
+	fit_tuple(compiler, tuple, &variable->keys, prefix, name);
+	struct node *node = node_create(compiler, NODE_VARIABLE, variable->type, name->position,
+	                                tuple.keys, tuple.count);
+	node->variable = variable;
+	return node;
+}
+
+bool names_aggregation(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct syntax *name = name_in(syntax);
+	if (name->kind == SYNTAX_INDEX && name_in(name)->kind == SYNTAX_AGGREGATION)
+		fail(compiler, syntax->position, "D_AGG_MDIM",
+		     "@%s may not be multi-dimensional: put all its keys in one [ ]",
+		     name_in(name)->text);
+	return name->kind == SYNTAX_AGGREGATION;
+}
+
+static const struct aggregation *aggregation_find(struct compiler *compiler, const char *name)
+{
+	/* The NUL is part of the key, because the name may be empty. */
+	return map_get(&compiler->aggregations_by_name, name, strlen(name) + 1);
+}
+
+const struct node *check_aggregation(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct syntax *name = name_in(syntax);
+	if (name != syntax)
+		fail(compiler, name->position, "D_AGG_NULL",
+		     "@%s[ ] cannot be read; it must be assigned an aggregating function",
+		     name->text);
+	const struct aggregation *aggregation = aggregation_find(compiler, name->text);
+	if (!aggregation)
+		fail(compiler, name->position, "D_IDENT_UNDEF",
+		     "undefined aggregation: @%s is not assigned before this point", name->text);
+	struct node *node =
+		node_create(compiler, NODE_AGGREGATION, &type_aggregation, name->position, NULL, 0);
+	node->aggregation = aggregation;
+	return node;
+}
+
+static const struct aggregation *define_aggregation(struct compiler *compiler,
+                                                    const struct syntax *name, struct tuple tuple,
+                                                    const struct routine *function)
+{
+	const struct aggregation *earlier = aggregation_find(compiler, name->text);
+	if (earlier && earlier->function != function)
+		fail(compiler, name->position, "D_AGG_REDEF",
+		     "aggregation redefined: @%s is %s( ) here, but %s( ) on line %u", name->text,
+		     function->name, earlier->function->name, earlier->position.line);
+	if (earlier)
+		return earlier;
+	struct aggregation *aggregation = arena_new(&compiler->arena, struct aggregation);
+	aggregation->name = name->text;
+	aggregation->index = compiler->aggregations.count;
+	aggregation->function = function;
+	aggregation->keys = signature_of(tuple);
+	aggregation->position = name->position;
+	list_push(compiler, &compiler->aggregations, aggregation);
+	map_put(&compiler->aggregations_by_name, name->text, strlen(name->text) + 1, aggregation);
+	return aggregation;
+}
+
+const struct node *check_aggregate(struct compiler *compiler, const struct syntax *assignment)
+{
+	const struct syntax *target = assignment->operands.items[0];
+	const struct syntax *call = assignment->operands.items[1];
+	const struct syntax *name = name_in(target);
+	const struct routine *function =
+		call->kind == SYNTAX_CALL ? resolve_routine(compiler, call) : NULL;
+	if (!function || function->class != ROUTINE_CLASS_AGGREGATING)
+		fail(compiler, call->position, "D_AGG_FUNC",
+		     "@%s must be assigned an aggregating function, such as count( )", name->text);
+	struct tuple tuple = check_tuple(compiler, target);
+	const struct node **arguments = check_arguments(compiler, function, call);
+	const struct aggregation *aggregation = define_aggregation(compiler, name, tuple, function);
+	fit_tuple(compiler, tuple, &aggregation->keys, "@", name);
+
+	size_t count = tuple.count + call->operands.count;
+	const struct node **operands = arena_alloc(&compiler->arena, count * sizeof *operands);
+	for (size_t i = 0; i < count; i++)
+		operands[i] = i < tuple.count ? tuple.keys[i] : arguments[i - tuple.count];
+	struct node *node =
+		node_create(compiler, NODE_AGGREGATE, &type_void, name->position, operands, count);
+	node->aggregation = aggregation;
+	return node;
+}

@@ -1,0 +1,109 @@
+/* Failures, how they are worded, and lists that survive them. */
+#include "lang/compiler.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/buffer.h"
+
+/* A long line is quoted this many bytes to each side of the error. */
+#define EXCERPT_REACH 100
+#define REASON_SIZE 1024
+
+static bool continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+static bool is_control(char byte)
+{
+	return ((uint8_t)byte < ' ' && byte != '\t') || byte == 0x7f;
+}
+
+static void append_excerpt(struct buffer *out, struct position position)
+{
+	const char *at = position.source->text + position.offset;
+	const char *limit = position.source->text + position.source->size;
+	const char *start =
+		at - (position.column <= EXCERPT_REACH ? position.column - 1 : EXCERPT_REACH);
+	while (start < at && continues_character(*start))
+		start++;
+	const char *end = at;
+	while (end < limit && *end != '\n' && *end != '\r' && end - at < EXCERPT_REACH)
+		end++;
+	while (end > at && continues_character(*end))
+		end--;
+
+	for (const char *p = start; p < end; p++)
+		buffer_put_u8(out, is_control(*p) ? ' ' : *p);
+	buffer_put_u8(out, '\n');
+	for (const char *p = start; p < at; p++)
+		if (!continues_character(*p))
+			buffer_put_u8(out, *p == '\t' ? '\t' : ' ');
+	buffer_put_u8(out, '^');
+}
+
+__attribute__((format(printf, 4, 0))) static void describe(struct error *err,
+                                                           struct position position,
+                                                           const char *tag, const char *format,
+                                                           va_list args)
+{
+	char reason[REASON_SIZE];
+	vsnprintf(reason, sizeof reason, format, args);
+	struct buffer excerpt = { 0 };
+	append_excerpt(&excerpt, position);
+	error_format(err, tag, 0, "line %u: %s\n%s", position.line, reason, buffer_text(&excerpt));
+	buffer_deinit(&excerpt);
+}
+
+int error_at(struct error *err, struct position position, const char *tag, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	describe(err, position, tag, format, args);
+	va_end(args);
+	return -1;
+}
+
+void fail(struct compiler *compiler, struct position position, const char *tag, const char *format,
+          ...)
+{
+	va_list args;
+	va_start(args, format);
+	describe(compiler->err, position, tag, format, args);
+	va_end(args);
+	compiler->failed_source = position.source;
+	fail_again(compiler);
+}
+
+void fail_again(struct compiler *compiler)
+{
+	longjmp(*compiler->on_failure, 1);
+}
+
+int attempt(struct compiler *compiler, void (*step)(struct compiler *, void *), void *argument)
+{
+	jmp_buf *outer = compiler->on_failure;
+	jmp_buf here;
+	if (setjmp(here)) {
+		compiler->on_failure = outer;
+		return -1;
+	}
+	compiler->on_failure = &here;
+	step(compiler, argument);
+	compiler->on_failure = outer;
+	return 0;
+}
+
+void *list_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+                     size_t item_size)
+{
+	if (items && count < *capacity)
+		return items;
+	*capacity = count ? count * 2 : 2;
+	void *grown = arena_alloc(arena, *capacity * item_size);
+	if (items)
+		memcpy(grown, items, count * item_size);
+	return grown;
+}

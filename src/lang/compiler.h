@@ -1,0 +1,70 @@
+/* What the stages of the front end share. Private to src/lang.
+ *
+ *   text -> lexer -> parse_* -> syntax tree -> check_* -> checked tree
+ *
+ * The first error ends a compilation, and all memory belongs to the compiler, so `fail` jumps
+ * straight back to the entry point in lang.c. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "lang/lang.h"
+
+/* The tag for valid D that dscope cannot compile. All other tags are dtrace's. */
+#define TAG_UNSUPPORTED "D_UNSUPPORTED"
+
+struct compiler {
+	struct program program; /* first, so that the public handle leads back here */
+	const struct lang_settings *settings;
+	struct arena arena;
+	unsigned source_count;
+	bool *arguments_used;
+
+	VEC(const struct syntax_clause *) clauses;
+	VEC(const struct variable *) variables;
+	VEC(const struct aggregation *) aggregations;
+	struct map variables_by_name[SCOPE_CLAUSE + 1];
+	struct map aggregations_by_name;
+
+	jmp_buf *on_failure;
+	struct error *err;
+	const struct source *failed_source;
+};
+
+_Noreturn void fail(struct compiler *compiler, struct position position, const char *tag,
+                    const char *format, ...) __attribute__((format(printf, 4, 5)));
+
+/* Runs `step`. Returns -1, with the cause in compiler->err, if it fails. Attempts may nest. */
+int attempt(struct compiler *compiler, void (*step)(struct compiler *, void *), void *argument);
+/* Fails with the error that an attempt left behind. */
+_Noreturn void fail_again(struct compiler *compiler);
+
+void *list_make_room(struct arena *arena, void *items, size_t count, size_t *capacity,
+                     size_t item_size) __attribute__((returns_nonnull));
+
+/* vec_push for a VEC that lives in the compiler's arena, where a failure cannot leak it. */
+#define list_push(compiler, list, ...)                                                             \
+	do {                                                                                       \
+		__typeof__(*(list)->items) pushed_item = __VA_ARGS__;                              \
+		(list)->items = list_make_room(&(compiler)->arena, (list)->items, (list)->count,   \
+		                               &(list)->capacity, sizeof pushed_item);             \
+		(list)->items[(list)->count++] = pushed_item;                                      \
+	} while (0)
+
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+/* variable.c */
+
+struct variable *variable_find(struct compiler *compiler, enum variable_scope scope,
+                               const char *name);
+struct variable *variable_create(struct compiler *compiler, const struct variable *model);
+/* Creates the variable, unless an equal declaration has. */
+void variable_declare(struct compiler *compiler, const struct variable *model);
+/* "", "self->" or "this->". */
+const char *scope_prefix(enum variable_scope scope);

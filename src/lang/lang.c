@@ -1,0 +1,96 @@
+#include "lang/lang.h"
+
+#include <string.h>
+
+#include "lang/check.h"
+#include "lang/parser.h"
+
+static struct compiler *compiler_of(const struct program *program)
+{
+	return (struct compiler *)program;
+}
+
+struct program *program_create(const struct lang_settings *settings)
+{
+	struct compiler *compiler = xcalloc(1, sizeof *compiler);
+	compiler->settings = settings;
+	compiler->arguments_used = arena_alloc(&compiler->arena, settings->argument_count + 1);
+	return &compiler->program;
+}
+
+/* The copy ends in a NUL, which lets the lexer look ahead without counting. */
+static const struct source *source_create(struct compiler *compiler, const char *name,
+                                          const char *text, size_t size)
+{
+	char *copy = arena_alloc(&compiler->arena, size + 1);
+	if (size)
+		memcpy(copy, text, size);
+	struct source *source = arena_new(&compiler->arena, struct source);
+	source->index = compiler->source_count++;
+	source->name = arena_strdup(&compiler->arena, name);
+	source->text = copy;
+	source->size = size;
+	return source;
+}
+
+static void parse_step(struct compiler *compiler, void *parser)
+{
+	(void)compiler;
+	parse_source(parser);
+}
+
+int program_parse(struct program *program, enum source_kind kind, const char *name,
+                  const char *text, size_t size, struct error *err)
+{
+	struct compiler *compiler = compiler_of(program);
+	/* One byte past the limit is enough for the lexer to refuse it. */
+	size_t kept = size > SOURCE_SIZE_MAX ? SOURCE_SIZE_MAX + 1 : size;
+	struct parser parser = {
+		.compiler = compiler,
+		.source = source_create(compiler, name, text, kept),
+		.source_kind = kind,
+	};
+	compiler->err = err;
+	return attempt(compiler, parse_step, &parser);
+}
+
+static void check_step(struct compiler *compiler, void *unused)
+{
+	(void)unused;
+	check_program(compiler);
+}
+
+int program_check(struct program *program, struct error *err)
+{
+	struct compiler *compiler = compiler_of(program);
+	uint32_t string_size = compiler->settings->string_size;
+	program->string_size = string_size ? string_size : STRING_SIZE_DEFAULT;
+	compiler->err = err;
+	return attempt(compiler, check_step, NULL);
+}
+
+const struct source *program_failed_source(const struct program *program)
+{
+	return compiler_of(program)->failed_source;
+}
+
+size_t program_unused_argument(const struct program *program)
+{
+	const struct compiler *compiler = compiler_of(program);
+	for (size_t i = 1; i < compiler->settings->argument_count; i++)
+		if (!compiler->arguments_used[i])
+			return i;
+	return 0;
+}
+
+void program_destroy(struct program *program)
+{
+	if (!program)
+		return;
+	struct compiler *compiler = compiler_of(program);
+	for (size_t i = 0; i < ARRAY_LENGTH(compiler->variables_by_name); i++)
+		map_deinit(&compiler->variables_by_name[i]);
+	map_deinit(&compiler->aggregations_by_name);
+	arena_deinit(&compiler->arena);
+	free(compiler);
+}

@@ -1,0 +1,91 @@
+/* The top level of a source: clauses, with declarations between them. */
+#include <string.h>
+
+#include "lang/parser.h"
+
+/* description: [ [ [ provider ':' ] module ':' ] function ':' ] name */
+static struct probe_description parse_description(struct parser *parser)
+{
+	struct token token = expect(parser, TOKEN_DESCRIPTION);
+	struct probe_description description = { "", "", "", "", token.text, token.position };
+	const char **fields[] = { &description.name, &description.function, &description.module,
+		                  &description.provider };
+	char *text = expand_macros(parser->compiler, token.text, token.position);
+	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
+		char *colon = strrchr(text, ':');
+		*fields[i] = colon ? colon + 1 : text;
+		if (!colon)
+			return description;
+		*colon = '\0';
+	}
+	fail(parser->compiler, token.position, "D_PDESC_INVAL",
+	     "invalid probe description \"%s\": it has more than four fields (to match a ':' in a "
+	     "name, write '?')",
+	     token.text);
+}
+
+/* predicate: '/' expression '/' */
+static const struct syntax *parse_predicate(struct parser *parser)
+{
+	if (!take_if(parser, TOKEN_SLASH))
+		return NULL;
+	parser->in_predicate = true;
+	const struct syntax *predicate = parse_expression(parser);
+	expect(parser, TOKEN_PREDICATE_END);
+	parser->in_predicate = false;
+	return predicate;
+}
+
+/* body: '{' [ expression ] { ';' [ expression ] } '}' */
+static void parse_body(struct parser *parser, syntax_list *statements)
+{
+	expect(parser, TOKEN_OPEN_BRACE);
+	while (!take_if(parser, TOKEN_CLOSE_BRACE)) {
+		if (take_if(parser, TOKEN_SEMICOLON))
+			continue;
+		list_push(parser->compiler, statements, parse_expression(parser));
+		if (peek(parser)->kind != TOKEN_CLOSE_BRACE)
+			expect(parser, TOKEN_SEMICOLON);
+	}
+}
+
+/* clause: description { ',' description } [ predicate ] body */
+static void parse_clause(struct parser *parser)
+{
+	struct compiler *compiler = parser->compiler;
+	struct syntax_clause *clause = arena_new(&compiler->arena, struct syntax_clause);
+	struct probe_description last;
+	for (;;) {
+		last = parse_description(parser);
+		list_push(compiler, &clause->descriptions, last);
+		if (!take_if(parser, TOKEN_COMMA))
+			break;
+		peek_description(parser, false);
+	}
+	clause->predicate = parse_predicate(parser);
+	enum token_kind next = peek(parser)->kind;
+	if (next == TOKEN_OPEN_BRACE)
+		parse_body(parser, &clause->statements);
+	else if (next != TOKEN_END || parser->source_kind != SOURCE_ARGUMENT)
+		fail(compiler, last.position, "D_SYNTAX",
+		     "expected %s following probe description%s",
+		     clause->predicate ? "actions { }" : "predicate and/or actions",
+		     clause->predicate ? " and predicate" : "");
+	list_push(compiler, &compiler->clauses, clause);
+}
+
+/* source: { clause | declaration | ';' } */
+void parse_source(struct parser *parser)
+{
+	lexer_start(parser);
+	struct position start = lexer_position(parser);
+	const struct token *token = peek_description(parser, true);
+	if (token->kind == TOKEN_END && !parser->has_directive)
+		fail(parser->compiler, start, "D_EMPTY", "empty D program translation unit");
+	for (; token->kind != TOKEN_END; token = peek_description(parser, true)) {
+		if (token->kind == TOKEN_DESCRIPTION)
+			parse_clause(parser);
+		else if (!take_if(parser, TOKEN_SEMICOLON))
+			parse_declaration(parser);
+	}
+}

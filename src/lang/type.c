@@ -1,0 +1,107 @@
+#include "lang/type.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+#define SIGNED(name, size)                                                                         \
+	{                                                                                          \
+		TYPE_INTEGER, name, size, true, NULL                                               \
+	}
+#define UNSIGNED(name, size)                                                                       \
+	{                                                                                          \
+		TYPE_INTEGER, name, size, false, NULL                                              \
+	}
+#define POINTER(name, pointee)                                                                     \
+	{                                                                                          \
+		TYPE_POINTER, name, sizeof(uint64_t), false, pointee                               \
+	}
+
+const struct type type_void = { .kind = TYPE_VOID, .name = "void" };
+const struct type type_string = { .kind = TYPE_STRING, .name = "string" };
+const struct type type_aggregation = { .kind = TYPE_AGGREGATION, .name = "aggregation" };
+const struct type type_char = SIGNED("char", 1);
+const struct type type_short = SIGNED("short", 2);
+const struct type type_int = SIGNED("int", 4);
+const struct type type_long = SIGNED("long", 8);
+const struct type type_long_long = SIGNED("long long", 8);
+const struct type type_uchar = UNSIGNED("unsigned char", 1);
+const struct type type_ushort = UNSIGNED("unsigned short", 2);
+const struct type type_uint = UNSIGNED("unsigned int", 4);
+const struct type type_ulong = UNSIGNED("unsigned long", 8);
+const struct type type_ulong_long = UNSIGNED("unsigned long long", 8);
+const struct type type_int64 = SIGNED("int64_t", 8);
+const struct type type_uint64 = UNSIGNED("uint64_t", 8);
+const struct type type_size = UNSIGNED("size_t", 8);
+const struct type type_uintptr = UNSIGNED("uintptr_t", 8);
+const struct type type_pid = SIGNED("pid_t", 4);
+const struct type type_void_pointer = POINTER("void *", &type_void);
+const struct type type_char_pointer = POINTER("char *", &type_char);
+
+static const struct type predefined[] = {
+	SIGNED("int8_t", 1),        UNSIGNED("uint8_t", 1),  SIGNED("int16_t", 2),
+	UNSIGNED("uint16_t", 2),    SIGNED("int32_t", 4),    UNSIGNED("uint32_t", 4),
+	SIGNED("int64_t", 8),       UNSIGNED("uint64_t", 8), SIGNED("intptr_t", 8),
+	UNSIGNED("uintptr_t", 8),   SIGNED("intmax_t", 8),   UNSIGNED("uintmax_t", 8),
+	SIGNED("ssize_t", 8),       UNSIGNED("size_t", 8),   SIGNED("ptrdiff_t", 8),
+	UNSIGNED("uchar_t", 1),     UNSIGNED("ushort_t", 2), UNSIGNED("uint_t", 4),
+	UNSIGNED("ulong_t", 8),     SIGNED("longlong_t", 8), UNSIGNED("u_longlong_t", 8),
+	UNSIGNED("u_char", 1),      UNSIGNED("u_short", 2),  UNSIGNED("u_int", 4),
+	UNSIGNED("u_long", 8),      UNSIGNED("ushort", 2),   UNSIGNED("uint", 4),
+	UNSIGNED("ulong", 8),       SIGNED("boolean_t", 4),  SIGNED("pid_t", 4),
+	SIGNED("id_t", 4),          UNSIGNED("uid_t", 4),    UNSIGNED("gid_t", 4),
+	UNSIGNED("mode_t", 4),      UNSIGNED("dev_t", 8),    UNSIGNED("ino_t", 8),
+	SIGNED("off_t", 8),         SIGNED("time_t", 8),     SIGNED("hrtime_t", 8),
+	SIGNED("processorid_t", 4), SIGNED("wchar_t", 4),    POINTER("caddr_t", &type_char),
+};
+
+const struct type *type_predefined(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(predefined); i++)
+		if (strcmp(predefined[i].name, name) == 0)
+			return &predefined[i];
+	return NULL;
+}
+
+uint64_t type_wrap(const struct type *type, uint64_t value)
+{
+	unsigned spare = 64 - 8 * type->size;
+	value <<= spare;
+	return type->is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
+}
+
+bool type_equal(const struct type *a, const struct type *b)
+{
+	while (type_is_pointer(a) && type_is_pointer(b)) {
+		a = a->pointee;
+		b = b->pointee;
+	}
+	return a->kind == b->kind && a->size == b->size && a->is_signed == b->is_signed;
+}
+
+bool type_is_char_pointer(const struct type *type)
+{
+	return type_is_pointer(type) && type_is_integer(type->pointee) && type->pointee->size == 1;
+}
+
+const struct type *type_pointer_to(struct arena *arena, const struct type *pointee)
+{
+	bool after_star = pointee->name[strlen(pointee->name) - 1] == '*';
+	const char *name = arena_printf(arena, "%s%s", pointee->name, after_star ? "*" : " *");
+	struct type pointer = POINTER(name, pointee);
+	return arena_memdup(arena, &pointer, sizeof pointer);
+}
+
+const struct type *type_promote(const struct type *integer)
+{
+	return integer->size < type_int.size ? &type_int : integer;
+}
+
+const struct type *type_common(const struct type *a, const struct type *b)
+{
+	a = type_promote(a);
+	b = type_promote(b);
+	if (a->size != b->size)
+		return a->size > b->size ? a : b;
+	return a->is_signed && !b->is_signed ? b : a;
+}
