@@ -1,0 +1,4 @@
+BEGIN
+{
+	nonsense(1);
+}

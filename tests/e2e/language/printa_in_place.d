@@ -1,0 +1,6 @@
+/* printa sees what came before it in its own clause. */
+BEGIN
+{
+	@ = sum(3);
+	printa("%@d\n", @);
+}
