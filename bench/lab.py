@@ -1,0 +1,118 @@
+"""Runs commands, untraced or under a tracer, and measures them."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+BENCH = Path(__file__).resolve().parent
+NOBODY = 65534
+TIMEOUT_SECONDS = 120
+
+
+class Unavailable(Exception):
+    """A peer cannot run on this machine."""
+
+
+class Failure(Exception):
+    """A command failed or counted wrongly, so its time means nothing."""
+
+
+def expect(found: object, wanted: object, what: str) -> None:
+    if found != wanted:
+        raise Failure(f"{what}: found {found}, expected {wanted}")
+
+
+def find_number(pattern: str, text: str) -> int:
+    match = re.search(pattern, text, flags=re.M)
+    if not match:
+        raise Failure(f"no {pattern!r} in: {text[:400]!r}")
+    return int(match[1])
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    peak_megabytes: float  # the resident size of the largest process
+    stdout: str
+    report: str  # what the tracer wrote to its file
+
+    @property
+    def loop_nanoseconds(self) -> int:
+        return find_number(r"loop took (\d+) ns", self.stdout)
+
+
+class Lab:
+    """A directory that an unprivileged user can use, with dscope and the workload in it."""
+
+    REPORT = "report"
+
+    def __init__(self, directory: Path, dscope: Path, repeats: int) -> None:
+        self.directory = directory
+        self.repeats = repeats
+        self.program = str(directory / "workload")
+        self._dscope = shutil.copy(dscope, directory / "dscope")
+        subprocess.run(["gcc", "-O2", "-pthread", "-Wall", "-Wextra", "-Werror", "-o", self.program,
+                        BENCH / "workload.c", BENCH / "x86_64/functions.S"], check=True)
+        if os.geteuid() == 0:
+            for path in (directory, *directory.iterdir()):
+                os.chown(path, NOBODY, NOBODY)
+
+    def workload(self, loop: str, count: int, threads: int = 1) -> list[str]:
+        return [self.program, loop, str(count), str(threads)]
+
+    def best(self, measure: Callable[[], float]) -> float:
+        return min(measure() for _ in range(self.repeats))
+
+    def run(self, argv: Sequence[str], *, privileged: bool = False) -> Run:
+        if not shutil.which(argv[0]):
+            raise Unavailable(f"{argv[0]} is not installed")
+        report, memory = self.directory / self.REPORT, self.directory / "memory"
+        for path in (report, memory):
+            path.unlink(missing_ok=True)
+        user: dict[str, Any] = {}
+        if os.geteuid() == 0 and not privileged:
+            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+        # GNU time, since a child of Python would inherit the peak size of Python itself.
+        timed = ["/usr/bin/time", "--format=%M", f"--output={memory}", *argv]
+        start = time.perf_counter()
+        with subprocess.Popen(timed, cwd=self.directory, text=True, stdin=subprocess.DEVNULL,
+                              stdout=subprocess.PIPE, stderr=subprocess.PIPE,
+                              start_new_session=True, **user) as process:
+            try:
+                stdout, stderr = process.communicate(timeout=TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired:
+                raise Failure(f"{shlex.join(argv)} did not end") from None
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+        seconds = time.perf_counter() - start
+        if process.returncode != 0:
+            raise Failure(f"{shlex.join(argv)} failed: {stderr.strip()}")
+        return Run(seconds, int(memory.read_text()) / 1024, stdout,
+                   report.read_text() if report.exists() else "")
+
+    def dscope(self, script: str, command: Sequence[str], *options: str) -> Run:
+        return self.run([str(self._dscope), "-q", *(f"-x{option}" for option in options),
+                         "-o", self.REPORT, "-n", script, "-c", shlex.join(command)])
+
+    def bpftrace(self, script: str, command: Sequence[str]) -> Run:
+        """Its probes are in our own copy of the workload, which no other process runs."""
+        if os.geteuid() != 0:
+            raise Unavailable("bpftrace needs root")
+        if not shutil.which("bpftrace"):
+            raise Unavailable("bpftrace is not installed")
+        try:
+            # The default ring of 64 pages loses events.
+            return self.run(["env", "BPFTRACE_PERF_RB_PAGES=4096", "bpftrace", "-q",
+                             "-o", self.REPORT, "-e", script, "-c", " ".join(command)],
+                            privileged=True)
+        except Failure as failure:
+            raise Unavailable(str(failure)) from None
