@@ -1,0 +1,238 @@
+/* Lowers whole firings: their clauses, each with its predicate, its record and its faults. */
+#include "ir/lowering.h"
+
+#include <string.h>
+
+#include "ir/passes.h"
+
+struct ir_value lower_call(struct lowering *lowering, enum ir_routine routine,
+                           const struct ir_value operands[IR_OPERANDS_MAX])
+{
+	struct ir_instruction call = { .op = IR_CALL, .routine = routine };
+	memcpy(call.operands, operands, sizeof call.operands);
+	return ir_add(lowering->function, call);
+}
+
+struct ir_value lower_checked_call(struct lowering *lowering, enum ir_routine routine,
+                                   const struct ir_value operands[IR_OPERANDS_MAX])
+{
+	struct ir_value result = lower_call(lowering, routine, operands);
+	ir_branch(lowering->function, IR_EQUAL, result, ir_constant(0), lowering->fault_label);
+	return result;
+}
+
+struct ir_value lower_string_call(struct lowering *lowering, enum ir_routine routine,
+                                  const struct ir_value operands[IR_OPERANDS_MAX])
+{
+	lowering->makes_strings = true;
+	return lower_checked_call(lowering, routine, operands);
+}
+
+void lower_require(struct lowering *lowering, struct ir_value value, enum ir_relation relation,
+                   int64_t bound, enum fault fault)
+{
+	struct ir_function *function = lowering->function;
+	uint32_t fine = ir_new_label(function);
+	ir_branch(function, relation, value, ir_constant(bound), fine);
+	ir_rare_label(function, ir_new_label(function));
+	ir_store(function, ir_thread(GS_CONTEXT(fault)), 8, ir_constant(fault));
+	ir_store(function, ir_thread(GS_CONTEXT(fault_value)), 8, value);
+	ir_jump(function, lowering->fault_label);
+	ir_label(function, fine);
+}
+
+static bool assigns_inside(const struct node *node)
+{
+	for (size_t i = 0; i < node->operand_count; i++) {
+		const struct node *operand = node->operands[i];
+		if (operand->kind == NODE_ASSIGN || operand->kind == NODE_UPDATE ||
+		    assigns_inside(operand))
+			return true;
+	}
+	return false;
+}
+
+/* No temporary string outlives its statement, so each frees those before it. That store is taken
+ * back if the statement turns out to make none. */
+static size_t begin_statement(struct lowering *lowering, const struct node *node)
+{
+	lowering->makes_strings = false;
+	lowering->copies_local_strings = assigns_inside(node);
+	ir_store(lowering->function, ir_thread(GS_CONTEXT(strings_used)), 8, ir_constant(0));
+	return lowering->function->code.count - 1;
+}
+
+static void end_statement(struct lowering *lowering, size_t beginning)
+{
+	if (!lowering->makes_strings)
+		lowering->function->code.items[beginning] =
+			(struct ir_instruction){ .op = IR_NOTHING };
+}
+
+static void lower_predicate(struct lowering *lowering, const struct node *predicate, bool wanted,
+                            uint32_t label)
+{
+	size_t beginning = begin_statement(lowering, predicate);
+	lower_condition(lowering, predicate, wanted, label);
+	end_statement(lowering, beginning);
+}
+
+static void lower_statements(struct lowering *lowering, const struct clause *clause)
+{
+	for (size_t i = 0; i < clause->statement_count; i++) {
+		size_t beginning = begin_statement(lowering, clause->statements[i]);
+		lower_expression(lowering, clause->statements[i]);
+		end_statement(lowering, beginning);
+	}
+}
+
+static void lower_recording_body(struct lowering *lowering, const struct clause *clause,
+                                 uint32_t end)
+{
+	struct ir_function *function = lowering->function;
+	const struct clause_layout *layout = &lowering->program->clauses[clause->index];
+	struct ir_value cursor =
+		lower_call(lowering, IR_ROUTINE_RECORD_BEGIN,
+	                   OPERANDS(ir_constant(clause->index), ir_constant(layout->record_size)));
+	lowering->record = ir_pointed(cursor, 0);
+	if (layout->exits) {
+		lowering->exit_called = ir_new_temp(function);
+		lowering->exit_status = ir_new_temp(function);
+		ir_move(function, lowering->exit_called, ir_constant(0));
+		ir_move(function, lowering->exit_status, ir_constant(0));
+	}
+	lower_statements(lowering, clause);
+	lower_call(lowering, IR_ROUTINE_RECORD_COMMIT,
+	           OPERANDS(ir_address(function, lowering->record)));
+	if (layout->exits) {
+		ir_branch(function, IR_EQUAL, lowering->exit_called, ir_constant(0), end);
+		lower_call(lowering, IR_ROUTINE_EXIT, OPERANDS(lowering->exit_status));
+	}
+}
+
+static void lower_clause(struct lowering *lowering, const struct clause *clause)
+{
+	struct ir_function *function = lowering->function;
+	uint32_t end = ir_new_label(function);
+	lowering->fault_label = ir_new_label(function);
+	lowering->recording = false;
+	if (clause->predicate)
+		lower_predicate(lowering, clause->predicate, false, end);
+	lowering->recording = clause->makes_record;
+	if (clause->makes_record)
+		lower_recording_body(lowering, clause, end);
+	else
+		lower_statements(lowering, clause);
+	ir_jump(function, end);
+	ir_rare_label(function, lowering->fault_label);
+	lower_call(lowering, lowering->fault_handler, OPERANDS(ir_constant(clause->index)));
+	ir_label(function, end);
+}
+
+static void lower_clauses(struct lowering *lowering, struct clause_list list)
+{
+	for (size_t i = 0; i < list.count; i++)
+		lower_clause(lowering, &lowering->program->source->clauses[list.clauses[i]]);
+}
+
+static void finish(struct ir_function *function)
+{
+	ir_add(function, (struct ir_instruction){ .op = IR_RETURN });
+	ir_compact(function);
+}
+
+/* Makes each this-> variable that may be read first 0 or "", and says if scratch is used. */
+static bool clear_locals(struct lowering *lowering, struct clause_list list, bool *cleared)
+{
+	bool uses_scratch = false;
+	for (size_t i = 0; i < list.count; i++) {
+		struct clause_layout *clause = &lowering->program->clauses[list.clauses[i]];
+		uses_scratch |= clause->uses_scratch;
+		vec_for_each(variable, &clause->inherited) {
+			if (cleared[(*variable)->index])
+				continue;
+			cleared[(*variable)->index] = true;
+			struct ir_place place = lower_variable_place(lowering, *variable);
+			ir_store(lowering->function, place, 8, ir_constant(0));
+			if (type_is_string((*variable)->type))
+				ir_store(lowering->function, ir_further(place, 8), 8,
+				         ir_constant(0));
+		}
+	}
+	return uses_scratch;
+}
+
+/* ERROR clauses are part of the firing that faults: they share its this-> and its scratch. */
+void ir_lower_firing(const struct ir_program *program, const struct ir_firing *firing,
+                     struct ir_function *function)
+{
+	struct lowering lowering = {
+		.program = program,
+		.function = function,
+		.forms = firing->forms,
+		.fault_handler = firing->on_error.count ? IR_ROUTINE_ON_ERROR : IR_ROUTINE_FAULT,
+	};
+	bool *cleared = xcalloc(program->source->variable_count + 1, sizeof(bool));
+	bool uses_scratch = clear_locals(&lowering, firing->list, cleared);
+	uses_scratch |= clear_locals(&lowering, firing->on_error, cleared);
+	free(cleared);
+	if (uses_scratch)
+		ir_store(function, ir_thread(GS_CONTEXT(scratch_used)), 8, ir_constant(0));
+	lower_clauses(&lowering, firing->list);
+	finish(function);
+}
+
+void ir_lower_on_error(const struct ir_program *program, struct clause_list on_error,
+                       struct ir_function *function)
+{
+	static const struct argument_form values[PROBE_ARGS_MAX];
+	struct lowering lowering = { .program = program,
+		                     .function = function,
+		                     .forms = values,
+		                     .fault_handler = IR_ROUTINE_FAULT };
+	struct ir_value clause = ir_add(function, (struct ir_instruction){ .op = IR_PARAMETER });
+	lower_call(&lowering, IR_ROUTINE_FAULT, OPERANDS(clause));
+	lower_call(&lowering, IR_ROUTINE_ERROR_ENTER, OPERANDS(clause));
+	lower_clauses(&lowering, on_error);
+	lower_call(&lowering, IR_ROUTINE_ERROR_LEAVE, NO_OPERANDS);
+	finish(function);
+}
+
+/* The this-> variables are not cleared yet when a guard runs. */
+static bool reads_local(const struct node *node)
+{
+	for (size_t i = 0; i < node->operand_count; i++)
+		if (reads_local(node->operands[i]))
+			return true;
+	return node->kind == NODE_VARIABLE && node->variable->scope == SCOPE_CLAUSE;
+}
+
+static bool only_tests(struct ir_function *function)
+{
+	vec_for_each(instruction, &function->code)
+		if (instruction->op == IR_CALL || ir_has(instruction->op, IR_WRITES))
+			return false;
+	return true;
+}
+
+bool ir_lower_guard(const struct ir_program *program, const struct ir_firing *firing,
+                    struct ir_function *function)
+{
+	uint32_t run = ir_new_label(function);
+	struct lowering lowering = {
+		.program = program, .function = function, .forms = firing->forms, .fault_label = run
+	};
+	for (size_t i = 0; i < firing->list.count; i++) {
+		const struct clause *clause = &program->source->clauses[firing->list.clauses[i]];
+		if (!clause->predicate || reads_local(clause->predicate))
+			return false;
+		lower_predicate(&lowering, clause->predicate, true, run);
+	}
+	if (!only_tests(function))
+		return false;
+	ir_add(function, (struct ir_instruction){ .op = IR_RETURN });
+	ir_rare_label(function, run);
+	lower_call(&lowering, IR_ROUTINE_GUARDED, NO_OPERANDS);
+	finish(function);
+	return true;
+}

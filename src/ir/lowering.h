@@ -1,0 +1,83 @@
+/* What the files that lower a tree share. A scalar is lowered to its value, wrapped to its type,
+ * and a string to the address of a struct string in private memory. */
+#pragma once
+
+#include "abi/runtime.h"
+#include "ir/layout.h"
+
+struct lowering {
+	const struct ir_program *program;
+	struct ir_function *function;
+	const struct argument_form *forms;
+	enum ir_routine fault_handler;
+
+	/* Of the clause. */
+	uint32_t fault_label;
+	bool recording;
+	struct ir_place record; /* its next word */
+	struct ir_value exit_called, exit_status;
+
+	/* Of the statement. */
+	bool makes_strings;
+	bool copies_local_strings; /* since it may change one while it still needs the old text */
+};
+
+/* lower.c */
+struct ir_value lower_call(struct lowering *lowering, enum ir_routine routine,
+                           const struct ir_value operands[IR_OPERANDS_MAX]);
+/* For a routine that yields 0 after a fault. */
+struct ir_value lower_checked_call(struct lowering *lowering, enum ir_routine routine,
+                                   const struct ir_value operands[IR_OPERANDS_MAX]);
+/* For one that yields a temporary string as well. */
+struct ir_value lower_string_call(struct lowering *lowering, enum ir_routine routine,
+                                  const struct ir_value operands[IR_OPERANDS_MAX]);
+#define OPERANDS(...) ((const struct ir_value[IR_OPERANDS_MAX]){ __VA_ARGS__ })
+#define NO_OPERANDS OPERANDS({ IR_ABSENT, 0 })
+/* Faults, with `value` as the detail, unless it stands in `relation` to `bound`. */
+void lower_require(struct lowering *lowering, struct ir_value value, enum ir_relation relation,
+                   int64_t bound, enum fault fault);
+
+/* expression.c. A void expression yields an absent value. */
+struct ir_value lower_expression(struct lowering *lowering, const struct node *node);
+/* Goes to `label` if the scalar's truth is `wanted`. */
+void lower_condition(struct lowering *lowering, const struct node *node, bool wanted,
+                     uint32_t label);
+struct ir_value lower_wrap(struct lowering *lowering, struct ir_value value,
+                           const struct type *type);
+struct ir_value lower_arithmetic(struct lowering *lowering, enum operator_id op,
+                                 const struct type *type, struct ir_value left,
+                                 struct ir_value right);
+
+/* place.c */
+struct ir_place lower_variable_place(struct lowering *lowering, const struct variable *variable);
+/* Follows a D pointer. */
+struct ir_value lower_fetch(struct lowering *lowering, struct ir_value pointer, unsigned size,
+                            bool is_signed);
+struct ir_value lower_read(struct lowering *lowering, const struct node *node);
+struct ir_value lower_assign(struct lowering *lowering, const struct node *node);
+struct ir_value lower_update(struct lowering *lowering, const struct node *node);
+
+/* builtin.c */
+struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *builtin);
+struct ir_value lower_subroutine(struct lowering *lowering, const struct node *node);
+
+/* tuple.c: values as they lie in records and keys. */
+struct item {
+	struct ir_value value;
+	bool is_string; /* otherwise it is one word */
+};
+
+struct key {
+	struct ir_value start, end;
+};
+
+struct item lower_item(struct lowering *lowering, const struct node *node);
+/* For the consumer, which takes the probe's id for any of its names. */
+struct item lower_reported_item(struct lowering *lowering, const struct node *node);
+void lower_put(struct lowering *lowering, struct ir_place *cursor, struct item item);
+/* All keys are built in one place, so this is good until the next expression is evaluated. */
+struct key lower_key(struct lowering *lowering, const struct item *items, size_t count);
+void lower_action(struct lowering *lowering, const struct node *node);
+
+/* aggregate.c */
+void lower_aggregate(struct lowering *lowering, const struct node *node);

@@ -1,0 +1,24 @@
+/* The passes. Each keeps a function's meaning, and says whether it changed anything. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* Computes what is constant, applies identities, and drops code that cannot be reached. */
+bool ir_fold(struct ir_function *function);
+/* Shortens chains of jumps, and drops jumps and labels that do nothing. */
+bool ir_thread_jumps(struct ir_function *function);
+/* Drops what computes an unused result. */
+bool ir_prune(struct ir_function *function);
+/* Turns a load from the thread's memory that is used once into an IR_SLOT operand. Runs last. */
+bool ir_fuse_slots(struct ir_function *function);
+
+/* Is shown a function after each step that changed it, to check it or to print it. */
+struct ir_observer {
+	void (*observe)(void *argument, const char *step, const struct ir_function *function);
+	void *argument;
+};
+
+/* Runs them all. The observer may be zeroed. */
+void ir_optimize(struct ir_function *function, struct ir_observer observer);
+/* Removes each IR_NOTHING, and says whether there was any. */
+bool ir_compact(struct ir_function *function);

@@ -1,0 +1,78 @@
+/* Lowers what lays values one after another: keys, and the actions that add to a record. */
+#include "ir/lowering.h"
+
+struct item lower_item(struct lowering *lowering, const struct node *node)
+{
+	return (struct item){ lower_expression(lowering, node), type_is_string(node->type) };
+}
+
+struct item lower_reported_item(struct lowering *lowering, const struct node *node)
+{
+	if (!is_probe_name(node))
+		return lower_item(lowering, node);
+	return (struct item){ ir_load(lowering->function, ir_thread(GS_CONTEXT(probe)), 8, false),
+		              false };
+}
+
+void lower_put(struct lowering *lowering, struct ir_place *cursor, struct item item)
+{
+	if (!item.is_string) {
+		ir_store(lowering->function, *cursor, 8, item.value);
+		cursor->offset += 8;
+		return;
+	}
+	struct ir_value address = ir_address(lowering->function, *cursor);
+	address = lower_call(lowering, IR_ROUTINE_PUT_STRING, OPERANDS(address, item.value));
+	*cursor = ir_pointed(address, 0);
+}
+
+struct key lower_key(struct lowering *lowering, const struct item *items, size_t count)
+{
+	const struct ir_program *program = lowering->program;
+	struct ir_place start = ir_thread(GS_LOCALS(&program->desc) + (int32_t)program->key_offset);
+	struct ir_place cursor = start;
+	for (size_t i = 0; i < count; i++)
+		lower_put(lowering, &cursor, items[i]);
+	struct ir_value end = ir_address(lowering->function, cursor);
+	return (struct key){ ir_address(lowering->function, start), end };
+}
+
+/* The constant size is all that the record has room for; a third argument can only lower it. */
+static void lower_tracemem(struct lowering *lowering, const struct node *node)
+{
+	struct ir_function *function = lowering->function;
+	struct ir_value pointer = lower_expression(lowering, node->operands[0]);
+	struct ir_value size = lower_expression(lowering, node->operands[1]);
+	if (node->operand_count == 3) {
+		struct ir_value limit = size, asked = lower_expression(lowering, node->operands[2]);
+		uint32_t end = ir_new_label(function);
+		size = ir_new_temp(function);
+		ir_move(function, size, limit);
+		ir_branch(function, IR_ABOVE, asked, limit, end);
+		ir_move(function, size, asked);
+		ir_label(function, end);
+	}
+	struct ir_value cursor = ir_address(function, lowering->record);
+	cursor =
+		lower_checked_call(lowering, IR_ROUTINE_PUT_BYTES, OPERANDS(cursor, pointer, size));
+	lowering->record = ir_pointed(cursor, 0);
+}
+
+void lower_action(struct lowering *lowering, const struct node *node)
+{
+	enum routine_id id = node->call.routine->id;
+	if (id == ROUTINE_EXIT) {
+		struct ir_value status = lower_expression(lowering, node->operands[0]);
+		ir_move(lowering->function, lowering->exit_status, status);
+		ir_move(lowering->function, lowering->exit_called, ir_constant(1));
+		return;
+	}
+	struct ir_value number = ir_constant(layout_number(lowering->program, node));
+	lower_put(lowering, &lowering->record, (struct item){ number, false });
+	if (id == ROUTINE_TRACEMEM)
+		lower_tracemem(lowering, node);
+	else if (id != ROUTINE_PRINTA)
+		for (size_t i = 0; i < node->operand_count; i++)
+			lower_put(lowering, &lowering->record,
+			          lower_reported_item(lowering, node->operands[i]));
+}
