@@ -49,15 +49,28 @@ static void parse_body(struct parser *parser, syntax_list *statements)
 	}
 }
 
+static _Noreturn void fail_without_body(struct parser *parser, const struct syntax_clause *clause)
+{
+	const struct probe_description *last =
+		&clause->descriptions.items[clause->descriptions.count - 1];
+	if (clause->predicate)
+		fail(parser->compiler, clause->predicate->position, "D_SYNTAX",
+		     "expected actions { } following probe description and predicate");
+	enum token_kind next = peek(parser)->kind;
+	bool is_like_declaration =
+		!*skip_name(last->raw) && (next == TOKEN_NAME || next == TOKEN_STAR);
+	fail(parser->compiler, last->position, "D_SYNTAX",
+	     "expected predicate and/or actions following probe description%s",
+	     is_like_declaration ? " (or, if this is a declaration, the type is unknown)" : "");
+}
+
 /* clause: description { ',' description } [ predicate ] body */
 static void parse_clause(struct parser *parser)
 {
 	struct compiler *compiler = parser->compiler;
 	struct syntax_clause *clause = arena_new(&compiler->arena, struct syntax_clause);
-	struct probe_description last;
 	for (;;) {
-		last = parse_description(parser);
-		list_push(compiler, &clause->descriptions, last);
+		list_push(compiler, &clause->descriptions, parse_description(parser));
 		if (!take_if(parser, TOKEN_COMMA))
 			break;
 		peek_description(parser, false);
@@ -67,10 +80,7 @@ static void parse_clause(struct parser *parser)
 	if (next == TOKEN_OPEN_BRACE)
 		parse_body(parser, &clause->statements);
 	else if (next != TOKEN_END || parser->source_kind != SOURCE_ARGUMENT)
-		fail(compiler, last.position, "D_SYNTAX",
-		     "expected %s following probe description%s",
-		     clause->predicate ? "actions { }" : "predicate and/or actions",
-		     clause->predicate ? " and predicate" : "");
+		fail_without_body(parser, clause);
 	list_push(compiler, &compiler->clauses, clause);
 }
 
