@@ -1,4 +1,4 @@
-/* The part of the shared area that the supervisor and the trampolines work with. */
+/* What the supervisor shares with the code that it puts into a target. */
 #pragma once
 
 #include <stdint.h>
@@ -12,9 +12,14 @@ struct gate {
 
 #define GATE_TEST_OFFSET 3
 
+static inline int gate_has_owner(const volatile struct gate *gate)
+{
+	return !(gate->owner >> 24);
+}
+
 static inline int gate_is_open(const volatile struct gate *gate)
 {
-	return !(gate->owner >> 24) && !gate->stopped;
+	return gate_has_owner(gate) && !gate->stopped;
 }
 
 /* In the area's header. */
@@ -24,7 +29,84 @@ struct engine_shared {
 	uint32_t doorbell; /* a futex that targets bump to call the supervisor */
 };
 
+/* Why a thread rang the doorbell. */
+enum engine_request {
+	REQUEST_NONE,
+	REQUEST_CODE_MAPPED,  /* it mapped a file's code; the file's data may not be there yet */
+	REQUEST_LOADER_EVENT, /* the loader is between two objects */
+};
+
+/* A thread that must leave our code before it takes a signal runs on to rt_checkpoint with
+ * signals blocked. It unblocks them itself there, so it needs no living supervisor. */
+struct checkpoint {
+	uint64_t saved[16];
+	uint64_t resume;
+	uint64_t signal_mask;
+	uint32_t is_due;
+};
+
+/* A system call that has begun. Several are open when a signal handler interrupts one. */
+struct open_syscall {
+	uint32_t site; /* the low half of the instruction's address */
+	uint32_t number;
+};
+
+#define OPEN_SYSCALLS_MAX 16
+
+/* During a firing, its return address is this far above `engine_thread.frame`. */
+#define FIRING_RETURN_OFFSET 16
+
+/* In `lane.firing` while the thread waits for the supervisor: a time that holds no record back. */
+#define FIRING_PARKED UINT64_MAX
+
 /* In each thread's context. */
 struct engine_thread {
 	uint64_t saved[16]; /* the program's registers during a firing */
+	uint64_t frame;
+	uint64_t syscall_resume;
+	uint32_t is_descendant; /* it runs code that was patched for another process */
+	uint32_t request;       /* enum engine_request; a futex, cleared by the supervisor */
+	uint32_t open_count;    /* wraps around, forgetting calls that were left by longjmp */
+	struct open_syscall open[OPEN_SYSCALLS_MAX];
+	struct checkpoint checkpoint;
 };
+
+static inline void engine_open_syscall(struct engine_thread *thread, uint32_t site, uint32_t number)
+{
+	thread->open[thread->open_count++ % OPEN_SYSCALLS_MAX] =
+		(struct open_syscall){ site, number };
+}
+
+/* Work that the engine needs done around a system call, whether or not it is probed. */
+enum syscall_hook {
+	HOOK_FORGET_MEMORY = 1, /* it may make memory unreadable */
+	HOOK_WATCH_CODE = 2,    /* it may map a module */
+	HOOK_NOTE_ERRNO = 4,
+};
+
+/* Functions are offsets in the code region; 0 is none. */
+struct syscall_action {
+	uint32_t entry_probe, entry_function;
+	uint32_t return_probe, return_function;
+	uint32_t hooks;
+};
+
+/* The last row serves every number from there on. */
+#define SYSCALL_ACTIONS 513
+
+static inline int syscall_action_has_return(const struct syscall_action *action)
+{
+	return action->return_function || action->hooks;
+}
+
+/* rt_engine: private to each process, and written by the supervisor. */
+struct engine_process {
+	uint64_t area, code_region;
+	struct syscall_action syscalls[SYSCALL_ACTIONS];
+};
+
+#define INJECTION_STACK_SIZE 8192
+
+/* rt_idle_lane serves threads that have no lane. It looks like one in mid-firing, so that they
+ * fire nothing. Their GS base is this far into it. */
+#define IDLE_LANE_BASE 4096

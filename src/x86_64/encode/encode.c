@@ -148,6 +148,12 @@ void encode_jump_through(struct buffer *out, struct operand pointer)
 	encode_modrm(out, 0xff, 4, 4, pointer, 0, 0);
 }
 
+void encode_jump_far(struct buffer *out, uint64_t address)
+{
+	encode_jump_through(out, at_reg(RIP, (int32_t)(out->size + FAR_JUMP_SIZE - sizeof address)));
+	buffer_put_u64(out, address);
+}
+
 void encode_compare_constant(struct buffer *out, struct operand left, int32_t right, int size)
 {
 	if (size == 1 || right == (int8_t)right)

@@ -102,6 +102,10 @@ void encode_pop(struct buffer *out, enum reg reg);
 void encode_ret(struct buffer *out);
 void encode_call_through(struct buffer *out, struct operand pointer);
 void encode_jump_through(struct buffer *out, struct operand pointer);
+/* To an absolute address, in FAR_JUMP_SIZE bytes. */
+void encode_jump_far(struct buffer *out, uint64_t address);
+
+#define FAR_JUMP_SIZE 14
 
 void encode_compare_constant(struct buffer *out, struct operand left, int32_t right, int size);
 /* The arithmetic flags go to AX and back, far faster than with pushf and popf. */

@@ -1,0 +1,35 @@
+/* The guest's half of the supervisor: all that runs in a target besides clauses. */
+#pragma once
+
+#include <stdint.h>
+
+#include "abi/area.h"
+
+extern struct engine_process rt_engine;
+
+/* The calling thread's context, whatever its lane's state. */
+struct context *engine_context(void);
+
+/* Waits until the supervisor has served the request, or has died. */
+void engine_call_supervisor(enum engine_request request);
+
+/* A firing function, for the site at the loader's debug hook. */
+void rt_loader_event(void);
+
+/* The registers of a system call, as its dispatcher saved them. */
+struct syscall_frame {
+	uint64_t flags;
+	int64_t number_or_result;
+	int64_t args[6];
+	const uint8_t *resume;
+};
+
+/* The site's identity, which its stub keeps at the place where the dispatcher returns. */
+uint32_t syscall_frame_site(const struct syscall_frame *frame);
+
+void rt_syscall_entered(const struct syscall_frame *frame);
+void rt_syscall_returned(const struct syscall_frame *frame);
+
+/* The supervisor injects calls to these. They return an address, or a negated errno. */
+long rt_map_area(const char *path, uint64_t inode, uint64_t size);
+long rt_map_further(uint64_t mapped, uint64_t skip, uint64_t size);

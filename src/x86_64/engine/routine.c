@@ -1,0 +1,227 @@
+#include "x86_64/engine/routine.h"
+
+#include "x86_64/engine/cpu.h"
+
+/* The thread's stack inside a routine, from the stack pointer up. The red zone comes next, after
+ * the datum if there is one. */
+enum {
+	SLOT_FLAGS = 0,
+	SLOT_RAX = 8,
+	SLOT_RETURN = 16,
+	SLOT_PROBE = 24,
+	SLOT_DATUM = 32
+};
+
+_Static_assert(SLOT_RETURN == FIRING_RETURN_OFFSET, "the supervisor redirects the return");
+
+enum {
+	ADD_TO_REGISTER = 0x03,
+	TEST = 0x85,
+	INCREMENT = 0xff
+};
+
+bool routine_needs_datum(const struct routine_spec *spec)
+{
+	for (int i = 0; i < PROBE_ARGS_MAX; i++)
+		if (spec->used_arguments >> i & 1 && spec->args[i].kind == LOCATION_DATUM)
+			return true;
+	return false;
+}
+
+static int32_t pushed_by_stub(bool has_datum)
+{
+	return RED_ZONE_SIZE + (has_datum ? 16 : 8);
+}
+
+/* Where the program's value of a register other than RSP is. */
+static struct operand program_register(enum reg reg)
+{
+	return reg == RAX ? at_reg(RSP, SLOT_RAX) : in_reg(reg);
+}
+
+static void add_to_rax(struct buffer *out, struct operand term)
+{
+	encode_modrm(out, ADD_TO_REGISTER, 8, RAX, term, 0, 0);
+}
+
+static void load_address(struct buffer *out, const struct location *arg, int32_t depth)
+{
+	encode_constant(out, RAX, (uint64_t)arg->value + (arg->base == RSP ? depth : 0));
+	if (arg->base != NO_REG)
+		add_to_rax(out, program_register(arg->base));
+	for (int i = 0; arg->index != NO_REG && i < arg->scale; i++)
+		add_to_rax(out, program_register(arg->index));
+	/* The first word of a thread's control block is its own address. */
+	if (arg->is_thread_local)
+		add_to_rax(out, (struct operand){ true, NO_REG, NO_REG, 1, SEGMENT_FS, 0 });
+}
+
+static void load_register(struct buffer *out, const struct location *arg, int32_t depth)
+{
+	struct operand source = in_reg(RAX);
+	if (arg->kind == LOCATION_VECTOR) {
+		buffer_put_u8(out, 0x66); /* movq */
+		encode_modrm(out, 0x0f7e, 8, arg->base, in_reg(RAX), 0, 0);
+	} else if (arg->kind == LOCATION_HIGH_BYTE) {
+		encode_load(out, RAX, program_register(arg->base), 4, false);
+		buffer_append(out, "\x88\xe0", 2); /* mov %ah, %al */
+	} else if (arg->base == RSP) {
+		encode_lea(out, RAX, at_reg(RSP, depth));
+	} else {
+		source = program_register(arg->base);
+	}
+	encode_load(out, RAX, source, arg->size, arg->is_signed);
+}
+
+/* Only RAX is free. `depth` is the distance to the program's stack pointer. */
+static void load_argument(struct buffer *out, const struct location *arg, int32_t depth)
+{
+	switch ((enum location_kind)arg->kind) {
+	case LOCATION_CONSTANT:
+		encode_constant(out, RAX, (uint64_t)arg->value);
+		break;
+	case LOCATION_REGISTER:
+	case LOCATION_HIGH_BYTE:
+	case LOCATION_VECTOR:
+		load_register(out, arg, depth);
+		break;
+	case LOCATION_FRAME:
+		encode_load(out, RAX, at_reg(RSP, depth + (int32_t)arg->value), arg->size,
+		            arg->is_signed);
+		break;
+	case LOCATION_MEMORY:
+		load_address(out, arg, depth);
+		break;
+	case LOCATION_DATUM:
+		encode_load(out, RAX, at_reg(RSP, SLOT_DATUM), 8, false);
+		break;
+	}
+}
+
+static void fill_context(struct buffer *out, const struct routine_spec *spec)
+{
+	int32_t depth = SLOT_PROBE + pushed_by_stub(routine_needs_datum(spec));
+	for (int i = 0; i < PROBE_ARGS_MAX; i++) {
+		if (!(spec->used_arguments >> i & 1))
+			continue;
+		load_argument(out, &spec->args[i], depth);
+		encode_store(out, at_gs(GS_CONTEXT(args) + 8 * i), RAX, 8);
+	}
+	encode_load(out, RAX, at_reg(RSP, SLOT_PROBE), 4, false);
+	encode_store(out, at_gs(GS_CONTEXT(probe)), RAX, 4);
+}
+
+static void transfer_registers(struct buffer *out, uint32_t clobbered, bool saving)
+{
+	for (enum reg reg = RCX; reg < REG_COUNT; reg++) {
+		struct operand slot = at_gs(GS_CONTEXT(engine.saved) + 8 * (int32_t)reg);
+		if (clobbered & REG_BIT(reg) && saving)
+			encode_store(out, slot, reg, 8);
+		else if (clobbered & REG_BIT(reg))
+			encode_load(out, reg, slot, 8, false);
+	}
+}
+
+static size_t jump_if_descendant(struct buffer *out)
+{
+	encode_compare_constant(out, at_gs(GS_CONTEXT(engine.is_descendant)), 0, 4);
+	return encode_jump_if(out, CC_NE);
+}
+
+static void call_function(struct buffer *out, const struct routine_spec *spec)
+{
+	encode_constant(out, RAX, spec->function);
+	if (spec->descendant_function && spec->descendant_function != spec->function) {
+		encode_compare_constant(out, at_gs(GS_CONTEXT(engine.is_descendant)), 0, 4);
+		size_t chosen = encode_jump_if(out, CC_E);
+		encode_constant(out, RAX, spec->descendant_function);
+		encode_aim_here(out, chosen);
+	}
+	encode_call_through(out, in_reg(RAX));
+}
+
+/* By its absolute address: GS cannot be trusted until the gate is known to be open. */
+static size_t jump_if_closed(struct buffer *out, const struct routine_spec *spec)
+{
+	buffer_put_u8(out, 0xa1); /* movabs ADDRESS, %eax */
+	buffer_put_u64(out, spec->gate + GATE_TEST_OFFSET);
+	encode_modrm(out, spec->ignores_stop ? TEST - 1 : TEST, 4, RAX, in_reg(RAX), 0, 0);
+	return encode_jump_if(out, CC_NE);
+}
+
+static void write_firing(struct buffer *out, const struct routine_spec *spec)
+{
+	encode_store(out, at_gs(GS_CONTEXT(engine.frame)), RSP, 8);
+	encode_store_constant(out, at_gs(GS_LANE(firing)), FIRING_STARTED, 8);
+	fill_context(out, spec);
+	transfer_registers(out, spec->clobbered, true);
+	encode_load(out, RSP, at_gs(GS_CONTEXT(stack_top)), 8, false);
+	call_function(out, spec);
+	encode_load(out, RSP, at_gs(GS_CONTEXT(engine.frame)), 8, false);
+	transfer_registers(out, spec->clobbered, false);
+	encode_store_constant(out, at_gs(GS_LANE(firing)), 0, 8);
+}
+
+size_t routine_write(struct buffer *pool, const struct routine_spec *spec)
+{
+	enum {
+		ALIGNMENT = 64,
+		INT3 = 0xcc
+	};
+	buffer_fill(pool, INT3, -pool->size % ALIGNMENT);
+	size_t start = pool->size;
+
+	encode_push(pool, RAX);
+	encode_flags_to_ax(pool);
+	encode_push(pool, RAX);
+	size_t closed = jump_if_closed(pool, spec);
+	size_t unwanted = spec->descendant_function ? 0 : jump_if_descendant(pool);
+	encode_compare_constant(pool, at_gs(GS_LANE(firing)), 0, 8);
+	size_t reentered = encode_jump_if(pool, CC_NE);
+	write_firing(pool, spec);
+
+	size_t leave = pool->size;
+	encode_aim_here(pool, closed);
+	if (unwanted)
+		encode_aim_here(pool, unwanted);
+	encode_pop(pool, RAX);
+	encode_flags_from_ax(pool);
+	encode_pop(pool, RAX);
+	encode_ret(pool);
+
+	encode_aim_here(pool, reentered);
+	encode_modrm(pool, INCREMENT, 8, 0, at_gs(GS_LANE(reentered)), 0, 0);
+	encode_aim(pool, encode_jump(pool), (int64_t)leave);
+	return start;
+}
+
+void stub_write(struct buffer *pool, const struct stub *stub)
+{
+	encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
+	if (stub->has_datum)
+		encode_push_constant(pool, stub->datum);
+	encode_push_constant(pool, (int32_t)stub->probe);
+	encode_aim(pool, encode_call(pool), (int64_t)stub->routine);
+	encode_lea(pool, RSP, at_reg(RSP, pushed_by_stub(stub->has_datum)));
+}
+
+void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
+{
+	if (stub->keeps_registers) {
+		encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
+		encode_push(pool, RCX);
+		encode_push(pool, R11);
+	}
+	encode_constant(pool, RCX, stub->dispatcher);
+	encode_lea(pool, R11, at_reg(RIP, 0));
+	size_t resume = pool->size;
+	encode_jump_through(pool, in_reg(RCX));
+	encode_aim_here(pool, resume);
+	buffer_append(pool, "\x0f\x1f\x80", 3); /* a nop, whose displacement names the site */
+	buffer_put_u32(pool, (uint32_t)stub->instruction);
+	if (stub->keeps_registers) {
+		encode_pop(pool, R11);
+		encode_pop(pool, RCX);
+		encode_lea(pool, RSP, at_reg(RSP, RED_ZONE_SIZE));
+	}
+}

@@ -1,0 +1,41 @@
+/* The code between a site and its firing function. Sites that differ only in their probe share a
+ * routine; each has a stub that names the probe and calls the routine. The thread's stack gets
+ * at most 40 bytes, below the red zone. */
+#pragma once
+
+#include "base/buffer.h"
+#include "x86_64/engine/location.h"
+
+/* It has no padding, so that routines compare as bytes. */
+struct routine_spec {
+	struct location args[PROBE_ARGS_MAX];
+	uint64_t gate; /* the addresses are the target's */
+	uint64_t function;
+	uint64_t descendant_function; /* for a thread with `is_descendant`; 0 for none */
+	uint32_t clobbered;           /* REG_BIT mask, of both functions together */
+	uint16_t used_arguments;
+	uint16_t ignores_stop; /* it runs for as long as the supervisor lives */
+};
+
+/* Returns the routine's offset in `pool`. */
+size_t routine_write(struct buffer *pool, const struct routine_spec *spec);
+
+struct stub {
+	size_t routine;
+	uint32_t probe;
+	bool has_datum;
+	int32_t datum;
+};
+
+void stub_write(struct buffer *pool, const struct stub *stub);
+
+/* Whether the routine reads its stubs' datum. */
+bool routine_needs_datum(const struct routine_spec *spec);
+
+struct syscall_stub {
+	uint64_t dispatcher;  /* the address of rt_before_syscall or rt_after_syscall */
+	uint64_t instruction; /* the address of the syscall instruction */
+	bool keeps_registers; /* other paths lead here, on which RCX and R11 may be live */
+};
+
+void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub);
