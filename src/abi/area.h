@@ -49,7 +49,7 @@ struct array_layout {
 /* Sizes and offsets, the same for all lanes. Each context has a copy. */
 struct layout {
 	uint32_t strsize;
-	uint32_t globals_size, thread_size, locals_size;
+	uint32_t globals_size, thread_size;
 	/* From the start of the fixed part. */
 	struct array_layout global_arrays;
 	uint64_t probe_table, probe_text;
@@ -124,6 +124,8 @@ struct context {
  * between, the runtime replaces it with the firing's time, which is never below FIRING_TIME_MIN. */
 #define FIRING_STARTED 1
 #define FIRING_TIME_MIN 256
+/* The thread waits for the supervisor, and runs no clause. */
+#define FIRING_PARKED UINT64_MAX
 
 enum drop_kind {
 	DROP_RECORD,

@@ -36,6 +36,16 @@ static inline uint32_t quantize_bucket(int64_t value)
 	return value == INT64_MIN ? 0 : __builtin_clzll(-value) - 1;
 }
 
+/* The bucket's bound that is nearer to zero. */
+static inline int64_t quantize_label(uint32_t bucket)
+{
+	if (bucket > QUANTIZE_ZERO_BUCKET)
+		return (int64_t)1 << (bucket - QUANTIZE_ZERO_BUCKET - 1);
+	if (bucket < QUANTIZE_ZERO_BUCKET)
+		return -((int64_t)1 << (QUANTIZE_ZERO_BUCKET - 1 - bucket));
+	return 0;
+}
+
 static inline uint32_t aggregation_words(enum aggregation_function function)
 {
 	switch (function) {

@@ -81,11 +81,14 @@ int64_t rt_string_compare(const struct string *left, const struct string *right)
 const struct string *rt_strjoin(const struct string *left, const struct string *right);
 const struct string *rt_basename(const struct string *path);
 const struct string *rt_dirname(const struct string *path);
+/* A copy with one character replaced. A NUL cuts it there, and an index at its end appends. */
+const struct string *rt_string_with(const struct string *string, uint64_t index, int64_t character);
 const struct string *rt_probe_part(enum probe_part part);
 /* Also stringof(): it takes any D pointer. Pass UINT64_MAX where the script gives no limit. */
 const struct string *rt_copyinstr(uint64_t pointer, uint64_t limit);
 
-/* These return D pointers. Both (S) (F). */
+/* These return D pointers. All (S) (F). */
+uint64_t rt_string_address(const struct string *string); /* of a copy, in strsize + 1 bytes */
 uint64_t rt_alloca(uint64_t size);
 uint64_t rt_copyin(uint64_t pointer, uint64_t size);
 /* These return 1, or 0 after a fault (F). Only scratch and variables can be written. */

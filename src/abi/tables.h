@@ -13,8 +13,17 @@ struct record_header {
 	uint32_t probe;
 	uint32_t clause;
 	uint16_t cpu;
-	uint16_t fault; /* if not 0, the one word that follows is the fault's value */
+	uint16_t fault; /* if not 0, its value and a VALUE_PROBE_PROVIDER follow, and no action */
 };
+
+#define FAULT_RECORD_WORDS 2
+
+static inline uint64_t record_size_max(const struct program_desc *program)
+{
+	uint64_t fault = FAULT_RECORD_WORDS * sizeof(uint64_t);
+	return sizeof(struct record_header) +
+	       (program->record_max > fault ? program->record_max : fault);
+}
 
 /* A lane has two banks, each a run of aggregation entries: this header, the key, the row. The
  * thread appends to one, and hands it over when it is full. The same key may occur twice. */
@@ -27,6 +36,8 @@ union entry_header {
 	uint64_t word;
 };
 
+/* Targets leave this part of a ring or bank to the supervisor, which cannot wait. */
+#define RESERVE_SHARE 16
 #define INDEX_SLOTS_MIN 1024
 #define ARRAY_SIZE_CLASSES 32
 

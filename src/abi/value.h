@@ -33,6 +33,12 @@ struct value_type {
 	bool is_signed;
 };
 
+static inline int64_t integer_extend(uint64_t word, uint8_t size, bool is_signed)
+{
+	unsigned spare = (64 - 8 * size) % 64;
+	return is_signed ? (int64_t)(word << spare) >> spare : (int64_t)(word << spare >> spare);
+}
+
 enum probe_part {
 	PROBE_PART_PROVIDER,
 	PROBE_PART_MODULE,
@@ -42,12 +48,12 @@ enum probe_part {
 };
 
 /* A D pointer is an address in the target, or an offset under one of these tags, which no address
- * has. Arithmetic on it is plain; the runtime checks it when it is followed. */
+ * has. Arithmetic on it is plain; the runtime checks it when it is followed. None leads to
+ * this->, where a script could change the length of a string that generated code trusts. */
 enum pointer_space {
 	POINTER_SCRATCH = 0xd5c0, /* from alloca() and copyin() */
 	POINTER_GLOBALS,
 	POINTER_THREAD, /* self-> */
-	POINTER_LOCALS, /* this-> */
 };
 
 #define POINTER_TAG_SHIFT 48

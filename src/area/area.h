@@ -68,6 +68,12 @@ struct probe_names {
 	bool per_process; /* the provider is shown with the firing process's pid behind it */
 };
 
+static inline const char *probe_names_part(const struct probe_names *names, enum probe_part part)
+{
+	const char *parts[] = { names->provider, names->module, names->function, names->name };
+	return parts[part] ? parts[part] : "";
+}
+
 /* Gives clauses the text of probefunc and its kin. Fails when ids or room for names run out. */
 int area_define_probe(struct area *area, uint32_t id, const struct probe_names *names,
                       struct error *err);

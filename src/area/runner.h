@@ -1,5 +1,6 @@
-/* Runs firing functions inside the tracer. Code, stack, context and scratch are private; only the
- * upper half of a lane is shared. A runner sets the calling thread's GS base. */
+/* Runs firing functions inside the tracer. Code, context and scratch are private, and the stack is
+ * the caller's; only the upper half of a lane is shared. A runner sets the calling thread's GS
+ * base. */
 #pragma once
 
 #include <stddef.h>

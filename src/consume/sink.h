@@ -20,13 +20,16 @@ struct record {
 	const struct probe_names *names;
 };
 
+struct table_row {
+	const struct value *keys;
+	const int64_t *const *cells; /* for each column its result, or QUANTIZE_BUCKETS counts */
+};
+
 /* The rows of one or more aggregations, joined by key and sorted. */
 struct table {
 	size_t row_count, key_count, column_count;
 	const struct aggregation_desc *const *columns;
-	const struct value *keys; /* key_count for each row */
-	/* column_count for each row: the result, or QUANTIZE_BUCKETS counts. */
-	const int64_t *const *cells;
+	const struct table_row *rows;
 };
 
 struct sink {

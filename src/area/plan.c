@@ -1,0 +1,132 @@
+#include "area/plan.h"
+
+#include <inttypes.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "abi/tables.h"
+#include "base/alloc.h"
+
+#define KIB ((uint64_t)1024)
+#define MIB (1024 * KIB)
+#define SIZE_MIN (4 * KIB)
+#define SIZE_LIMIT (1024 * MIB)
+#define LANES_DEFAULT 4096
+#define RUNTIME_STACK (16 * KIB)
+/* A clause has room for this many temporary strings of the greatest length. */
+#define TEMPORARY_STRINGS 512
+
+static uint64_t power_of_two_from(uint64_t value)
+{
+	uint64_t power = 1;
+	while (power < value)
+		power *= 2;
+	return power;
+}
+
+static int choose_size(const char *name, uint64_t *size, uint64_t fallback, struct error *err)
+{
+	if (*size > SIZE_LIMIT)
+		return error_set(err, "%s is %" PRIu64 " bytes, and may be 1g at most", name,
+		                 *size);
+	*size = align_up(*size ? *size : fallback, 8);
+	return 0;
+}
+
+static uint64_t largest_entry(const struct program_desc *program)
+{
+	uint64_t largest = 0;
+	for (uint32_t i = 0; i < program->shape_count; i++) {
+		const struct key_shape *shape = &program->shapes[i];
+		const struct aggregation_desc *desc = &program->aggregations[shape->aggregation];
+		uint64_t size = sizeof(union entry_header) + aggregation_words(desc->function) * 8;
+		for (uint32_t key = 0; key < desc->key_count; key++) {
+			enum value_kind kind = shape->keys[key].kind;
+			bool sized = kind == VALUE_STRING || kind == VALUE_BYTES;
+			size += sized ? STRING_SIZE(program->strsize) : 8;
+		}
+		largest = MAX(largest, size);
+	}
+	return largest;
+}
+
+/* Returns where the next thing may start. */
+static uint64_t place_arrays(struct array_layout *arrays, uint64_t offset, uint64_t size,
+                             uint64_t bytes_per_bucket)
+{
+	arrays->offset = align_up(offset, CACHE_LINE);
+	arrays->bucket_count = power_of_two_from(MAX(size / bytes_per_bucket, 2));
+	arrays->heap_words = size / 8;
+	return align_up(arrays->offset + array_heap_offset(arrays) + size, CACHE_LINE);
+}
+
+static uint64_t plan_fixed_part(struct layout *layout, const struct area_limits *limits)
+{
+	layout->probe_table =
+		place_arrays(&layout->global_arrays, AREA_GLOBALS + layout->globals_size,
+	                     limits->dynvarsize, 64);
+	layout->probe_text = layout->probe_table + PROBE_IDS_MAX * sizeof(struct probe_entry);
+	return layout->probe_text + PROBE_TEXT_SIZE;
+}
+
+/* Downwards from the GS base. */
+static uint64_t plan_private_half(struct layout *layout, const struct program_desc *program,
+                                  const struct area_limits *limits)
+{
+	layout->strings_end = GS_LOCALS(program);
+	layout->strings = layout->strings_end - TEMPORARY_STRINGS * STRING_SIZE(program->strsize);
+	layout->scratch_size = limits->scratchsize;
+	layout->scratch = layout->strings - limits->scratchsize;
+	layout->discard = layout->scratch - MAX(record_size_max(program), largest_entry(program));
+	return -layout->discard;
+}
+
+/* A ring or a bank grows to hold two of the largest things that go into it. */
+static uint64_t plan_shared_half(struct layout *layout, const struct program_desc *program,
+                                 const struct area_limits *limits)
+{
+	/* Few buckets, because they are cleared for each thread that takes the lane over. */
+	layout->index = place_arrays(&layout->thread_arrays,
+	                             GS_KEYLESS_ROWS(program) + program->keyless_size,
+	                             limits->dynvarsize / 4, 256);
+
+	uint64_t bank = MAX(MAX(limits->aggsize / 2, SIZE_MIN), 2 * largest_entry(program));
+	layout->bank_words = program->shape_count ? bank / 8 : 0;
+	/* An entry has three words at least, so the index stays half empty. */
+	layout->index_slots = power_of_two_from(MAX(layout->bank_words / 3 * 2, INDEX_SLOTS_MIN));
+	layout->banks = layout->index + layout->index_slots * sizeof(uint32_t);
+
+	layout->ring = align_up(layout->banks + (uint64_t)layout->bank_words * 2 * 8, CACHE_LINE);
+	layout->ring_size = power_of_two_from(
+		MAX(MAX(limits->bufsize, SIZE_MIN), 2 * record_size_max(program)));
+	return layout->ring + layout->ring_size + record_size_max(program);
+}
+
+int area_plan_make(const struct program_desc *program, const struct area_limits *limits,
+                   struct area_plan *plan, struct error *err)
+{
+	struct area_limits chosen = *limits;
+	if (choose_size("bufsize", &chosen.bufsize, MIB, err) < 0 ||
+	    choose_size("aggsize", &chosen.aggsize, 2 * MIB, err) < 0 ||
+	    choose_size("dynvarsize", &chosen.dynvarsize, 4 * MIB, err) < 0 ||
+	    choose_size("scratchsize", &chosen.scratchsize, 64 * KIB, err) < 0)
+		return -1;
+	if (largest_entry(program) > ENTRY_SIZE_MAX)
+		return error_set(err,
+		                 "an aggregation's keys take more than %d bytes; lower strsize",
+		                 ENTRY_SIZE_MAX);
+
+	size_t page = sysconf(_SC_PAGESIZE);
+	struct layout layout = { .strsize = program->strsize,
+		                 .globals_size = program->globals_size,
+		                 .thread_size = program->thread_size };
+	plan->lanes = chosen.lanes ? chosen.lanes : LANES_DEFAULT;
+	plan->fixed_size = align_up(plan_fixed_part(&layout, &chosen), page);
+	plan->stack_size = FIRING_STACK_MAX + RUNTIME_STACK;
+	plan->gs_offset =
+		align_up(plan->stack_size + plan_private_half(&layout, program, &chosen), page);
+	plan->lane_size =
+		plan->gs_offset + align_up(plan_shared_half(&layout, program, &chosen), page);
+	plan->layout = layout;
+	return 0;
+}

@@ -1,0 +1,95 @@
+/* Turns the bytes of a record into calls to the sink. */
+#include <stdio.h>
+
+#include "consume/internal.h"
+
+static bool decode_probe_part(struct consumer *consumer, uint64_t word, enum probe_part part,
+                              struct value *value)
+{
+	const struct probe_names *names =
+		consumer->options.probe_names(consumer->options.argument, (uint32_t)word);
+	if (!names)
+		return false;
+	const char *text = probe_names_part(names, part);
+	if (part == PROBE_PART_PROVIDER && names->per_process) {
+		snprintf(consumer->provider, sizeof consumer->provider, "%s%u", text,
+		         (unsigned)(word >> 32));
+		text = consumer->provider;
+	}
+	value->type.kind = VALUE_STRING;
+	value->text = text;
+	value->length = strnlen(text, consumer->program->strsize);
+	return true;
+}
+
+bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value_type type,
+                  struct value *value)
+{
+	uint64_t word = cursor_uint(cursor, 8);
+	*value = (struct value){ .type = type, .text = "" };
+	if (cursor->failed)
+		return false;
+	switch (type.kind) {
+	case VALUE_INTEGER:
+		value->integer = integer_extend(word, type.size, type.is_signed);
+		return true;
+	case VALUE_STRING:
+	case VALUE_BYTES:
+		if (word > (type.kind == VALUE_STRING ? consumer->program->strsize : cursor->left))
+			return false;
+		value->length = word;
+		value->text = cursor_take(cursor, STRING_SIZE(word) - 8);
+		return value->text;
+	default:
+		return decode_probe_part(consumer, word, type.kind - VALUE_PROBE_PROVIDER, value);
+	}
+}
+
+/* All the printa actions of a record see one snapshot, which `folded` says has been taken. */
+static bool decode_action(struct consumer *consumer, struct cursor *body, bool *folded)
+{
+	uint64_t index = cursor_uint(body, 8);
+	if (body->failed || index >= consumer->program->action_count)
+		return false;
+	const struct action_desc *action = &consumer->program->actions[index];
+	for (uint32_t i = 0; i < action->value_count; i++)
+		if (!decode_value(consumer, body, action->values[i], &consumer->values[i]))
+			return false;
+
+	if (action->kind != ACTION_PRINTA) {
+		consumer->options.sink->action(consumer->options.sink, action, consumer->values);
+		return true;
+	}
+	if (!*folded)
+		fold_everything(consumer);
+	*folded = true;
+	table_print(consumer, action, action->aggregations, action->aggregation_count);
+	return true;
+}
+
+bool decode_record(struct consumer *consumer, const uint8_t *bytes, size_t size)
+{
+	struct cursor body = cursor_over(bytes, size);
+	const struct record_header *header = cursor_take(&body, sizeof *header);
+	if (!header || header->clause >= consumer->program->clause_count)
+		return false;
+	struct record record = {
+		.time = header->time,
+		.cpu = header->cpu,
+		.clause = header->clause,
+		.probe = header->probe,
+		.names = consumer->options.probe_names(consumer->options.argument, header->probe),
+	};
+	if (!record.names)
+		return false;
+	if (header->fault)
+		return report_fault(consumer, &record, header->fault, &body);
+
+	struct sink *sink = consumer->options.sink;
+	bool sound = true, folded = false;
+	sink->record_begin(sink, &record);
+	while (sound && body.left)
+		sound = decode_action(consumer, &body, &folded);
+	sink->record_end(sink);
+	return sound;
+}

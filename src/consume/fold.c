@@ -1,0 +1,201 @@
+/* Adds the threads' aggregation rows to the totals. A thread's rows only ever count on, and it may
+ * be adding to them meanwhile: what is new is their difference from a copy kept here. */
+#include <sys/param.h>
+
+#include "consume/internal.h"
+
+#define ROW_WORDS_MAX (1 + QUANTIZE_BUCKETS)
+#define CONSISTENT_READ_TRIES 100
+
+struct row_source {
+	const struct lane *lane; /* NULL where the thread has left the row for good */
+	uint64_t *row;
+	uint64_t *seen; /* NULL for all zeros */
+};
+
+/* An average's count and sum must belong together. A row that stays torn waits for the next fold,
+ * unless its thread was killed in the update. */
+static bool read_average(const struct row_source *source, uint64_t *now)
+{
+	for (int i = 0; i < CONSISTENT_READ_TRIES; i++) {
+		now[2] = shared_load(source->row[2]);
+		bool idle = !source->lane || !shared_load(source->lane->firing);
+		now[1] = shared_load(source->row[1]);
+		now[0] = shared_load(source->row[0]);
+		if (now[0] == now[2] || (idle && i == CONSISTENT_READ_TRIES - 1))
+			return true;
+	}
+	return false;
+}
+
+/* An extreme has no differences, so it is taken away and the thread starts afresh. Its store, if
+ * it comes late, does not depend on the word that was taken. */
+static bool take_extreme(uint64_t *row, uint64_t *news)
+{
+	for (int i = 0; i < 2; i++)
+		news[i] = shared_load(row[i]) ? shared_swap(row[i], 0) : 0;
+	return news[0] || news[1];
+}
+
+static bool is_extreme(enum aggregation_function function)
+{
+	return function == AGGREGATE_MIN || function == AGGREGATE_MAX;
+}
+
+/* Returns whether there is anything new. */
+static bool take_news(enum aggregation_function function, const struct row_source *source,
+                      uint64_t *news)
+{
+	if (is_extreme(function))
+		return take_extreme(source->row, news);
+	if (function == AGGREGATE_AVG && !read_average(source, news))
+		return false;
+
+	uint64_t any = 0;
+	for (uint32_t i = 0; i < aggregation_words(function); i++) {
+		uint64_t now = function == AGGREGATE_AVG ? news[i] : shared_load(source->row[i]);
+		news[i] = source->seen ? now - source->seen[i] : now;
+		if (source->seen)
+			source->seen[i] = now;
+		any |= news[i];
+	}
+	return any;
+}
+
+/* To the row of consumer->key. */
+static void add_news(struct consumer *consumer, uint32_t aggregation, const uint64_t *news)
+{
+	enum aggregation_function function = consumer->program->aggregations[aggregation].function;
+	uint32_t words = aggregation_words(function);
+	struct map *rows = &consumer->totals[aggregation].rows;
+	const void *key = consumer->key.size ? consumer->key.bytes : (const void *)"";
+	uint64_t *total = map_get(rows, key, consumer->key.size);
+	if (!total) {
+		total = arena_alloc(&consumer->rows, words * sizeof *total);
+		map_put(rows, key, consumer->key.size, total);
+	}
+	for (uint32_t i = 0; i < words; i++)
+		total[i] = is_extreme(function) ? MAX(total[i], news[i]) : total[i] + news[i];
+}
+
+/* Spells the key anew in consumer->key, the same way whichever shape it came in. */
+static bool read_key(struct consumer *consumer, const struct key_shape *shape, struct cursor key)
+{
+	const struct aggregation_desc *desc = &consumer->program->aggregations[shape->aggregation];
+	consumer->key.size = 0;
+	for (uint32_t i = 0; i < desc->key_count; i++) {
+		struct value value;
+		if (!decode_value(consumer, &key, shape->keys[i], &value))
+			return false;
+		const struct value_type *shown = &desc->keys[i];
+		if (shown->kind == VALUE_INTEGER) {
+			buffer_put_u64(&consumer->key, integer_extend(value.integer, shown->size,
+			                                              shown->is_signed));
+			continue;
+		}
+		buffer_put_u64(&consumer->key, value.length);
+		buffer_append(&consumer->key, value.text, value.length);
+		buffer_fill(&consumer->key, 0, 8 - value.length % 8);
+	}
+	return !key.left;
+}
+
+/* `source` is at the entry's start. Returns the entry's words, or 0 if it is damaged. */
+static uint32_t fold_entry(struct consumer *consumer, struct row_source source, uint32_t words_left)
+{
+	union entry_header header = { .word = shared_load(*source.row) };
+	if (header.shape >= consumer->program->shape_count || header.words > words_left)
+		return 0;
+	const struct key_shape *shape = &consumer->program->shapes[header.shape];
+	enum aggregation_function function =
+		consumer->program->aggregations[shape->aggregation].function;
+	if (header.words <= aggregation_words(function))
+		return 0;
+
+	uint32_t row_start = header.words - aggregation_words(function);
+	struct cursor key = cursor_over(source.row + 1, (row_start - 1) * sizeof(uint64_t));
+	source.row += row_start;
+	if (source.seen)
+		source.seen += row_start;
+	uint64_t news[ROW_WORDS_MAX];
+	if (take_news(function, &source, news)) {
+		if (!read_key(consumer, shape, key))
+			return 0;
+		add_news(consumer, shape->aggregation, news);
+	}
+	return header.words;
+}
+
+static uint64_t *zero_extended(struct buffer *seen, size_t size)
+{
+	if (seen->size < size)
+		buffer_fill(seen, 0, size - seen->size);
+	return (uint64_t *)seen->bytes;
+}
+
+/* The thread cannot reuse this bank until `folded` moves on, even if it leaves it meanwhile. */
+static void fold_bank(struct consumer *consumer, struct lane_view *view, bool full)
+{
+	const struct layout *layout = consumer->layout;
+	uint32_t which = view->folded & 1;
+	uint32_t used = shared_load(view->shared->bank_used[which]);
+	if (used > layout->bank_words) {
+		report_damage(consumer);
+		return;
+	}
+	uint64_t *bank = (uint64_t *)((uint8_t *)view->shared + layout->banks) +
+	                 (size_t)which * layout->bank_words;
+	uint64_t *seen = full && !view->bank_seen.size
+	                         ? NULL
+	                         : zero_extended(&view->bank_seen, used * sizeof *seen);
+	for (uint32_t position = 0, words; position < used; position += words) {
+		struct row_source source = { full ? NULL : view->shared, bank + position,
+			                     seen ? seen + position : NULL };
+		words = fold_entry(consumer, source, used - position);
+		if (!words) {
+			report_damage(consumer);
+			return;
+		}
+	}
+}
+
+void fold_full_bank(struct consumer *consumer, struct lane_view *view)
+{
+	uint32_t flips = shared_load(view->shared->flips);
+	if (flips == view->folded)
+		return;
+	if (flips == view->folded + 1)
+		fold_bank(consumer, view, true);
+	else
+		report_damage(consumer);
+	view->bank_seen.size = 0;
+	view->folded = flips;
+	lane_give_room(view);
+}
+
+static void fold_keyless(struct consumer *consumer, struct lane_view *view)
+{
+	const struct program_desc *program = consumer->program;
+	uint64_t *rows = (uint64_t *)((uint8_t *)view->shared + GS_KEYLESS_ROWS(program));
+	uint64_t *seen = zero_extended(&view->keyless_seen, program->keyless_size);
+	consumer->key.size = 0;
+	for (uint32_t i = 0; i < program->aggregation_count; i++) {
+		const struct aggregation_desc *desc = &program->aggregations[i];
+		if (desc->key_count)
+			continue;
+		struct row_source source = { view->shared, rows + desc->slot / 8,
+			                     seen + desc->slot / 8 };
+		uint64_t news[ROW_WORDS_MAX];
+		if (take_news(desc->function, &source, news))
+			add_news(consumer, i, news);
+	}
+}
+
+void fold_everything(struct consumer *consumer)
+{
+	vec_for_each(view, &consumer->lanes) {
+		fold_full_bank(consumer, view);
+		fold_bank(consumer, view, false);
+		fold_keyless(consumer, view);
+	}
+}

@@ -1,0 +1,74 @@
+/* The consumer's state, and what its files ask of each other. */
+#pragma once
+
+#include "abi/shared.h"
+#include "abi/tables.h"
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "consume/consume.h"
+
+/* The consumer's own account of a lane. What it has published there, it never reads back. */
+struct lane_view {
+	struct lane *shared;
+	uint64_t head, tail, published_tail;
+	uint64_t next_time; /* of the record at the tail */
+	uint32_t folded;
+	struct buffer bank_seen, keyless_seen; /* the rows as they were when last folded */
+	uint64_t firing_time;                  /* of the unfinished firing, or 0 */
+	uint64_t stalled_for;
+	uint64_t drops[DROP_KINDS], reentered; /* as reported */
+};
+
+/* All threads' rows of one aggregation, added up. */
+struct totals {
+	struct map rows; /* from keys in the shown types to rows as in abi/program.h */
+	bool printed;
+};
+
+struct consumer {
+	struct area *area;
+	const struct program_desc *program;
+	const struct layout *layout;
+	struct consumer_options options;
+	VEC(struct lane_view) lanes;
+	VEC(struct lane_view *) queue; /* a heap, by next_time */
+	struct totals *totals;
+	struct arena rows;
+	uint8_t *record;      /* a copy of the one being decoded */
+	struct value *values; /* of one action */
+	struct buffer key;
+	char provider[256]; /* the last name that needed a pid added */
+	uint64_t records_consumed;
+	uint64_t polled_at, drops_reported_at;
+	bool held_back; /* the last poll left records behind */
+	bool damaged;
+};
+
+/* report.c */
+void report(struct consumer *consumer, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void report_damage(struct consumer *consumer);
+void report_drops(struct consumer *consumer);
+bool report_fault(struct consumer *consumer, const struct record *record, enum fault fault,
+                  struct cursor *body);
+
+/* decode.c. Both return false for bytes that the runtime cannot have written. */
+bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value_type type,
+                  struct value *value);
+bool decode_record(struct consumer *consumer, const uint8_t *bytes, size_t size);
+
+/* rings.c: consumes the records up to `horizon`, of those that were committed at the call. */
+void rings_consume(struct consumer *consumer, uint64_t horizon);
+/* Publishes the view's tail and banks, and wakes the thread if it waits for them. */
+void lane_give_room(struct lane_view *view);
+
+/* fold.c */
+void fold_full_bank(struct consumer *consumer, struct lane_view *view);
+void fold_everything(struct consumer *consumer);
+
+/* table.c */
+void table_print(struct consumer *consumer, const struct action_desc *printa,
+                 const uint32_t *aggregations, size_t count);

@@ -1,0 +1,203 @@
+#include "output/text.h"
+
+#include <sys/param.h>
+
+#include "base/alloc.h"
+#include "output/escape.h"
+#include "output/histogram.h"
+#include "output/printf.h"
+
+#define DUMP_COLUMNS 16
+#define PROBE_COLUMN_WIDTH 32
+
+struct text_sink {
+	struct sink sink;
+	bool quiet, header_written;
+	struct writer writer;
+};
+
+static struct text_sink *text_of(struct sink *sink)
+{
+	return (struct text_sink *)sink;
+}
+
+static void write_probe(struct writer *writer, const struct probe_names *names)
+{
+	const char *function = probe_names_part(names, PROBE_PART_FUNCTION);
+	const char *name = probe_names_part(names, PROBE_PART_NAME);
+	int before_colon =
+		PROBE_COLUMN_WIDTH - 1 - (int)escaped_length(name, strlen(name), ESCAPE_CONTROLS);
+	write_escaped(writer, function, strlen(function), ESCAPE_CONTROLS, MAX(before_colon, 0));
+	write_text(writer, ":");
+	write_escaped(writer, name, strlen(name), ESCAPE_CONTROLS, 0);
+}
+
+static void record_begin(struct sink *sink, const struct record *record)
+{
+	struct text_sink *text = text_of(sink);
+	struct writer *writer = &text->writer;
+	if (text->quiet)
+		return;
+	if (!text->header_written)
+		write_text(writer, "CPU     ID                    FUNCTION:NAME\n");
+	text->header_written = true;
+	write_integer(writer, record->cpu, false, 3);
+	write_text(writer, " ");
+	write_integer(writer, record->probe, false, 6);
+	write_text(writer, " ");
+	write_probe(writer, record->names);
+	write_text(writer, " ");
+}
+
+static void record_end(struct sink *sink)
+{
+	if (!text_of(sink)->quiet)
+		text_sink_newline(sink);
+}
+
+static void write_hex(struct writer *writer, uint64_t value, int width)
+{
+	char room[DIGITS_MAX], *end = room + sizeof room;
+	char *start = digits_of(value, 16, false, end);
+	write_aligned(writer, start, end - start, width);
+}
+
+static void write_dump_row(struct writer *writer, const unsigned char *bytes, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		write_text(writer, bytes[i] < 0x10 ? " 0" : " ");
+		write_hex(writer, bytes[i], 0);
+	}
+	write_repeated(writer, ' ', 3 * (DUMP_COLUMNS - count) + 2);
+	for (size_t i = 0; i < count; i++)
+		write_repeated(writer, bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.', 1);
+	write_text(writer, "\n");
+}
+
+static void write_dump(struct writer *writer, const struct value *value)
+{
+	write_text(writer, "\n             0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f"
+	                   "  0123456789abcdef\n");
+	for (size_t offset = 0; offset < value->length; offset += DUMP_COLUMNS) {
+		write_repeated(writer, ' ', 5);
+		write_hex(writer, offset, 5);
+		write_text(writer, ":");
+		write_dump_row(writer, (const unsigned char *)value->text + offset,
+		               MIN(value->length - offset, DUMP_COLUMNS));
+	}
+}
+
+static int trace_width(struct value_type type)
+{
+	static const int widths[] = { [1] = 3, [2] = 5, [4] = 10 };
+	if (type.size < ARRAY_LENGTH(widths))
+		return widths[type.size];
+	return type.is_signed ? 19 : 20;
+}
+
+static void write_trace(struct text_sink *text, const struct value *value)
+{
+	struct writer *writer = &text->writer;
+	if (value->type.kind == VALUE_BYTES) {
+		write_dump(writer, value);
+	} else if (value->type.kind == VALUE_INTEGER) {
+		write_text(writer, text->quiet ? "" : " ");
+		write_integer(writer, value->integer, value->type.is_signed,
+		              text->quiet ? 0 : trace_width(value->type));
+	} else if (text->quiet) {
+		write_bytes(writer, value->text, value->length);
+	} else {
+		write_text(writer, "  ");
+		write_escaped(writer, value->text, value->length, ESCAPE_TERMINAL, -33);
+	}
+}
+
+static void write_action(struct sink *sink, const struct action_desc *action,
+                         const struct value *values)
+{
+	struct text_sink *text = text_of(sink);
+	if (action->kind == ACTION_PRINTF)
+		write_printf(&text->writer, action->format, values, action->value_count);
+	else if (action->kind == ACTION_TRACEMEM)
+		write_dump(&text->writer, values);
+	else
+		write_trace(text, values);
+}
+
+/* dtrace goes by a key's size alone: narrow ones are unsigned, and wide ones signed. */
+static void write_key(struct writer *writer, const struct value *key)
+{
+	static const int widths[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
+	if (key->type.kind != VALUE_INTEGER) {
+		write_text(writer, "  ");
+		write_escaped(writer, key->text, key->length, ESCAPE_CONTROLS, -50);
+		return;
+	}
+	uint8_t size = key->type.size;
+	write_text(writer, " ");
+	write_integer(writer, integer_extend(key->integer, size, size >= 4), true, widths[size]);
+}
+
+static void write_row(struct writer *writer, const struct table *table, const struct table_row *row)
+{
+	for (size_t i = 0; i < table->key_count; i++)
+		write_key(writer, &row->keys[i]);
+	for (size_t i = 0; i < table->column_count; i++) {
+		if (table->columns[i]->function == AGGREGATE_QUANTIZE) {
+			write_quantize(writer, row->cells[i]);
+		} else {
+			write_text(writer, " ");
+			write_integer(writer, *row->cells[i], true, 16);
+		}
+	}
+	write_text(writer, "\n");
+}
+
+static void write_table(struct sink *sink, const struct action_desc *printa,
+                        const struct table *table)
+{
+	struct writer *writer = &text_of(sink)->writer;
+	const struct format *format = printa ? printa->format : NULL;
+	if (printa && !format)
+		write_text(writer, "\n");
+	for (size_t i = 0; i < table->row_count; i++) {
+		if (format)
+			write_printa_row(writer, format, table, &table->rows[i]);
+		else
+			write_row(writer, table, &table->rows[i]);
+	}
+}
+
+static void flush(struct sink *sink)
+{
+	writer_flush(&text_of(sink)->writer);
+}
+
+void text_sink_newline(struct sink *sink)
+{
+	write_text(&text_of(sink)->writer, "\n");
+}
+
+struct sink *text_sink_create(const struct text_options *options)
+{
+	struct text_sink *text = xcalloc(1, sizeof *text);
+	text->sink = (struct sink){
+		.record_begin = record_begin,
+		.action = write_action,
+		.table = write_table,
+		.record_end = record_end,
+		.run_end = text_sink_newline,
+		.flush = flush,
+	};
+	text->quiet = options->quiet;
+	text->writer.fd = options->fd;
+	text->writer.error = &text->sink.error;
+	return &text->sink;
+}
+
+void text_sink_destroy(struct sink *sink)
+{
+	if (sink)
+		flush(sink);
+	free(sink);
+}

@@ -1,0 +1,114 @@
+/* A lane's ring of records. A record is written in place and committed by one store to the head.
+ * One that starts near the end runs on into spare room there, so it is never in two pieces. */
+#include "runtime/guest.h"
+
+static uint64_t ring_capacity(const struct context *context)
+{
+	const struct runtime_state *state = &context->runtime;
+	uint64_t size = state->layout.ring_size;
+	return state->in_tracer ? size : size - size / RESERVE_SHARE;
+}
+
+static bool ring_has_room(struct context *context, uint64_t size)
+{
+	struct lane *lane = lane_of(context);
+	uint64_t used = shared_load(lane->head) - shared_load(lane->tail);
+	return used <= ring_capacity(context) - size;
+}
+
+static OUT_OF_LINE bool ring_make_room(struct context *context, uint64_t size)
+{
+	if (!ring_has_room(context, size) && !wait_for_room(context, ring_has_room, size))
+		return false;
+
+	struct runtime_state *state = &context->runtime;
+	struct lane *lane = lane_of(context);
+	uint64_t head = shared_load(lane->head), tail = shared_load(lane->tail);
+	uint64_t half = state->layout.ring_size / 2;
+	if (head + size - tail <= half) {
+		state->ring_limit = tail + half;
+		return true;
+	}
+	ring_bell(context);
+	state->ring_limit = smaller(tail + ring_capacity(context), head + half / 4);
+	return true;
+}
+
+uint64_t *rt_record_begin(uint32_t clause, uint32_t size)
+{
+	struct context *context = current_context();
+	struct runtime_state *state = &context->runtime;
+	uint64_t need = sizeof(struct record_header) + size;
+	uint64_t head = shared_load(lane_of(context)->head);
+	int64_t offset = state->layout.ring + (head & (state->layout.ring_size - 8));
+	if (unlikely(head + need > state->ring_limit) && !ring_make_room(context, need))
+		offset = state->layout.discard;
+
+	struct record_header *record = from_gs(context, offset);
+	state->record = (uint64_t)record;
+	record->time = rt_timestamp();
+	record->probe = context->probe;
+	record->clause = clause;
+	record->cpu = rt_cpu();
+	record->fault = 0;
+	return (uint64_t *)(record + 1);
+}
+
+void rt_record_commit(const uint64_t *cursor)
+{
+	struct context *context = current_context();
+	struct record_header *record = (struct record_header *)context->runtime.record;
+	if (unlikely(record == from_gs(context, context->runtime.layout.discard))) {
+		count_drop(context, DROP_RECORD);
+		return;
+	}
+	struct lane *lane = lane_of(context);
+	uint32_t size = (uint64_t)cursor - (uint64_t)record;
+	record->size = size;
+	shared_store(lane->head, lane->head + size);
+}
+
+/* The status has its own place, so that it survives a dropped record. */
+void rt_exit(int64_t status)
+{
+	struct context *context = current_context();
+	struct area_header *header = header_of(context);
+	shared_store(header->exit_status, status);
+	shared_store(header->exited, 1);
+	shared_store(header->engine.gate.stopped, 1);
+	ring_bell(context);
+}
+
+void rt_fault(uint32_t clause)
+{
+	struct context *context = current_context();
+	uint64_t *cursor = rt_record_begin(clause, FAULT_RECORD_WORDS * sizeof *cursor);
+	((struct record_header *)context->runtime.record)->fault = context->fault;
+	*cursor++ = context->fault_value;
+	*cursor++ = (uint64_t)context->pid << 32 | context->probe;
+	rt_record_commit(cursor);
+}
+
+void rt_error_enter(uint32_t clause)
+{
+	struct context *context = current_context();
+	struct runtime_state *state = &context->runtime;
+	for (int i = 0; i < PROBE_ARGS_MAX; i++) {
+		state->faulted_args[i] = context->args[i];
+		context->args[i] = 0;
+	}
+	state->faulted_probe = context->probe;
+	context->args[1] = context->probe;
+	context->args[2] = clause;
+	context->args[4] = context->fault;
+	context->args[5] = context->fault_value;
+	context->probe = PROBE_ID_ERROR;
+}
+
+void rt_error_leave(void)
+{
+	struct context *context = current_context();
+	for (int i = 0; i < PROBE_ARGS_MAX; i++)
+		context->args[i] = context->runtime.faulted_args[i];
+	context->probe = context->runtime.faulted_probe;
+}

@@ -1,0 +1,112 @@
+/* Reads the traced program's memory without ever faulting. A page is loaded from directly only
+ * after the kernel has once read it for us, and only until the program next changes its mappings.
+ */
+#include <asm/errno.h>
+
+#include "runtime/guest.h"
+#include "runtime/x86_64/syscall.h"
+
+#define PAGE_BITS 12
+#define PAGE_BYTES ((uint64_t)1 << PAGE_BITS)
+#define ADDRESS_BITS 47
+#define KNOWN_PAGES 4096
+
+/* rt_memory_forget bumps it, which makes every mark stale. */
+__attribute__((visibility("hidden"))) uint64_t memory_generation;
+static uint64_t known_pages[KNOWN_PAGES];
+
+struct kernel_iovec {
+	uint64_t base, size;
+};
+
+static uint64_t *slot_of(uint64_t address)
+{
+	uint64_t page = address >> PAGE_BITS;
+	return &known_pages[(page ^ page >> 12) % KNOWN_PAGES];
+}
+
+static uint64_t mark_of(uint64_t address)
+{
+	uint64_t generation = shared_load(memory_generation);
+	return (generation << (ADDRESS_BITS - PAGE_BITS + 1)) + (address >> PAGE_BITS) + 1;
+}
+
+static bool page_is_known(uint64_t address)
+{
+	return !(address >> ADDRESS_BITS) && shared_load(*slot_of(address)) == mark_of(address);
+}
+
+static uint64_t left_in_page(uint64_t address)
+{
+	return PAGE_BYTES - address % PAGE_BYTES;
+}
+
+static bool read_by_kernel(struct context *context, void *to, uint64_t address, uint64_t size)
+{
+	const struct runtime_state *state = &context->runtime;
+	/* The thread's own id, because the process's stops working when its first thread ends; and
+	 * asked for, because the context has it as the tracer's PID namespace numbers it. */
+	long pid =
+		state->in_tracer ? state->remote_pid : raw_syscall(__NR_gettid, 0, 0, 0, 0, 0, 0);
+	uint64_t mark = mark_of(address); /* before the read, so that a change meanwhile voids it */
+	struct kernel_iovec local = { (uint64_t)to, size }, remote = { address, size };
+	long result =
+		pid ? raw_syscall(__NR_process_vm_readv, pid, (long)&local, 1, (long)&remote, 1, 0)
+		    : -ESRCH;
+	if (result == -EPERM || result == -ENOSYS)
+		return raise_fault(context, FAULT_READ_DENIED, address);
+	if (result != (long)size)
+		return raise_fault(context, FAULT_BAD_ADDRESS, address);
+	if (!state->in_tracer && !(address >> ADDRESS_BITS))
+		shared_store(*slot_of(address), mark);
+	return true;
+}
+
+bool target_read(struct context *context, void *to, uint64_t address, uint64_t size)
+{
+	for (uint64_t done = 0; done < size;) {
+		uint64_t from = address + done;
+		uint64_t part = smaller(size - done, left_in_page(from));
+		char *into = (char *)to + done;
+		if (!(page_is_known(from) && load_bytes(into, from, part) >= 0) &&
+		    !read_by_kernel(context, into, from, part))
+			return false;
+		done += part;
+	}
+	return true;
+}
+
+/* Page by page, because the string may end just before one that cannot be read. */
+static OUT_OF_LINE const struct string *read_string(struct context *context, struct string *string,
+                                                    uint64_t address, uint64_t limit)
+{
+	uint64_t length = 0;
+	for (uint64_t end = 0; length == end && end < limit;) {
+		end += smaller(limit - length, left_in_page(address + length));
+		if (!target_read(context, string->text + length, address + length, end - length))
+			return NULL;
+		while (length < end && string->text[length])
+			length++;
+	}
+	string_pad(string, length);
+	return string_keep(context, string, length);
+}
+
+const struct string *target_string(struct context *context, uint64_t address, uint64_t limit)
+{
+	struct string *string = string_reserve(context);
+	if (unlikely(!string))
+		return NULL;
+	limit = smaller(limit, context->runtime.layout.strsize);
+	if (likely(page_is_known(address))) {
+		int64_t words = smaller(left_in_page(address) / 8, limit / 8 + 1);
+		int64_t length = load_text(string->text, address, words);
+		if (unlikely(length >= (int64_t)limit)) {
+			string_pad(string, limit);
+			return string_keep(context, string, limit);
+		}
+		if (likely(length >= 0 && length < words * 8))
+			return string_keep(context, string, length);
+	}
+	return read_string(context, string, address, limit);
+}

@@ -1,0 +1,60 @@
+/* The clocks, and the CPU's number. */
+#include "runtime/guest.h"
+#include "runtime/x86_64/syscall.h"
+
+enum {
+	KERNEL_CLOCK_REALTIME,
+	KERNEL_CLOCK_MONOTONIC
+};
+
+static OUT_OF_LINE uint64_t kernel_clock(int clock)
+{
+	struct kernel_time now = { 0, 0 };
+	raw_syscall(__NR_clock_gettime, clock, (long)&now, 0, 0, 0, 0);
+	return now.seconds * 1000000000 + now.nanoseconds;
+}
+
+/* The consumer prints nothing later than what it finds in lane.firing. So that a thread which
+ * loses its CPU just after reading the clock is not overtaken, a time that cannot be too late goes
+ * there first. There is no fence: the consumer gives that store time to land instead. */
+uint64_t rt_timestamp(void)
+{
+	struct context *context = current_context();
+	struct runtime_state *state = &context->runtime;
+	struct lane *lane = lane_of(context);
+	uint64_t time = shared_load(lane->firing);
+	if (time >= FIRING_TIME_MIN)
+		return time;
+
+	uint64_t earliest = state->last_time + 1;
+	shared_store(lane->firing, earliest);
+	time = likely(state->clock.scale) ? clock_from_ticks(&state->clock, cpu_ticks())
+	                                  : kernel_clock(KERNEL_CLOCK_MONOTONIC);
+	if (time < earliest)
+		time = earliest;
+	state->last_time = time;
+	shared_store(lane->firing, time);
+	return time;
+}
+
+/* Not derived from the ticks: the wall clock is set and slewed. */
+uint64_t rt_walltimestamp(void)
+{
+	struct runtime_state *state = &current_context()->runtime;
+	uint64_t time = rt_timestamp();
+	if (state->wall_time_read_at != time) {
+		state->wall_time = kernel_clock(KERNEL_CLOCK_REALTIME);
+		state->wall_time_read_at = time;
+	}
+	return state->wall_time;
+}
+
+uint64_t rt_cpu(void)
+{
+	enum cpu_source source = current_context()->runtime.clock.cpu_source;
+	if (likely(source != CPU_BY_SYSCALL))
+		return cpu_number(source);
+	uint32_t cpu = 0;
+	raw_syscall(__NR_getcpu, (long)&cpu, 0, 0, 0, 0, 0);
+	return cpu;
+}
