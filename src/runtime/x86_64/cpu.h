@@ -31,6 +31,6 @@ static inline void cpu_relax(void)
 static inline struct context *current_context(void)
 {
 	struct context *end;
-	__asm__("mov %%gs:%c1, %0" : "=r"(end) : "i"(GS_CONTEXT(gs_base)));
+	__asm__ volatile("mov %%gs:%c1, %0" : "=r"(end) : "i"(GS_CONTEXT(gs_base)));
 	return end - 1;
 }
