@@ -97,28 +97,22 @@ static struct ir_value lower_logical(struct lowering *lowering, const struct nod
 	return result;
 }
 
-/* The arms of a void conditional may add to the record, so what they yield is its cursor. */
 static struct ir_value lower_conditional(struct lowering *lowering, const struct node *node)
 {
 	struct ir_function *function = lowering->function;
-	bool is_void = node->type->kind == TYPE_VOID, records = is_void && lowering->recording;
-	struct ir_value result = ir_new_temp(function);
+	struct ir_value result = { 0 };
+	if (node->type->kind != TYPE_VOID)
+		result = ir_new_temp(function);
 	uint32_t otherwise = ir_new_label(function), end = ir_new_label(function);
 	lower_condition(lowering, node->operands[0], false, otherwise);
-	struct ir_place record = lowering->record;
 	for (size_t arm = 1; arm <= 2; arm++) {
 		struct ir_value value = lower_expression(lowering, node->operands[arm]);
-		if (records)
-			ir_move(function, result, ir_address(function, lowering->record));
-		else if (!is_void)
+		if (result.kind)
 			ir_move(function, result, value);
 		ir_jump(function, end);
 		ir_label(function, arm == 1 ? otherwise : end);
-		lowering->record = record;
 	}
-	if (records)
-		lowering->record = ir_pointed(result, 0);
-	return is_void ? (struct ir_value){ 0 } : result;
+	return result;
 }
 
 static struct ir_value lower_sequence(struct lowering *lowering, const struct node *node)

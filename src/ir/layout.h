@@ -7,7 +7,7 @@
 
 struct clause_layout {
 	uint32_t record_size;
-	bool exits, uses_scratch;
+	bool uses_scratch;
 	/* The this-> variables that it may read before it has set them. */
 	VEC(const struct variable *) inherited;
 };

@@ -86,8 +86,7 @@ static void lower_statements(struct lowering *lowering, const struct clause *cla
 	}
 }
 
-static void lower_recording_body(struct lowering *lowering, const struct clause *clause,
-                                 uint32_t end)
+static void lower_recording_body(struct lowering *lowering, const struct clause *clause)
 {
 	struct ir_function *function = lowering->function;
 	const struct clause_layout *layout = &lowering->program->clauses[clause->index];
@@ -95,19 +94,12 @@ static void lower_recording_body(struct lowering *lowering, const struct clause 
 		lower_call(lowering, IR_ROUTINE_RECORD_BEGIN,
 	                   OPERANDS(ir_constant(clause->index), ir_constant(layout->record_size)));
 	lowering->record = ir_pointed(cursor, 0);
-	if (layout->exits) {
-		lowering->exit_called = ir_new_temp(function);
-		lowering->exit_status = ir_new_temp(function);
-		ir_move(function, lowering->exit_called, ir_constant(0));
-		ir_move(function, lowering->exit_status, ir_constant(0));
-	}
+	lowering->exit_status = (struct ir_value){ 0 };
 	lower_statements(lowering, clause);
 	lower_call(lowering, IR_ROUTINE_RECORD_COMMIT,
 	           OPERANDS(ir_address(function, lowering->record)));
-	if (layout->exits) {
-		ir_branch(function, IR_EQUAL, lowering->exit_called, ir_constant(0), end);
+	if (lowering->exit_status.kind)
 		lower_call(lowering, IR_ROUTINE_EXIT, OPERANDS(lowering->exit_status));
-	}
 }
 
 static void lower_clause(struct lowering *lowering, const struct clause *clause)
@@ -115,12 +107,10 @@ static void lower_clause(struct lowering *lowering, const struct clause *clause)
 	struct ir_function *function = lowering->function;
 	uint32_t end = ir_new_label(function);
 	lowering->fault_label = ir_new_label(function);
-	lowering->recording = false;
 	if (clause->predicate)
 		lower_predicate(lowering, clause->predicate, false, end);
-	lowering->recording = clause->makes_record;
 	if (clause->makes_record)
-		lower_recording_body(lowering, clause, end);
+		lower_recording_body(lowering, clause);
 	else
 		lower_statements(lowering, clause);
 	ir_jump(function, end);

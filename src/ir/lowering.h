@@ -11,11 +11,10 @@ struct lowering {
 	const struct argument_form *forms;
 	enum ir_routine fault_handler;
 
-	/* Of the clause. */
+	/* Of the clause. No action stands under a condition, so all paths agree on the last two. */
 	uint32_t fault_label;
-	bool recording;
-	struct ir_place record; /* its next word */
-	struct ir_value exit_called, exit_status;
+	struct ir_place record;      /* its next word */
+	struct ir_value exit_status; /* absent until exit() is met */
 
 	/* Of the statement. */
 	bool makes_strings;

@@ -218,7 +218,6 @@ static int survey_action(struct survey *survey, const struct node *node)
 	uint64_t size = sizeof(uint64_t);
 	switch (node->call.routine->id) {
 	case ROUTINE_EXIT:
-		survey->clause->exits = true;
 		return 0;
 	case ROUTINE_PRINTA:
 		describe_printa(program, node, &action);
@@ -283,7 +282,8 @@ static int survey_clause(struct survey *survey, const struct clause *clause,
                          struct clause_desc *desc)
 {
 	struct ir_program *program = survey->program;
-	*desc = (struct clause_desc){ clause->position.source->name, clause->position.line };
+	const char *name = clause->position.source->name;
+	*desc = (struct clause_desc){ *name ? name : NULL, clause->position.line };
 	survey->clause = &program->clauses[clause->index];
 	survey->clause_number = clause->index + 1;
 	if (clause->predicate && survey_node(survey, clause->predicate, 0) < 0)

@@ -62,9 +62,7 @@ void lower_action(struct lowering *lowering, const struct node *node)
 {
 	enum routine_id id = node->call.routine->id;
 	if (id == ROUTINE_EXIT) {
-		struct ir_value status = lower_expression(lowering, node->operands[0]);
-		ir_move(lowering->function, lowering->exit_status, status);
-		ir_move(lowering->function, lowering->exit_called, ir_constant(1));
+		lowering->exit_status = lower_expression(lowering, node->operands[0]);
 		return;
 	}
 	struct ir_value number = ir_constant(layout_number(lowering->program, node));
