@@ -25,8 +25,8 @@ void consumer_destroy(struct consumer *consumer);
 /* Consumes all that is older than the earliest unfinished firing, gives room to those who lack it,
  * and reports drops. Its work is bounded, however fast the targets fire. */
 void consumer_poll(struct consumer *consumer);
-/* The `consume` for the front end's runner. Takes the consumer. */
-void consumer_make_room(void *consumer);
+/* The `consume` for the front end's runner. Its argument is the consumer. */
+void consumer_make_room(void *argument);
 /* Consumes everything, for when no target fires any more: call it before END and after. Firings
  * still in flight get a moment to finish. */
 void consumer_drain(struct consumer *consumer);

@@ -30,10 +30,10 @@ static bool read_average(const struct row_source *source, uint64_t *now)
 
 /* An extreme has no differences, so it is taken away and the thread starts afresh. Its store, if
  * it comes late, does not depend on the word that was taken. */
-static bool take_extreme(uint64_t *row, uint64_t *news)
+static bool take_extreme(const struct row_source *source, uint64_t *news)
 {
 	for (int i = 0; i < 2; i++)
-		news[i] = shared_load(row[i]) ? shared_swap(row[i], 0) : 0;
+		news[i] = shared_load(source->row[i]) ? shared_swap(source->row[i], 0) : 0;
 	return news[0] || news[1];
 }
 
@@ -47,7 +47,7 @@ static bool take_news(enum aggregation_function function, const struct row_sourc
                       uint64_t *news)
 {
 	if (is_extreme(function))
-		return take_extreme(source->row, news);
+		return take_extreme(source, news);
 	if (function == AGGREGATE_AVG && !read_average(source, news))
 		return false;
 
@@ -63,9 +63,9 @@ static bool take_news(enum aggregation_function function, const struct row_sourc
 }
 
 /* To the row of consumer->key. */
-static void add_news(struct consumer *consumer, uint32_t aggregation, const uint64_t *news)
+static void add_news(struct consumer *consumer, uint32_t aggregation,
+                     enum aggregation_function function, const uint64_t *news)
 {
-	enum aggregation_function function = consumer->program->aggregations[aggregation].function;
 	uint32_t words = aggregation_words(function);
 	struct map *rows = &consumer->totals[aggregation].rows;
 	const void *key = consumer->key.size ? consumer->key.bytes : (const void *)"";
@@ -121,7 +121,7 @@ static uint32_t fold_entry(struct consumer *consumer, struct row_source source, 
 	if (take_news(function, &source, news)) {
 		if (!read_key(consumer, shape, key))
 			return 0;
-		add_news(consumer, shape->aggregation, news);
+		add_news(consumer, shape->aggregation, function, news);
 	}
 	return header.words;
 }
@@ -187,7 +187,7 @@ static void fold_keyless(struct consumer *consumer, struct lane_view *view)
 			                     seen + desc->slot / 8 };
 		uint64_t news[ROW_WORDS_MAX];
 		if (take_news(desc->function, &source, news))
-			add_news(consumer, i, news);
+			add_news(consumer, i, desc->function, news);
 	}
 }
 

@@ -8,8 +8,8 @@
 
 struct value {
 	struct value_type type; /* an integer, a string or bytes: probe names have been looked up */
-	int64_t integer;
-	const char *text; /* not NUL-terminated */
+	int64_t integer;        /* extended as its type says */
+	const char *text;       /* not NUL-terminated */
 	size_t length;
 };
 

@@ -4,7 +4,9 @@
 #include "consume/internal.h"
 
 struct row {
-	long double rank; /* of the first column; kept here, since it settles most comparisons */
+	/* These two settle most comparisons, which saves following a pointer. */
+	long double rank;    /* of the first column */
+	uint64_t key_prefix; /* of the first key */
 	struct value *keys;
 	const int64_t **cells;
 };
@@ -55,6 +57,15 @@ static long double rank_of(const struct aggregation_desc *column, const int64_t 
 	return rank;
 }
 
+/* Sorts as the key does, as far as eight bytes go. */
+static uint64_t prefix_of(const struct value *key)
+{
+	uint64_t prefix = key->integer;
+	for (size_t i = 0; key->type.kind != VALUE_INTEGER && i < sizeof prefix; i++)
+		prefix = prefix << 8 | (i < key->length ? (uint8_t)key->text[i] : 0);
+	return prefix;
+}
+
 static const struct map *totals_of(const struct builder *builder, size_t column)
 {
 	return &builder->consumer->totals[builder->aggregations[column]].rows;
@@ -84,6 +95,7 @@ static void add_row(struct builder *builder, size_t first, const struct map_entr
 		row.cells[column] = cell_of(builder, column, total);
 	}
 	row.rank = rank_of(table->columns[0], row.cells[0]);
+	row.key_prefix = table->key_count ? prefix_of(row.keys) : 0;
 	vec_push(&builder->rows, row);
 }
 
@@ -111,8 +123,11 @@ static int compare_rows(const void *left, const void *right, void *argument)
 	const struct table *table = argument;
 	const struct row *a = left, *b = right;
 	int order = ORDER(a->rank, b->rank);
-	for (size_t i = 0; !order && i < table->column_count; i++)
+	size_t ranked = table->columns[0]->function != AGGREGATE_QUANTIZE;
+	for (size_t i = ranked; !order && i < table->column_count; i++)
 		order = compare_cells(table->columns[i], a->cells[i], b->cells[i]);
+	if (!order)
+		order = ORDER(a->key_prefix, b->key_prefix);
 	for (size_t i = 0; !order && i < table->key_count; i++)
 		order = compare_keys(&a->keys[i], &b->keys[i]);
 	return order;

@@ -33,8 +33,8 @@ static struct scale scale_for(const int64_t *counts, size_t bucket_count)
 static void write_bar(struct writer *writer, const struct scale *scale, int64_t count)
 {
 	unsigned __int128 columns = count < 0 ? scale->left : scale->right;
-	int length =
-		count ? (2 * columns * magnitude(count) + scale->total) / (2 * scale->total) : 0;
+	unsigned __int128 twice = scale->total ? 2 * columns * magnitude(count) / scale->total : 0;
+	int length = (twice + 1) / 2;
 	int left = count < 0 ? length : 0, right = length - left;
 	write_repeated(writer, ' ', 1 + scale->left - left);
 	write_repeated(writer, '@', left);

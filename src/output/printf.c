@@ -159,6 +159,21 @@ static bool write_literal(struct writer *writer, const struct format_piece *piec
 	return piece->conversion;
 }
 
+/* Most conversions are a %d or %s with a width at most, and those take a short cut. */
+static bool write_simple(struct writer *writer, const struct format_piece *piece,
+                         const struct value *value)
+{
+	if ((piece->flags & ~FORMAT_LEFT) || piece->precision != FORMAT_NO_PRECISION || piece->size)
+		return false;
+	if (piece->conversion == 'd' && value->type.kind == VALUE_INTEGER)
+		write_integer(writer, value->integer, value->type.is_signed, signed_width(piece));
+	else if (piece->conversion == 's' && value->type.kind == VALUE_STRING)
+		write_aligned(writer, value->text, value->length, signed_width(piece));
+	else
+		return false;
+	return true;
+}
+
 void write_printf(struct writer *writer, const struct format *format, const struct value *values,
                   size_t value_count)
 {
@@ -166,6 +181,10 @@ void write_printf(struct writer *writer, const struct format *format, const stru
 	for (uint32_t i = 0; i < format->piece_count; i++) {
 		if (!write_literal(writer, &format->pieces[i]))
 			continue;
+		if (arguments.left && write_simple(writer, &format->pieces[i], arguments.next)) {
+			take(&arguments);
+			continue;
+		}
 		struct format_piece spec = resolve(&format->pieces[i], &arguments);
 		write_value(writer, &spec, take(&arguments), ESCAPE_NOTHING);
 	}

@@ -51,8 +51,12 @@ static void record_begin(struct sink *sink, const struct record *record)
 
 static void record_end(struct sink *sink)
 {
-	if (!text_of(sink)->quiet)
+	struct text_sink *text = text_of(sink);
+	if (!text->quiet)
 		text_sink_newline(sink);
+	/* Between records, so that a target's own output does not land inside one. */
+	if (text->writer.used > WRITER_CAPACITY - WRITER_CAPACITY / 8)
+		writer_flush(&text->writer);
 }
 
 static void write_hex(struct writer *writer, uint64_t value, int width)

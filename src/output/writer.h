@@ -27,7 +27,10 @@ static inline void write_bytes(struct writer *writer, const char *bytes, size_t 
 		write_in_parts(writer, bytes, size);
 		return;
 	}
-	memcpy(writer->bytes + writer->used, bytes, size);
+	if (size == 1) /* as most of a format's literals are, and cheaper than the call */
+		writer->bytes[writer->used] = *bytes;
+	else
+		memcpy(writer->bytes + writer->used, bytes, size);
 	writer->used += size;
 }
 

@@ -90,7 +90,7 @@ static bool access_begin(struct access *access, uint32_t array, const uint64_t *
 	access->key = key;
 	access->key_words = key_end - key;
 	access->tag = (uint64_t)hash << 32 | access->key_words << 16 | (uint16_t)array;
-	if (global && !lock_acquire(context, &table->lock)) {
+	if (global && !lock_acquire(context, table)) {
 		count_drop(context, DROP_VARIABLE);
 		return false;
 	}

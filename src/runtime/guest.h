@@ -76,7 +76,7 @@ void ring_bell(struct context *context);
 /* Waits, as far as the context's patience goes, until has_room(context, need). */
 bool wait_for_room(struct context *context, bool (*has_room)(struct context *, uint64_t),
                    uint64_t need);
-bool lock_acquire(struct context *context, uint64_t *lock);
+bool lock_acquire(struct context *context, struct array_table *table);
 void count_drop(struct context *context, enum drop_kind kind);
 
 /* string.c. A temporary is reserved with room for the longest string, filled, and then kept. */

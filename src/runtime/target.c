@@ -31,7 +31,7 @@ static uint64_t mark_of(uint64_t address)
 	return (generation << (ADDRESS_BITS - PAGE_BITS + 1)) + (address >> PAGE_BITS) + 1;
 }
 
-static bool page_is_known(uint64_t address)
+static ALWAYS_INLINE bool page_is_known(uint64_t address)
 {
 	return !(address >> ADDRESS_BITS) && shared_load(*slot_of(address)) == mark_of(address);
 }

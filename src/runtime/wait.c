@@ -90,13 +90,14 @@ bool wait_for_room(struct context *context, bool (*has_room)(struct context *, u
 
 /* A holder that has been stopped costs each thread one whole wait, not one for each firing: the
  * serial number in the lock tells that it is still the same hold. */
-static OUT_OF_LINE bool lock_contended(struct context *context, uint64_t *lock, uint64_t mine)
+static OUT_OF_LINE bool lock_contended(struct context *context, struct array_table *table,
+                                       uint64_t mine)
 {
 	for (int sleeps = 0;; sleeps++) {
 		uint64_t holder = 0;
 		for (int spin = 0; spin < LOCK_SPINS; spin++) {
-			holder = shared_load(*lock);
-			if (!holder && shared_replace(*lock, 0, mine))
+			holder = shared_load(table->lock);
+			if (!holder && shared_replace(table->lock, 0, mine))
 				return true;
 			if (holder && holder == context->runtime.hopeless_lock)
 				return false;
@@ -111,9 +112,9 @@ static OUT_OF_LINE bool lock_contended(struct context *context, uint64_t *lock, 
 	}
 }
 
-bool lock_acquire(struct context *context, uint64_t *lock)
+bool lock_acquire(struct context *context, struct array_table *table)
 {
 	struct runtime_state *state = &context->runtime;
 	uint64_t mine = (uint64_t)++state->lock_count << 32 | (state->lane_number + 1);
-	return shared_replace(*lock, 0, mine) || lock_contended(context, lock, mine);
+	return shared_replace(table->lock, 0, mine) || lock_contended(context, table, mine);
 }

@@ -218,8 +218,9 @@ static void long_output_is_whole(void **state)
 	struct buffer expected = { 0 };
 	start(true);
 	for (int i = 0; i < 20000; i++) {
-		convert('d', i % 30, -1, INTEGER(4, true, i));
-		buffer_printf(&expected, "<%*d", i % 30, i);
+		int64_t number = (i % 2 ? INT64_MIN + i - 1 : INT64_MAX - i) >> i % 63;
+		convert('d', i % 30, -1, INTEGER(8, true, number));
+		buffer_printf(&expected, "<%*ld", i % 30, number);
 	}
 	expect(buffer_text(&expected));
 	buffer_deinit(&expected);
