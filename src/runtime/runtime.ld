@@ -6,7 +6,9 @@ SECTIONS
 	.bss (NOLOAD) : { *(.bss .bss.* COMMON) }
 	. = ALIGN(4096);
 	.text : { rt_text_start = .; *(.text .text.*) *(.rodata .rodata.*) }
-	.needs_relocation : { *(.data .data.* .got .got.plt .rela.*) }
+	.needs_relocation : { *(.data .data.* .got .got.plt) }
+	.relocations : { *(.rela.*) } /* apart, because lld mixes no section types */
 	/DISCARD/ : { *(.note.* .comment .eh_frame) }
 }
-ASSERT(SIZEOF(.needs_relocation) == 0, "the runtime may hold no initialised variable or address")
+ASSERT(SIZEOF(.needs_relocation) + SIZEOF(.relocations) == 0,
+	"the runtime may hold no initialised variable or address")
