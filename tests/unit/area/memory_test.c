@@ -120,6 +120,7 @@ static void the_tracer_reads_only_the_process_it_is_given(void **state)
 	struct runner *runner = NULL;
 	struct error err;
 	int value = 1234;
+	RT(rt_memory_forget)(); /* this copy of the runtime has also served as a target's */
 	assert_int_equal(runner_create(area, NULL, NULL, &runner, &err), 0);
 	struct tracer_firing firing = { .memory_pid = getpid(), .args = { (int64_t)&value } };
 	fire_in_tracer(runner, firing, load_first_argument);
