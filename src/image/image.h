@@ -63,11 +63,15 @@ const struct image_range *image_code_ranges(struct image *image, size_t *count);
 struct image_symbol {
 	uint64_t address, size;
 	bool is_function, is_ifunc;
+	bool is_ambiguous; /* it is local, and so is another of its name elsewhere */
 };
 
 /* Finds a defined function or object by its name without a version. Exported symbols come first,
  * in their default version, and only a miss among them opens the debug file. */
 bool image_find_symbol(struct image *image, const char *name, struct image_symbol *out);
+/* Where a thread-local variable of a main program lies, counted from the thread pointer. False in
+ * a library, whose place only the loader knows, and for an ambiguous name. */
+bool image_find_thread_symbol(struct image *image, const char *name, int64_t *offset);
 
 struct image_function {
 	uint64_t address;
@@ -122,3 +126,5 @@ void image_visit_landing_pads(struct image *image, image_address_visitor *visit,
  * Some are mere numbers. */
 void image_visit_pointers(struct image *image, struct image_range range,
                           image_address_visitor *visit, void *context);
+/* What the loader stores at `slot` if that is an address in this file, and otherwise 0. */
+uint64_t image_relocated_pointer(struct image *image, uint64_t slot);

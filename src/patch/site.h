@@ -9,8 +9,8 @@
 enum patch_site_kind {
 	PATCH_AFTER_SYSCALL, /* `address` is that of the system call instruction */
 	PATCH_ENTRY,         /* of `function`; `address` is ignored */
-	PATCH_BEFORE,        /* the instruction at `address`: a USDT nop, a system call, any other */
-	PATCH_EXIT,          /* of `function`, at the `address` of one of its patch_exits */
+	PATCH_BEFORE, /* the instruction at `address`: a USDT nop, a system call, any other */
+	PATCH_EXIT,   /* of `function`, at the `address` of one of its patch_exits */
 };
 
 enum patch_tactic {
@@ -36,7 +36,8 @@ struct patch_site {
 /* One place in the pool where a site fires. Registers, flags and stack are the program's own. */
 struct patch_place {
 	const struct patch_site *site;
-	/* PATCH_AFTER_SYSCALL only: threads that did not come from the system call pass here too. */
+	/* PATCH_AFTER_SYSCALL only: threads that did not come from the system call pass here too.
+	 */
 	bool is_shared;
 };
 

@@ -1,0 +1,91 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include <elf.h>
+
+#include "base/arena.h"
+#include "base/cursor.h"
+#include "base/map.h"
+#include "base/vec.h"
+#include "image/image.h"
+#include "image/sorted.h"
+
+/* Bytes of the file, read at first use. A NUL follows them. */
+struct part {
+	const uint8_t *bytes;
+	size_t size;
+	bool was_read;
+};
+
+struct symbol {
+	const char *name; /* without a version */
+	uint64_t address, size;
+	uint32_t source_file; /* tells apart local symbols of one name; 0 for global ones */
+	uint8_t type;
+	bool is_old_version;
+};
+
+struct symbol_list {
+	VEC(struct symbol) symbols;
+	bool was_read;
+};
+
+struct cold_part {
+	struct image_range range;
+	struct image_function *parent;
+};
+
+struct image {
+	int fd;         /* -1 for an image in memory */
+	uint8_t *bytes; /* of an image in memory */
+	uint64_t file_size;
+	const char *path, *root;
+	struct arena arena;
+	VEC(void *) blocks;
+	const char *damaged_part; /* the first that was found corrupt */
+
+	Elf64_Ehdr header;
+	const Elf64_Phdr *program_headers;
+	VEC(struct image_segment) segments;
+	struct part *segment_parts;
+	struct part interpreter, dynamic, section_headers, *section_parts;
+	VEC(struct image_range) code_ranges;
+
+	struct image *debug_file;
+	struct symbol_list exported, all;
+	VEC(struct image_function) functions;
+	VEC(struct cold_part) cold_parts;
+	struct map nameless_functions, clones, demangled;
+	VEC(struct image_usdt) usdt_notes;
+	VEC(struct image_unwind_entry) unwind_entries;
+	bool has_functions, has_clones, has_usdt_notes, has_unwind_entries;
+};
+
+/* file.c. `what` names the part for image_check. */
+int image_open_headers(int fd, const char *path, struct image **out, struct error *err);
+void image_mark_damaged(struct image *image, const char *what);
+bool image_copy(const struct image *image, uint64_t offset, void *out, size_t size);
+struct cursor image_read(struct image *image, struct part *part, uint64_t offset, uint64_t size,
+                         const char *what);
+/* From `address` to the end of its segment; already failed if no segment holds it. */
+struct cursor image_cursor(struct image *image, uint64_t address);
+bool image_is_executable(const struct image *image, uint64_t address);
+const Elf64_Phdr *image_program_header(const struct image *image, uint32_t type);
+bool image_dynamic_value(struct image *image, int64_t tag, uint64_t *value);
+/* NULL if `offset` lies outside the dynamic string table. */
+const char *image_dynamic_string(struct image *image, uint64_t offset);
+
+/* sections.c */
+const Elf64_Shdr *image_section_headers(struct image *image, size_t *count);
+const Elf64_Shdr *image_section_header(struct image *image, const char *name);
+struct cursor image_section_bytes(struct image *image, const Elf64_Shdr *section);
+
+/* notes.c: empty if there is none. */
+struct cursor image_build_id(struct image *image);
+
+/* debug_file.c: NULL if there is none. The caller destroys it. */
+struct image *image_open_debug_file(struct image *image);
+
+/* symbols.c: the defined symbols. `all` includes the exported ones. */
+struct symbol_list *image_exported_symbols(struct image *image);
+struct symbol_list *image_all_symbols(struct image *image);

@@ -1,0 +1,98 @@
+/* ELF notes: the build id and USDT probes. */
+#include "image/internal.h"
+
+enum {
+	NT_STAPSDT = 3
+};
+
+/* Steps to the next note of this owner and type. */
+static bool next_note(struct cursor *notes, size_t alignment, const char *owner, uint32_t type,
+                      struct cursor *content)
+{
+	alignment = alignment == 8 ? 8 : 4;
+	while (notes->left >= sizeof(Elf64_Nhdr) && !notes->failed) {
+		size_t name_size = cursor_uint(notes, 4), size = cursor_uint(notes, 4);
+		uint32_t found_type = cursor_uint(notes, 4);
+		size_t header_size = align_up(sizeof(Elf64_Nhdr) + name_size, alignment);
+		const char *name = cursor_take(notes, header_size - sizeof(Elf64_Nhdr));
+		*content = cursor_over(cursor_take(notes, size), size);
+		size_t padding = align_up(size, alignment) - size;
+		cursor_take(notes, padding < notes->left ? padding : notes->left);
+		if (!notes->failed && found_type == type && name_size == strlen(owner) + 1 &&
+		    !memcmp(name, owner, name_size))
+			return true;
+	}
+	return false;
+}
+
+struct cursor image_build_id(struct image *image)
+{
+	struct cursor id;
+	const Elf64_Shdr *section = image_section_header(image, ".note.gnu.build-id");
+	if (section) {
+		struct cursor notes = image_section_bytes(image, section);
+		if (next_note(&notes, section->sh_addralign, "GNU", NT_GNU_BUILD_ID, &id))
+			return id;
+	}
+	for (size_t i = 0; i < image->header.e_phnum; i++) {
+		const Elf64_Phdr *header = &image->program_headers[i];
+		if (header->p_type != PT_NOTE)
+			continue;
+		struct part part = { 0 };
+		struct cursor notes =
+			image_read(image, &part, header->p_offset, header->p_filesz, "notes");
+		if (next_note(&notes, header->p_align, "GNU", NT_GNU_BUILD_ID, &id))
+			return id;
+	}
+	return cursor_over(NULL, 0);
+}
+
+static void add_usdt_note(struct image *image, struct cursor note, const Elf64_Shdr *base)
+{
+	struct image_usdt usdt;
+	usdt.address = cursor_uint(&note, 8);
+	uint64_t linked_base = cursor_uint(&note, 8);
+	usdt.semaphore = cursor_uint(&note, 8);
+	usdt.provider = cursor_string(&note);
+	usdt.name = cursor_string(&note);
+	usdt.operands = note.left ? cursor_string(&note) : "";
+	if (note.failed) {
+		image_mark_damaged(image, "USDT notes");
+		return;
+	}
+	/* Prelinking moves the sections and leaves the notes as they were. */
+	uint64_t shift = base && linked_base ? base->sh_addr - linked_base : 0;
+	if (usdt.semaphore)
+		usdt.semaphore += shift;
+	if (usdt.address && image_is_executable(image, usdt.address + shift)) {
+		usdt.address += shift;
+		vec_push(&image->usdt_notes, usdt);
+	}
+}
+
+static void read_usdt_notes(struct image *image)
+{
+	const Elf64_Shdr *base = image_section_header(image, ".stapsdt.base");
+	size_t count;
+	const Elf64_Shdr *sections = image_section_headers(image, &count);
+	const Elf64_Shdr *named = image_section_header(image, ".note.stapsdt");
+	/* Objects that disagree on the section's flags leave several of that name. */
+	for (const Elf64_Shdr *section = named; section && section < sections + count; section++) {
+		if (section->sh_name != named->sh_name)
+			continue;
+		struct cursor note, notes = image_section_bytes(image, section);
+		while (next_note(&notes, 4, "stapsdt", NT_STAPSDT, &note))
+			add_usdt_note(image, note, base);
+		if (notes.failed)
+			image_mark_damaged(image, "USDT notes");
+	}
+}
+
+const struct image_usdt *image_usdt_notes(struct image *image, size_t *count)
+{
+	if (!image->has_usdt_notes)
+		read_usdt_notes(image);
+	image->has_usdt_notes = true;
+	*count = image->usdt_notes.count;
+	return image->usdt_notes.items;
+}

@@ -1,0 +1,89 @@
+/* Section headers. A program runs without them, so nothing here may be the only way to a fact. */
+#include "image/internal.h"
+
+const Elf64_Shdr *image_section_headers(struct image *image, size_t *count)
+{
+	const Elf64_Ehdr *header = &image->header;
+	if (!image->section_parts) {
+		uint64_t claimed = header->e_shnum;
+		Elf64_Shdr first;
+		if (claimed == 0 && image_copy(image, header->e_shoff, &first, sizeof first))
+			claimed = (uint32_t)first.sh_size;
+		if (header->e_shoff && header->e_shentsize == sizeof first)
+			image_read(image, &image->section_headers, header->e_shoff,
+			           claimed * sizeof first, "section headers");
+		size_t parts = image->section_headers.size / sizeof first + 1;
+		image->section_parts = arena_alloc(&image->arena, parts * sizeof(struct part));
+	}
+	*count = image->section_headers.size / sizeof(Elf64_Shdr);
+	return (const void *)image->section_headers.bytes;
+}
+
+struct cursor image_section_bytes(struct image *image, const Elf64_Shdr *section)
+{
+	size_t count, index = section - image_section_headers(image, &count);
+	if (section->sh_type == SHT_NOBITS)
+		return cursor_over(NULL, 0);
+	return image_read(image, &image->section_parts[index], section->sh_offset, section->sh_size,
+	                  "sections");
+}
+
+const Elf64_Shdr *image_section_header(struct image *image, const char *name)
+{
+	size_t count, names_index = image->header.e_shstrndx;
+	const Elf64_Shdr *sections = image_section_headers(image, &count);
+	if (count && names_index == SHN_XINDEX)
+		names_index = sections[0].sh_link;
+	if (names_index >= count)
+		return NULL;
+	struct cursor names = image_section_bytes(image, &sections[names_index]);
+	for (size_t i = 0; i < count; i++)
+		if (sections[i].sh_name < names.left &&
+		    !strcmp((const char *)names.next + sections[i].sh_name, name))
+			return &sections[i];
+	return NULL;
+}
+
+static struct image_range range_of(const Elf64_Shdr *section)
+{
+	return (struct image_range){ section->sh_addr, section->sh_addr + section->sh_size };
+}
+
+struct image_range image_section(struct image *image, const char *name)
+{
+	const Elf64_Shdr *section = image_section_header(image, name);
+	return section && (section->sh_flags & SHF_ALLOC) ? range_of(section)
+	                                                  : (struct image_range){ 0 };
+}
+
+static void add_code_ranges(struct image *image, const struct image_segment *segment)
+{
+	struct image_range rest = { segment->address, segment->address + segment->file_size };
+	size_t count;
+	const Elf64_Shdr *sections = image_section_headers(image, &count);
+	size_t first = image->code_ranges.count;
+	for (size_t i = 0; i < count; i++) {
+		struct image_range range = range_of(&sections[i]);
+		if ((sections[i].sh_flags & SHF_EXECINSTR) && (sections[i].sh_flags & SHF_ALLOC) &&
+		    range.start >= rest.start && range.start < range.end && range.end <= rest.end)
+			vec_push(&image->code_ranges, range);
+	}
+	vec_sort(&image->code_ranges, by_leading_address);
+	bool usable = image->code_ranges.count > first;
+	for (size_t i = first + 1; i < image->code_ranges.count; i++)
+		usable &= image->code_ranges.items[i - 1].end <= image->code_ranges.items[i].start;
+	if (!usable) {
+		image->code_ranges.count = first;
+		vec_push(&image->code_ranges, rest);
+	}
+}
+
+const struct image_range *image_code_ranges(struct image *image, size_t *count)
+{
+	if (image->code_ranges.count == 0)
+		vec_for_each(segment, &image->segments)
+			if (segment->executable && segment->file_size)
+				add_code_ranges(image, segment);
+	*count = image->code_ranges.count;
+	return image->code_ranges.items;
+}

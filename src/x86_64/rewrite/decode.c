@@ -1,0 +1,116 @@
+/* Decodes one region, and judges whether it is all code. */
+#include "image/sorted.h"
+#include "x86_64/rewrite/code.h"
+
+enum {
+	LOCK_PREFIX = 0xf0,
+	USE_DISTANCE = 32 /* how many instructions after a lea its result is watched */
+};
+
+static const char HOLDS_DATA[] = "the code around it is mixed with data";
+
+struct instruction *region_instruction_holding(const struct region *region, uint64_t address)
+{
+	size_t below = count_up_to(region->instructions, region->count, sizeof(struct instruction),
+	                           address);
+	struct instruction *instruction = below ? &region->instructions[below - 1] : NULL;
+	return instruction && address < instruction_end(instruction) ? instruction : NULL;
+}
+
+struct instruction *region_instruction_at(const struct region *region, uint64_t address)
+{
+	struct instruction *instruction = region_instruction_holding(region, address);
+	return instruction && instruction->address == address ? instruction : NULL;
+}
+
+static const char *check_transfer(const struct code *code, const struct instruction *transfer)
+{
+	const struct region *region = transfer->region;
+	/* A weak function that the linker did not find is at address 0. */
+	if (!image_range_holds(region->range, transfer->target))
+		return image_range_holds(code->text, transfer->target) || transfer->target == 0
+		               ? NULL
+		               : "the code around it branches out of the module";
+	struct instruction *target = region_instruction_holding(region, transfer->target);
+	if (target->address == transfer->target) {
+		bool is_redirectable =
+			is_direct_jump(transfer) && !(transfer->traits & IS_IMMOVABLE);
+		target->traits |= is_redirectable ? IS_BRANCHED_TO : IS_POINTED_TO;
+		return NULL;
+	}
+	/* glibc jumps over a lock prefix while there is only one thread. */
+	if (transfer->target != target->address + 1 || *bytes_of(target) != LOCK_PREFIX)
+		return "the code around it branches into the middle of an instruction";
+	target->traits |= IS_IMMOVABLE;
+	return NULL;
+}
+
+/* Whether the address that a lea yields is soon used to read memory. */
+static bool is_dereferenced(const struct instruction *lea)
+{
+	enum reg pointer = effects_of(lea).to;
+	const struct instruction *end = lea->region->instructions + lea->region->count;
+	for (const struct instruction *user = lea + 1;
+	     pointer != NO_REG && user < end && user - lea <= USE_DISTANCE; user++) {
+		struct effects effects = effects_of(user);
+		if (effects.accesses_memory &&
+		    (effects.operand.base == pointer || effects.operand.index == pointer))
+			return true;
+		if ((effects.written & REG_BIT(pointer)) || !falls_through(user) || is_call(user))
+			break;
+	}
+	return false;
+}
+
+static const char *check_operand(const struct code *code, const struct instruction *instruction)
+{
+	const struct region *region = instruction->region;
+	if (image_range_holds(code->restartable_sequences, code_operand_address(code, instruction)))
+		return "the code around it has a restartable sequence, which must stay in place";
+	if (!instruction->relative_size || !image_range_holds(region->range, instruction->target))
+		return NULL;
+	bool is_label = (instruction->traits & IS_LEA) &&
+	                region_instruction_at(region, instruction->target) &&
+	                !is_dereferenced(instruction);
+	return is_label ? NULL : HOLDS_DATA;
+}
+
+static const char *check(const struct code *code, const struct instruction *instruction)
+{
+	const uint8_t *bytes = bytes_of(instruction);
+	bool is_zeros = instruction->length == 2 && bytes[0] == 0 && bytes[1] == 0;
+	if ((instruction->traits & IS_IMPLAUSIBLE) ||
+	    (is_zeros && !instruction->region->is_bounded))
+		return HOLDS_DATA;
+	return is_direct_transfer(instruction) ? check_transfer(code, instruction)
+	                                       : check_operand(code, instruction);
+}
+
+void region_decode(struct code *code, struct region *region)
+{
+	size_t available, size = region->range.end - region->range.start;
+	region->is_decoded = true;
+	region->bytes = image_bytes(code->image, region->range.start, &available);
+	code->scratch.count = 0;
+	for (size_t at = 0; at < size;) {
+		struct instruction instruction;
+		if (available < size ||
+		    !instruction_decode(region->bytes + at, size - at, region->range.start + at,
+		                        &instruction)) {
+			region->flaw = "the code around it holds data or an unknown instruction";
+			break;
+		}
+		instruction.region = region;
+		vec_push(&code->scratch, instruction);
+		at += instruction.length;
+	}
+	region->count = code->scratch.count;
+	region->instructions =
+		arena_alloc(&code->arena, (region->count + 1) * sizeof(struct instruction));
+	for (size_t i = 0; i < region->count; i++)
+		region->instructions[i] = code->scratch.items[i];
+	for (size_t i = 0; i < region->count && !region->flaw; i++)
+		region->flaw = check(code, &region->instructions[i]);
+	if (region->count && region->is_bounded)
+		region->instructions[0].traits |= IS_POINTED_TO;
+}

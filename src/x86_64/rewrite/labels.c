@@ -1,0 +1,181 @@
+/* Computed gotos. `goto *(&&base + table[i])`, as in glibc's printf, leaves no pointer to its
+ * targets: only a table of differences, which is tried against every label whose address is
+ * taken. Where a jump's destination is computed and no table accounts for it, every instruction
+ * counts as a target. */
+#include "x86_64/rewrite/code.h"
+
+enum {
+	LOOK_BACK = 16
+};
+
+/* From the best understood to the worst. */
+enum destination {
+	DESTINATION_NONE,
+	DESTINATION_LOADED, /* from memory or a switch's table, which the scans have covered */
+	DESTINATION_UNSEEN, /* it is set in another block */
+	DESTINATION_COMPUTED,
+};
+
+struct survey {
+	struct code *code;
+	struct region *region;
+	VEC(struct region *) related; /* the region, and other parts of its function */
+	VEC(uint64_t) labels;         /* those that code loads */
+	bool has_stored_labels, has_switch_table;
+};
+
+/* The nearest earlier instruction in straight line that writes `reg`. */
+static const struct instruction *last_writer(const struct instruction *reader, enum reg reg,
+                                             struct effects *effects)
+{
+	size_t before = reg < REG_COUNT ? reader - reader->region->instructions : 0;
+	for (size_t back = 1; back <= before && back <= LOOK_BACK; back++) {
+		const struct instruction *writer = reader - back;
+		if (!falls_through(writer))
+			break;
+		*effects = effects_of(writer);
+		if ((effects->written & REG_BIT(reg)) || (is_call(writer) && reg == RAX))
+			return writer;
+	}
+	return NULL;
+}
+
+/* Whether a sum adds a table's address, in `base`, to one of its entries. */
+static bool is_switch(const struct code *code, const struct instruction *sum, enum reg base,
+                      enum reg entry)
+{
+	struct effects of_base, of_entry;
+	const struct instruction *sets_base = last_writer(sum, base, &of_base);
+	if (sets_base && of_base.operation == OPERATION_ADDRESS)
+		return !image_range_holds(code->text, sets_base->target);
+	const struct instruction *load = last_writer(sum, entry, &of_entry);
+	return load && (!sets_base || sets_base < load) && of_entry.operation == OPERATION_COPY &&
+	       of_entry.accesses_memory && of_entry.operand.base == base &&
+	       of_entry.operand.scale == 4;
+}
+
+static enum destination classify(const struct code *code, const struct instruction *jump)
+{
+	struct effects effects = effects_of(jump);
+	if (effects.operand.is_memory)
+		return DESTINATION_LOADED;
+	const struct instruction *writer = jump;
+	do
+		writer = last_writer(writer, effects.operand.base, &effects);
+	while (writer && effects.operation == OPERATION_COPY && !effects.operand.is_memory);
+	if (!writer)
+		return DESTINATION_UNSEEN;
+	if (effects.operation != OPERATION_SUM ||
+	    is_switch(code, writer, effects.terms[0], effects.terms[1]) ||
+	    is_switch(code, writer, effects.terms[1], effects.terms[0]))
+		return DESTINATION_LOADED;
+	return DESTINATION_COMPUTED;
+}
+
+static void relate(struct survey *survey, struct region *region)
+{
+	vec_for_each(known, &survey->related)
+		if (*known == region)
+			return;
+	if (region)
+		vec_push(&survey->related, region);
+}
+
+static void find_labels(struct survey *survey)
+{
+	struct image_range range = survey->region->range;
+	struct reference_walk walk = { .range = range };
+	struct reference reference;
+	while (code_next_reference(survey->code, &walk, &reference)) {
+		bool is_own = image_range_holds(range, reference.source);
+		if (reference.kind <= REFERENCE_CALL ||
+		    (reference.target == range.start && !is_own) ||
+		    !region_instruction_at(survey->region, reference.target))
+			continue;
+		survey->has_stored_labels |= reference.kind == REFERENCE_POINTER;
+		survey->has_switch_table |= reference.kind == REFERENCE_TABLE;
+		if (reference.kind <= REFERENCE_CONSTANT &&
+		    code_confirms(survey->code, &reference)) {
+			vec_push(&survey->labels, reference.target);
+			relate(survey, code_region_at(survey->code, reference.source));
+		}
+	}
+}
+
+static void relate_cold_parts(struct survey *survey)
+{
+	region_for_each(jump, survey->region)
+	{
+		if (!is_direct_jump(jump) || image_range_holds(survey->region->range, jump->target))
+			continue;
+		const struct image_unwind_entry *entry =
+			image_unwind_entry_at(survey->code->image, jump->target);
+		if (entry && entry->starts_in_frame)
+			relate(survey, code_region_at(survey->code, jump->target));
+	}
+}
+
+/* Marks what the signed entries lead to; true if they make a convincing table. */
+static bool try_table(const struct survey *survey, uint64_t table, uint64_t base, size_t width)
+{
+	size_t size, distinct = 0;
+	const uint8_t *bytes = image_bytes(survey->code->image, table, &size);
+	uint64_t last = base;
+	for (size_t at = 0; at + width <= size; at += width) {
+		uint64_t entry = (int8_t)bytes[at + width - 1] < 0 ? UINT64_MAX : 0;
+		__builtin_memcpy(&entry, bytes + at, width);
+		struct instruction *target = region_instruction_at(survey->region, base + entry);
+		if (!target)
+			break;
+		target->traits |= IS_POINTED_TO;
+		distinct += entry && target->address != last;
+		last = entry ? target->address : last;
+	}
+	return distinct >= 2 && width > 1;
+}
+
+static bool try_tables(struct survey *survey, struct region *user, size_t width)
+{
+	bool found = false;
+	region_for_each(instruction, user)
+	{
+		uint64_t table = code_operand_address(survey->code, instruction);
+		if (table && !image_range_holds(survey->region->range, table))
+			vec_for_each(label, &survey->labels)
+				found |= try_table(survey, table, *label, width);
+	}
+	return found;
+}
+
+static enum destination worst_destination(struct survey *survey)
+{
+	enum destination worst = DESTINATION_NONE;
+	vec_for_each(region, &survey->related)
+		region_for_each(jump, *region) if (jump->flow == FLOW_JUMP_INDIRECT)
+		{
+			enum destination destination = classify(survey->code, jump);
+			worst = destination > worst ? destination : worst;
+		}
+	return worst;
+}
+
+void region_mark_computed_targets(struct code *code, struct region *region)
+{
+	struct survey survey = { .code = code, .region = region };
+	relate(&survey, region);
+	find_labels(&survey);
+	if (survey.labels.count)
+		relate_cold_parts(&survey);
+	enum destination worst = worst_destination(&survey);
+	bool is_explained =
+		survey.has_switch_table && !survey.labels.count && !survey.has_stored_labels;
+	if (survey.labels.count && worst != DESTINATION_NONE)
+		for (size_t width = 1; width <= 8; width *= 2)
+			if (width == 4 || worst >= DESTINATION_UNSEEN)
+				vec_for_each(user, &survey.related)
+					is_explained |= try_tables(&survey, *user, width);
+	if (worst == DESTINATION_COMPUTED && !is_explained)
+		region_for_each(instruction, region) instruction->traits |= IS_POINTED_TO;
+	vec_deinit(&survey.related);
+	vec_deinit(&survey.labels);
+}

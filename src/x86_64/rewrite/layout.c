@@ -1,0 +1,377 @@
+#include "x86_64/rewrite/layout.h"
+
+enum mark {
+	MARK_TACTIC = 7, /* of a taken instruction; else PATCH_FAILED */
+	MARK_DOOR = 1 << 3,
+	MARK_RETARGETED = 1 << 4,
+	MARK_WRITTEN = 1 << 5,
+	MARK_VACATED = 1 << 6, /* behind a long door */
+	MARK_RESERVED = 1 << 7,
+};
+
+enum {
+	RETARGET_DEPTH = 3
+};
+
+struct mark_change {
+	uint32_t offset;
+	uint8_t old;
+};
+
+/* A state to go back to, when a tactic fails half way. */
+struct checkpoint {
+	size_t history, taken, retargeted, doors;
+};
+
+struct window {
+	struct instruction *first, *last;
+};
+
+/* What kind of window to look for. */
+struct attempt {
+	enum patch_tactic door; /* PATCH_WINDOW, or where a short door's hop lies */
+	bool may_move_call;
+};
+
+void layout_init(struct layout *layout, struct code *code)
+{
+	*layout = (struct layout){ .code = code,
+		                   .marks = xcalloc(code->text.end - code->text.start + 1, 1) };
+}
+
+void layout_deinit(struct layout *layout)
+{
+	free(layout->marks);
+	vec_deinit(&layout->history);
+	vec_deinit(&layout->taken);
+	vec_deinit(&layout->retargeted);
+	vec_deinit(&layout->doors);
+}
+
+static unsigned marks_at(const struct layout *layout, uint64_t address)
+{
+	struct image_range text = layout->code->text;
+	return image_range_holds(text, address) ? layout->marks[address - text.start]
+	                                        : MARK_WRITTEN;
+}
+
+static void mark(struct layout *layout, uint64_t start, size_t size, unsigned marks)
+{
+	for (uint32_t offset = start - layout->code->text.start; size; size--, offset++) {
+		vec_push(&layout->history, { offset, layout->marks[offset] });
+		layout->marks[offset] |= marks;
+	}
+}
+
+static struct checkpoint checkpoint(const struct layout *layout)
+{
+	return (struct checkpoint){ layout->history.count, layout->taken.count,
+		                    layout->retargeted.count, layout->doors.count };
+}
+
+static void roll_back(struct layout *layout, struct checkpoint to)
+{
+	while (layout->history.count > to.history) {
+		struct mark_change change = layout->history.items[--layout->history.count];
+		layout->marks[change.offset] = change.old;
+	}
+	layout->taken.count = to.taken;
+	layout->retargeted.count = to.retargeted;
+	layout->doors.count = to.doors;
+}
+
+static enum patch_tactic tactic_of(const struct layout *layout,
+                                   const struct instruction *instruction)
+{
+	return marks_at(layout, instruction->address) & MARK_TACTIC;
+}
+
+bool layout_is_taken(const struct layout *layout, const struct instruction *instruction)
+{
+	return tactic_of(layout, instruction) != PATCH_FAILED;
+}
+
+bool layout_has_door(const struct layout *layout, const struct instruction *instruction)
+{
+	return marks_at(layout, instruction->address) & MARK_DOOR;
+}
+
+void layout_reserve(struct layout *layout, const struct instruction *instruction)
+{
+	mark(layout, instruction->address, instruction->length, MARK_RESERVED);
+}
+
+static bool can_move(struct layout *layout, struct instruction *instruction, bool may_move_call)
+{
+	if (!instruction || (code_examine(layout->code, instruction) & IS_IMMOVABLE) ||
+	    (is_call(instruction) && !may_move_call) || layout_is_taken(layout, instruction))
+		return false;
+	for (size_t i = 0; i < instruction->length; i++)
+		if (marks_at(layout, instruction->address + i) & MARK_WRITTEN)
+			return false;
+	/* Without an unwind entry, unwinders know a signal frame by these very bytes. */
+	return !code_is_signal_return(layout->code, instruction->address) ||
+	       image_unwind_entry_at(layout->code->image, instruction->address);
+}
+
+/* The dead padding behind an instruction, up to the first byte that is spoken for. */
+static size_t free_padding(struct layout *layout, struct instruction *instruction)
+{
+	size_t size = code_dead_padding(layout->code, instruction), unused = 0;
+	while (unused < size && !marks_at(layout, instruction_end(instruction) + unused))
+		unused++;
+	return unused;
+}
+
+/* Extends a window until it has `size` bytes. */
+static bool grow(struct layout *layout, struct window *window, size_t size, bool may_move_call)
+{
+	uint64_t end = window->first->address + size;
+	while (instruction_end(window->last) < end) {
+		if (!falls_through(window->last))
+			return instruction_end(window->last) + free_padding(layout, window->last) >=
+			       end;
+		struct instruction *next = code_next(layout->code, window->last);
+		if (!can_move(layout, next, may_move_call) || code_is_target(layout->code, next))
+			return false;
+		window->last = next;
+	}
+	return true;
+}
+
+static void take_window(struct layout *layout, struct window window, enum patch_tactic tactic)
+{
+	for (struct instruction *at = window.first;; at = code_next(layout->code, at)) {
+		mark(layout, at->address, 1, is_call(window.last) ? PATCH_MOVED_CALL : tactic);
+		vec_push(&layout->taken, at);
+		if (at == window.last)
+			break;
+	}
+}
+
+static void open_long_door(struct layout *layout, struct window window)
+{
+	uint64_t start = window.first->address, end = instruction_end(window.last);
+	take_window(layout, window, PATCH_WINDOW);
+	mark(layout, start, 1, MARK_DOOR);
+	mark(layout, start, JUMP_SIZE, MARK_WRITTEN);
+	mark(layout, start, end - start, MARK_VACATED);
+	vec_push(&layout->doors, { .address = start });
+}
+
+/* Where the hop of a short door at `address` may start. */
+static struct image_range hop_reach(uint64_t address)
+{
+	uint64_t from = address + SHORT_JUMP_SIZE;
+	return (struct image_range){ from > -INT8_MIN ? from + INT8_MIN : 0, from + INT8_MAX + 1 };
+}
+
+/* Appends the instructions that may yield a hop within reach, the door's own region first. */
+static void list_nearby(struct layout *layout, struct instruction *door, instruction_list *list)
+{
+	enum {
+		MARGIN = 16
+	};
+	struct image_range reach = hop_reach(door->address);
+	for (struct instruction *at = door; at && at->address < reach.end;
+	     at = code_next(layout->code, at))
+		vec_push(list, at);
+	for (struct instruction *at = code_previous(layout->code, door);
+	     at && at->address + MARGIN > reach.start; at = code_previous(layout->code, at))
+		vec_push(list, at);
+}
+
+/* The highest free place in `space`, which leaves the start of padding to the code before it. */
+static uint64_t find_hop(const struct layout *layout, struct image_range space,
+                         struct image_range reach, unsigned mask, unsigned wanted)
+{
+	size_t run = 0;
+	for (uint64_t at = space.end; at-- > space.start;) {
+		run = (marks_at(layout, at) & mask) == wanted ? run + 1 : 0;
+		if (run >= JUMP_SIZE && image_range_holds(reach, at))
+			return at;
+	}
+	return 0;
+}
+
+static uint64_t hop_in_padding(struct layout *layout, const instruction_list *nearby,
+                               struct image_range reach)
+{
+	uint64_t hop = 0;
+	for (size_t i = 0; !hop && i < nearby->count; i++) {
+		uint64_t start = instruction_end(nearby->items[i]);
+		struct image_range padding = { start, start + code_dead_padding(layout->code,
+			                                                        nearby->items[i]) };
+		bool holds_site = false;
+		for (uint64_t at = padding.start; at < padding.end; at++)
+			holds_site |= marks_at(layout, at) & (MARK_RESERVED | MARK_TACTIC);
+		if (!holds_site)
+			hop = find_hop(layout, padding, reach, MARK_WRITTEN, 0);
+	}
+	return hop;
+}
+
+static uint64_t hop_in_vacated(const struct layout *layout, struct image_range reach)
+{
+	struct image_range space = { reach.start, reach.end + JUMP_SIZE };
+	return find_hop(layout, space, reach, MARK_VACATED | MARK_WRITTEN, MARK_VACATED);
+}
+
+static uint64_t hop_in_neighbor(struct layout *layout, const instruction_list *nearby,
+                                struct image_range reach)
+{
+	uint64_t hop = hop_in_vacated(layout, reach);
+	for (size_t i = 0; !hop && i < nearby->count; i++) {
+		struct window window = { nearby->items[i], nearby->items[i] };
+		if (!can_move(layout, window.first, false) || (window.first->traits & IS_FILLER) ||
+		    !grow(layout, &window, 2 * JUMP_SIZE, false))
+			continue;
+		struct checkpoint before = checkpoint(layout);
+		open_long_door(layout, window);
+		hop = hop_in_vacated(layout, reach);
+		if (!hop)
+			roll_back(layout, before);
+	}
+	return hop;
+}
+
+static bool open_short_door(struct layout *layout, struct window window, enum patch_tactic tactic)
+{
+	struct checkpoint before = checkpoint(layout);
+	uint64_t start = window.first->address;
+	take_window(layout, window, tactic);
+	mark(layout, start, 1, MARK_DOOR);
+	mark(layout, start, SHORT_JUMP_SIZE, MARK_WRITTEN);
+	instruction_list nearby = { 0 };
+	list_nearby(layout, window.first, &nearby);
+	uint64_t hop = tactic == PATCH_HOP_PADDING
+	                       ? hop_in_padding(layout, &nearby, hop_reach(start))
+	                       : hop_in_neighbor(layout, &nearby, hop_reach(start));
+	vec_deinit(&nearby);
+	if (!hop) {
+		roll_back(layout, before);
+		return false;
+	}
+	mark(layout, hop, JUMP_SIZE, MARK_WRITTEN);
+	vec_push(&layout->doors, { start, hop, tactic == PATCH_HOP_PADDING });
+	return true;
+}
+
+static bool open_door(struct layout *layout, struct window window, struct attempt attempt)
+{
+	bool is_long = attempt.door == PATCH_WINDOW;
+	if (!grow(layout, &window, is_long ? JUMP_SIZE : SHORT_JUMP_SIZE, attempt.may_move_call))
+		return false;
+	if (!is_long)
+		return open_short_door(layout, window, attempt.door);
+	open_long_door(layout, window);
+	return true;
+}
+
+/* Tries the windows that hold `instruction`, the latest first. */
+static bool try_windows(struct layout *layout, struct instruction *instruction,
+                        struct attempt attempt)
+{
+	if (!can_move(layout, instruction, attempt.may_move_call))
+		return false;
+	for (struct window window = { instruction, instruction };;) {
+		bool is_target = code_is_target(layout->code, window.first);
+		struct instruction *previous =
+			is_target ? NULL : code_previous(layout->code, window.first);
+		if (previous && layout_is_taken(layout, previous)) {
+			take_window(layout, window, tactic_of(layout, previous));
+			return true;
+		}
+		if (open_door(layout, window, attempt))
+			return true;
+		if (!can_move(layout, previous, false) ||
+		    instruction->address - window.first->address >= JUMP_SIZE)
+			return false;
+		window.first = previous;
+	}
+}
+
+static bool take(struct layout *layout, struct instruction *instruction, int depth);
+
+static bool redirect(struct layout *layout, struct instruction *jump, int depth)
+{
+	if (jump->relative_size != 4 || layout_is_taken(layout, jump))
+		return take(layout, jump, depth);
+	if (code_examine(layout->code, jump) & IS_IMMOVABLE)
+		return false;
+	if (!(marks_at(layout, jump->address) & MARK_RETARGETED)) {
+		mark(layout, jump->address, 1, MARK_RETARGETED);
+		vec_push(&layout->retargeted, jump);
+	}
+	return true;
+}
+
+static bool redirect_all(struct layout *layout, const instruction_list *jumps, int depth)
+{
+	struct checkpoint before = checkpoint(layout);
+	for (size_t i = 0; i < jumps->count; i++)
+		if (!redirect(layout, jumps->items[i], depth)) {
+			roll_back(layout, before);
+			return false;
+		}
+	return true;
+}
+
+/* Takes an instruction without writing over it, by taking every way to it. */
+static bool divert(struct layout *layout, struct instruction *instruction, int depth)
+{
+	struct code *code = layout->code;
+	if (depth == 0 || code_is_pinned(code, instruction) ||
+	    (instruction->flow != FLOW_SYSCALL && !can_move(layout, instruction, true)))
+		return false;
+	struct checkpoint before = checkpoint(layout);
+	struct instruction *previous =
+		code_is_fallen_into(code, instruction) ? code_previous(code, instruction) : NULL;
+	instruction_list jumps = { 0 };
+	code_jumps_to(code, instruction, &jumps);
+	bool is_done = (!previous || take(layout, previous, depth - 1)) &&
+	               redirect_all(layout, &jumps, depth - 1);
+	if (!is_done)
+		roll_back(layout, before);
+	else if (!layout_is_taken(layout, instruction))
+		take_window(layout, (struct window){ instruction, instruction },
+		            previous && !jumps.count ? tactic_of(layout, previous)
+		                                     : PATCH_RETARGET);
+	vec_deinit(&jumps);
+	return is_done;
+}
+
+static bool try_doors(struct layout *layout, struct instruction *instruction, bool may_move_call)
+{
+	for (enum patch_tactic door = PATCH_WINDOW; door <= PATCH_HOP_NEIGHBOR; door++)
+		if (try_windows(layout, instruction, (struct attempt){ door, may_move_call }))
+			return true;
+	return false;
+}
+
+/* A moved call comes last, because its return is mispredicted. */
+static bool take(struct layout *layout, struct instruction *instruction, int depth)
+{
+	return layout_is_taken(layout, instruction) || try_doors(layout, instruction, false) ||
+	       divert(layout, instruction, depth) || try_doors(layout, instruction, true);
+}
+
+void layout_take_simply(struct layout *layout, struct instruction *instruction)
+{
+	if (instruction->flow == FLOW_SYSCALL && !code_is_target(layout->code, instruction))
+		instruction = code_previous(layout->code, instruction);
+	try_windows(layout, instruction, (struct attempt){ PATCH_WINDOW, false });
+	layout->history.count = 0;
+}
+
+enum patch_tactic layout_take(struct layout *layout, struct instruction *instruction)
+{
+	take(layout, instruction, RETARGET_DEPTH);
+	layout->history.count = 0;
+	return tactic_of(layout, instruction);
+}
+
+bool layout_redirect(struct layout *layout, const instruction_list *jumps)
+{
+	return redirect_all(layout, jumps, RETARGET_DEPTH);
+}

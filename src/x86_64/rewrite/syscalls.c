@@ -1,0 +1,134 @@
+/* Tells real syscall instructions from bytes that look like one, and works out their numbers. */
+#include "x86_64/rewrite/code.h"
+
+enum {
+	SETUP_DISTANCE = 16, /* how far before a syscall its number may be loaded */
+	STEP_LIMIT = 256,
+};
+
+/* "What does `reg` hold before `instruction`?" */
+struct question {
+	struct instruction *instruction;
+	enum reg reg;
+};
+
+struct inquiry {
+	struct code *code;
+	struct question questions[STEP_LIMIT];
+	size_t count;
+	int64_t value; /* negative until one is found */
+};
+
+static bool ask(struct inquiry *inquiry, struct instruction *instruction, enum reg reg)
+{
+	for (size_t i = 0; i < inquiry->count; i++)
+		if (inquiry->questions[i].instruction == instruction &&
+		    inquiry->questions[i].reg == reg)
+			return true;
+	if (inquiry->count == STEP_LIMIT || reg >= REG_COUNT)
+		return false;
+	inquiry->questions[inquiry->count++] = (struct question){ instruction, reg };
+	return true;
+}
+
+/* Accounts for the path through `step`; false if that leaves the value open. */
+static bool pass_through(struct inquiry *inquiry, struct instruction *step, enum reg reg)
+{
+	struct effects effects = effects_of(step);
+	if (is_call(step))
+		effects.written |= CALLER_SAVED_REGS;
+	else if (step->flow == FLOW_SYSCALL || (step->traits & IS_IMMOVABLE))
+		effects.written |= REG_BIT(RAX) | REG_BIT(RCX) | REG_BIT(R11);
+	if (!(effects.written & REG_BIT(reg)))
+		return ask(inquiry, step, reg);
+	if (effects.to != reg)
+		return false;
+	if (effects.operation == OPERATION_COPY && !effects.operand.is_memory)
+		return ask(inquiry, step, effects.operand.base);
+	if (effects.operation != OPERATION_CONSTANT || effects.constant < 0 ||
+	    effects.constant > INT32_MAX ||
+	    (inquiry->value >= 0 && inquiry->value != effects.constant))
+		return false;
+	inquiry->value = effects.constant;
+	return true;
+}
+
+static bool answer(struct inquiry *inquiry, struct question question)
+{
+	struct code *code = inquiry->code;
+	if (code_examine(code, question.instruction) & IS_POINTED_TO)
+		return false;
+	instruction_list steps = { 0 };
+	code_jumps_to(code, question.instruction, &steps);
+	if (code_is_fallen_into(code, question.instruction))
+		vec_push(&steps, code_previous(code, question.instruction));
+	bool is_certain = steps.count > 0;
+	for (size_t i = 0; is_certain && i < steps.count; i++)
+		is_certain = pass_through(inquiry, steps.items[i], question.reg);
+	vec_deinit(&steps);
+	return is_certain;
+}
+
+/* Certain only if every path to the instruction loads the same constant. */
+static int number_of(struct code *code, struct instruction *syscall)
+{
+	struct inquiry inquiry;
+	inquiry.code = code;
+	inquiry.count = 0;
+	inquiry.value = PATCH_UNKNOWN_SYSCALL;
+	ask(&inquiry, syscall, RAX);
+	for (size_t i = 0; i < inquiry.count; i++)
+		if (!answer(&inquiry, inquiry.questions[i]))
+			return PATCH_UNKNOWN_SYSCALL;
+	return (int)inquiry.value;
+}
+
+static bool follows_load_of_number(struct code *code, struct instruction *syscall)
+{
+	struct instruction *step = syscall;
+	for (int i = 0; i < SETUP_DISTANCE; i++) {
+		step = code_previous(code, step);
+		if (!step || !falls_through(step) || (step->traits & IS_IMPLAUSIBLE))
+			return false;
+		struct effects effects = effects_of(step);
+		if (effects.written & REG_BIT(RAX))
+			return (effects.operation == OPERATION_COPY && !syscall->region->flaw) ||
+			       (effects.operation == OPERATION_CONSTANT && effects.constant >= 0 &&
+			        effects.constant < 1024);
+	}
+	return false;
+}
+
+static bool is_called_into(struct code *code, const struct region *region)
+{
+	struct reference_walk walk = { .range = region->range };
+	struct reference reference;
+	while (code_next_reference(code, &walk, &reference))
+		if (reference.kind == REFERENCE_CALL &&
+		    region_instruction_at(region, reference.target) &&
+		    !code_flaw_at(code, reference.source) && code_confirms(code, &reference))
+			return true;
+	return false;
+}
+
+/* That bytes decode proves little where no unwind entry or symbol vouches for them. */
+static bool is_real(struct code *code, struct instruction *syscall)
+{
+	const struct region *region = syscall->region;
+	return (region->is_bounded && !region->flaw) || follows_load_of_number(code, syscall) ||
+	       (!region->flaw && is_called_into(code, region));
+}
+
+const struct patch_syscall *code_syscalls(struct code *code, size_t *count)
+{
+	code_scan(code);
+	for (size_t i = 0; !code->has_syscalls && i < code->syscall_patterns.count; i++) {
+		struct instruction *found =
+			code_instruction_holding(code, code->syscall_patterns.items[i]);
+		if (found && found->flow == FLOW_SYSCALL && is_real(code, found))
+			vec_push(&code->syscalls, { found->address, number_of(code, found) });
+	}
+	code->has_syscalls = true;
+	*count = code->syscalls.count;
+	return code->syscalls.items;
+}
