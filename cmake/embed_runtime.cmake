@@ -1,7 +1,7 @@
 # Run as a script: turns the linked runtime ELF into its bytes and a header of its symbols.
 execute_process(COMMAND ${OBJCOPY} -O binary -j .text ${ELF} ${OUT}/runtime.bin
   COMMAND_ERROR_IS_FATAL ANY)
-execute_process(COMMAND ${NM} --extern-only --defined-only ${ELF} OUTPUT_VARIABLE symbols
+execute_process(COMMAND ${NM} --defined-only ${ELF} OUTPUT_VARIABLE symbols
   COMMAND_ERROR_IS_FATAL ANY)
 
 string(REGEX MATCHALL "[0-9a-f]+ . rt_[A-Za-z0-9_]+" symbols "${symbols}")

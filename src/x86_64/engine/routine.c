@@ -122,18 +122,17 @@ static void transfer_registers(struct buffer *out, uint32_t clobbered, bool savi
 	}
 }
 
-static size_t jump_if_descendant(struct buffer *out)
+static size_t jump_if_descendant_is(struct buffer *out, bool is_descendant)
 {
 	encode_compare_constant(out, at_gs(GS_CONTEXT(engine.is_descendant)), 0, 4);
-	return encode_jump_if(out, CC_NE);
+	return encode_jump_if(out, is_descendant ? CC_NE : CC_E);
 }
 
 static void call_function(struct buffer *out, const struct routine_spec *spec)
 {
 	encode_constant(out, RAX, spec->function);
 	if (spec->descendant_function && spec->descendant_function != spec->function) {
-		encode_compare_constant(out, at_gs(GS_CONTEXT(engine.is_descendant)), 0, 4);
-		size_t chosen = encode_jump_if(out, CC_E);
+		size_t chosen = jump_if_descendant_is(out, false);
 		encode_constant(out, RAX, spec->descendant_function);
 		encode_aim_here(out, chosen);
 	}
@@ -175,7 +174,9 @@ size_t routine_write(struct buffer *pool, const struct routine_spec *spec)
 	encode_flags_to_ax(pool);
 	encode_push(pool, RAX);
 	size_t closed = jump_if_closed(pool, spec);
-	size_t unwanted = spec->descendant_function ? 0 : jump_if_descendant(pool);
+	size_t unwanted = spec->function && spec->descendant_function
+	                          ? 0
+	                          : jump_if_descendant_is(pool, spec->function);
 	encode_compare_constant(pool, at_gs(GS_LANE(firing)), 0, 8);
 	size_t reentered = encode_jump_if(pool, CC_NE);
 	write_firing(pool, spec);

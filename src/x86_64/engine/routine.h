@@ -10,9 +10,9 @@
 struct routine_spec {
 	struct location args[PROBE_ARGS_MAX];
 	uint64_t gate; /* the addresses are the target's */
-	uint64_t function;
-	uint64_t descendant_function; /* for a thread with `is_descendant`; 0 for none */
-	uint32_t clobbered;           /* REG_BIT mask, of both functions together */
+	/* For threads without and with `is_descendant`. One of them may be 0. */
+	uint64_t function, descendant_function;
+	uint32_t clobbered; /* REG_BIT mask, of both functions together */
 	uint16_t used_arguments;
 	uint16_t ignores_stop; /* it runs for as long as the supervisor lives */
 };

@@ -1,0 +1,256 @@
+/* Arguments, messages and the exit status. */
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/words.h"
+#include "trace/options.h"
+#include "trace/trace.h"
+
+enum {
+	STATUS_FAILURE = 1,
+	STATUS_USAGE = 2,
+	GO_ON = -1,
+	OPTION_HELP = 256
+};
+
+static const char usage[] = "Usage: %s [-elqVZ] [-c COMMAND] [-o FILE] [-x OPTION[=VALUE]]\n"
+			    "              {-n TEXT | -s SCRIPT}... [ARGUMENT...]\n";
+
+static const char help[] =
+	"\n"
+	"Runs a D script against processes, without root.\n"
+	"\n"
+	"  -c COMMAND  start and trace COMMAND, with its children; the first one is $target\n"
+	"  -e          compile the script, and exit\n"
+	"  -l          list the probes that match, or all, and exit\n"
+	"  -n TEXT     a script: PROVIDER:MODULE:FUNCTION:NAME [/PREDICATE/] [{ ACTIONS }]\n"
+	"  -o FILE     append the output to FILE\n"
+	"  -q          print only what the script prints\n"
+	"  -s SCRIPT   a script in a file\n"
+	"  -V          print the version, and exit\n"
+	"  -x OPTION   set an option, as #pragma D option does\n"
+	"  -Z          allow descriptions that match no probe at the start\n"
+	"  --help      print this, and exit\n"
+	"\n"
+	"Each ARGUMENT is $1, $2 and so on in the script.\n"
+	"\n"
+	"Example:\n"
+	"  dscope -n 'syscall:::entry { @[probefunc] = count(); }' -c 'ls -l'\n"
+	"\n"
+	"Options for -x:\n";
+
+struct command_line {
+	struct trace_request request;
+	const char *version, *output_path;
+	char **shebang_words;
+	VEC(char *) words;
+};
+
+static void print_message(const char *text)
+{
+	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
+}
+
+static int fail(const struct error *err, int status)
+{
+	print_message(err->message);
+	return status;
+}
+
+static int print_usage(void)
+{
+	fprintf(stderr, usage, program_invocation_short_name);
+	fprintf(stderr, "Try '%s --help' for more.\n", program_invocation_short_name);
+	return STATUS_USAGE;
+}
+
+static int print_help(void)
+{
+	struct buffer options = { 0 };
+	options_describe(&options);
+	printf(usage, program_invocation_short_name);
+	printf("%s%s", help, buffer_text(&options));
+	buffer_deinit(&options);
+	return 0;
+}
+
+static bool is_shebang_of(const char *flags, const char *path)
+{
+	char line[256] = "";
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (fd < 0)
+		return false;
+	ssize_t size = pread(fd, line, sizeof line - 1, 0);
+	close(fd);
+	return size > 2 && strncmp(line, "#!", 2) == 0 && strstr(line, flags);
+}
+
+/* Linux passes all the flags of a #! line as one word, with the CR of a CRLF. */
+static void collect_words(struct command_line *line, int argc, char **argv)
+{
+	struct error err;
+	if (argc > 2 && argv[1][0] == '-' && strpbrk(argv[1], " \t\r") &&
+	    is_shebang_of(argv[1], argv[2])) {
+		argv[1][strcspn(argv[1], "\r")] = '\0';
+		words_split(argv[1], &line->shebang_words, &err);
+	}
+	for (int i = 0; i < argc; i++) {
+		if (i != 1 || !line->shebang_words)
+			vec_push(&line->words, argv[i]);
+		else
+			for (char **word = line->shebang_words; *word; word++)
+				vec_push(&line->words, *word);
+	}
+}
+
+static void add_text(struct trace_request *request, const char *text)
+{
+	struct script_source source = { 0 };
+	buffer_append(&source.text, text, strlen(text));
+	buffer_text(&source.text);
+	vec_push(&request->sources, source);
+}
+
+static int add_script(struct trace_request *request, const char *path, struct error *err)
+{
+	struct script_source source = { .path = path };
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_set_errno(err, errno, "failed to open %s", path);
+	int result = buffer_read_all(&source.text, fd);
+	if (result < 0)
+		error_format(err, NULL, errno, "failed to read %s", path);
+	close(fd);
+	vec_push(&request->sources, source);
+	return result;
+}
+
+/* Returns an exit status, or GO_ON. */
+static int take_flag(struct command_line *line, int flag)
+{
+	struct trace_request *request = &line->request;
+	struct error err;
+	char **command;
+	switch (flag) {
+	case 'c':
+		if (words_split(optarg, &command, &err) < 0)
+			return fail(&err, STATUS_USAGE);
+		vec_push(&request->commands, command);
+		return GO_ON;
+	case 'e':
+	case 'l':
+		request->mode = flag == 'l' ? TRACE_LIST : TRACE_COMPILE;
+		return GO_ON;
+	case 'n':
+		add_text(request, optarg);
+		return GO_ON;
+	case 'o':
+		line->output_path = optarg;
+		return GO_ON;
+	case 'q':
+	case 'Z':
+		vec_push(&request->options, flag == 'q' ? "quiet" : "zdefs");
+		return GO_ON;
+	case 's':
+		return add_script(request, optarg, &err) < 0 ? fail(&err, STATUS_FAILURE) : GO_ON;
+	case 'V':
+		printf("dscope %s\n", line->version);
+		return 0;
+	case 'x':
+		vec_push(&request->options, optarg);
+		return GO_ON;
+	case OPTION_HELP:
+		return print_help();
+	default:
+		return print_usage();
+	}
+}
+
+static int parse(struct command_line *line)
+{
+	static const struct option long_flags[] = {
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{ "version", no_argument, NULL, 'V' },
+		{ 0 },
+	};
+	struct trace_request *request = &line->request;
+	int count = (int)line->words.count;
+	line->words.items[0] = program_invocation_short_name;
+	for (int flag; (flag = getopt_long(count, line->words.items, "c:eln:o:qs:Vx:Z", long_flags,
+	                                   NULL)) != -1;) {
+		int status = take_flag(line, flag);
+		if (status != GO_ON)
+			return status;
+	}
+	if (!request->sources.count && request->mode == TRACE_LIST)
+		add_text(request, ":::");
+	if (!request->sources.count) {
+		if (count > 1)
+			print_message("no script was given; use -n or -s");
+		return print_usage();
+	}
+	const char *script = request->sources.items[0].path;
+	vec_push(&request->arguments, script ? script : program_invocation_short_name);
+	for (int i = optind; i < count; i++)
+		vec_push(&request->arguments, line->words.items[i]);
+	return GO_ON;
+}
+
+static int run(struct command_line *line)
+{
+	struct error err;
+	if (line->output_path)
+		line->request.output =
+			open(line->output_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+	if (line->request.output < 0) {
+		error_format(&err, NULL, errno, "failed to open output file %s", line->output_path);
+		return fail(&err, STATUS_FAILURE);
+	}
+	int status = trace_run(&line->request, &err);
+	return status < 0 ? fail(&err, STATUS_FAILURE) : status;
+}
+
+static void command_line_deinit(struct command_line *line)
+{
+	struct trace_request *request = &line->request;
+	vec_for_each(source, &request->sources)
+		buffer_deinit(&source->text);
+	vec_for_each(command, &request->commands)
+		free(*command);
+	vec_deinit(&request->sources);
+	vec_deinit(&request->commands);
+	vec_deinit(&request->options);
+	vec_deinit(&request->arguments);
+	vec_deinit(&line->words);
+	free(line->shebang_words);
+}
+
+/* Otherwise a file of ours would take a closed stream's number, and get its output. */
+static void reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+int cli_main(int argc, char **argv, const char *version)
+{
+	struct command_line line = {
+		.request = { .output = STDOUT_FILENO, .message = print_message }, .version = version
+	};
+	if (argc < 1)
+		return STATUS_USAGE;
+	reserve_standard_streams();
+	collect_words(&line, argc, argv);
+	int status = parse(&line);
+	if (status == GO_ON)
+		status = run(&line);
+	command_line_deinit(&line);
+	return status;
+}

@@ -1,0 +1,62 @@
+#include "provider/fixed.h"
+
+#include <string.h>
+
+#include "base/units.h"
+#include "provider/provider.h"
+#include "x86_64/engine/syscall_names.h"
+
+enum {
+	SHORTEST_TICK_NS = 200000
+};
+
+void fixed_visit_all(fixed_visitor *visit, void *context)
+{
+	static const struct fixed_probe plain[] = {
+		{ { "dtrace", "", "", "BEGIN", false }, FIXED_BEGIN, 0 },
+		{ { "dtrace", "", "", "END", false }, FIXED_END, 0 },
+		{ { "dtrace", "", "", "ERROR", false }, FIXED_ERROR, 0 },
+		{ { "proc", "", "", "exit", false }, FIXED_PROCESS_EXIT, 0 },
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(plain); i++)
+		visit(context, &plain[i]);
+	for (unsigned number = 0; number < SYSCALL_ACTIONS; number++) {
+		const char *name = number == SYSCALL_ACTIONS - 1 ? "unknown" : syscall_name(number);
+		if (!name)
+			continue;
+		visit(context, &(struct fixed_probe){ { "syscall", "", name, "entry", false },
+		                                      FIXED_SYSCALL_ENTRY,
+		                                      number });
+		visit(context, &(struct fixed_probe){ { "syscall", "", name, "return", false },
+		                                      FIXED_SYSCALL_RETURN,
+		                                      number });
+	}
+}
+
+bool fixed_make_tick(const struct probe_description *description, struct fixed_probe *out)
+{
+	static const char prefix[] = "tick-";
+	*out = (struct fixed_probe){ { "profile", "", "", description->name, false },
+		                     FIXED_TICK,
+		                     0 };
+	return strncmp(description->name, prefix, strlen(prefix)) == 0 &&
+	       units_parse_interval(description->name + strlen(prefix), &out->number) &&
+	       out->number >= SHORTEST_TICK_NS;
+}
+
+bool fixed_needs_process(const struct fixed_probe *probe)
+{
+	return probe->kind == FIXED_PROCESS_EXIT || probe->kind == FIXED_SYSCALL_ENTRY ||
+	       probe->kind == FIXED_SYSCALL_RETURN;
+}
+
+bool fixed_matches(const struct fixed_probe *probe, const struct probe_description *description)
+{
+	const struct probe_names *names = &probe->names;
+	/* Scripts for Oracle's DTrace may name the kernel as the module. */
+	bool is_kernel = fixed_needs_process(probe) && strcmp(description->module, "vmlinux") == 0;
+	return glob_matches(description->name, names->name) &&
+	       glob_matches(description->provider, names->provider) &&
+	       glob_matches(description->function, names->function) &&
+	       (is_kernel || glob_matches(description->module, names->module));
+}

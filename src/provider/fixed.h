@@ -1,0 +1,30 @@
+/* The probes that belong to no module: dtrace:::, proc:::, syscall::: and tick-N. */
+#pragma once
+
+#include "area/area.h"
+#include "lang/tree.h"
+
+enum fixed_kind {
+	FIXED_BEGIN,
+	FIXED_END,
+	FIXED_ERROR,
+	FIXED_PROCESS_EXIT,
+	FIXED_SYSCALL_ENTRY,
+	FIXED_SYSCALL_RETURN,
+	FIXED_TICK,
+};
+
+struct fixed_probe {
+	struct probe_names names;
+	enum fixed_kind kind;
+	int64_t number; /* a system call's row of syscall_action, or a tick's interval in ns */
+};
+
+typedef void fixed_visitor(void *context, const struct fixed_probe *probe);
+
+/* All but the ticks, always in the same order, starting with BEGIN, END and ERROR. */
+void fixed_visit_all(fixed_visitor *visit, void *context);
+/* A tick exists once a description names it. */
+bool fixed_make_tick(const struct probe_description *description, struct fixed_probe *out);
+bool fixed_matches(const struct fixed_probe *probe, const struct probe_description *description);
+bool fixed_needs_process(const struct fixed_probe *probe);

@@ -1,0 +1,56 @@
+#include "provider/syscall.h"
+
+#include <sys/syscall.h>
+
+static bool hook_concerns(enum syscall_hook hook, int number)
+{
+	switch (hook) {
+	case HOOK_FORGET_MEMORY:
+		return number == SYS_munmap || number == SYS_mprotect || number == SYS_mremap ||
+		       number == SYS_brk || number == SYS_shmdt || number == SYS_mmap ||
+		       number == SYS_madvise || number == SYS_pkey_mprotect;
+	case HOOK_WATCH_CODE:
+		return number == SYS_mmap;
+	default:
+		return true;
+	}
+}
+
+void syscall_add_hook(struct syscall_action *actions, enum syscall_hook hook)
+{
+	for (int number = 0; number < SYSCALL_ACTIONS; number++)
+		if (hook_concerns(hook, number))
+			actions[number].hooks |= hook;
+}
+
+static bool ever_returns(int number)
+{
+	return number != SYS_exit && number != SYS_exit_group && number != SYS_rt_sigreturn;
+}
+
+void syscall_visit_sites(struct patch_module *module, const struct syscall_action *actions,
+                         syscall_site_visitor *visit, void *context)
+{
+	struct syscall_action any = { 0 };
+	for (int number = 0; number < SYSCALL_ACTIONS; number++) {
+		any.entry_function |= actions[number].entry_function;
+		any.return_function |= actions[number].return_function;
+		any.hooks |= actions[number].hooks;
+	}
+	if (!any.entry_function && !syscall_action_has_return(&any))
+		return;
+
+	size_t count;
+	const struct patch_syscall *sites = patch_module_syscalls(module, &count);
+	for (const struct patch_syscall *site = sites; site < sites + count; site++) {
+		bool is_known = site->number >= 0 && site->number < SYSCALL_ACTIONS;
+		const struct syscall_action *action = is_known ? &actions[site->number] : &any;
+		bool needs_after = syscall_action_has_return(action) && ever_returns(site->number);
+		/* The way in notes which call it is, for the way out. */
+		if (action->entry_function || needs_after)
+			visit(context, PATCH_BEFORE, site,
+			      action->entry_function || action->return_function);
+		if (needs_after)
+			visit(context, PATCH_AFTER_SYSCALL, site, action->return_function);
+	}
+}

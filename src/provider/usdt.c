@@ -1,0 +1,86 @@
+/* The providers that a program declares itself, in .note.stapsdt. */
+#include <string.h>
+
+#include "provider/provider.h"
+
+static const char *with_dashes(struct arena *arena, const char *name)
+{
+	char *shown = arena_strdup(arena, name), *end = shown;
+	for (; *name; name++) {
+		bool is_dash = name[0] == '_' && name[1] == '_';
+		*end++ = (char)(is_dash ? '-' : *name);
+		name += is_dash;
+	}
+	*end = '\0';
+	return shown;
+}
+
+static void match_note(const struct module_search *search,
+                       const struct probe_description *description, const struct image_usdt *note)
+{
+	struct image *image = search->module->file->image;
+	const char *provider = with_dashes(search->arena, note->provider);
+	const char *name = with_dashes(search->arena, note->name);
+	if (!provider_matches(description->provider, provider, search->pid) ||
+	    !(glob_matches(description->name, name) || glob_matches(description->name, note->name)))
+		return;
+	const struct image_function *function = image_function_at(image, note->address);
+	const char *symbol = function ? function->names[0] : "";
+	const struct probe_point point = {
+		.provider = &usdt_provider,
+		.names = { provider, search->module->name, image_demangle(image, symbol), name,
+		           true },
+		.place = note,
+	};
+	if (glob_matches(description->function, symbol) ||
+	    glob_matches(description->function, point.names.function))
+		search->found_point(search->context, &point);
+}
+
+static void find_points(const struct module_search *search,
+                        const struct probe_description *description)
+{
+	size_t count;
+	const struct image_usdt *notes = image_usdt_notes(search->module->file->image, &count);
+	for (size_t i = 0; i < count; i++)
+		match_note(search, description, &notes[i]);
+}
+
+static int resolve(void *context, const char *name, bool is_thread_local, int64_t *value,
+                   struct error *err)
+{
+	const struct module *module = context;
+	struct image_symbol symbol;
+	if (is_thread_local ? !image_find_thread_symbol(module->file->image, name, value)
+	                    : !image_find_symbol(module->file->image, name, &symbol))
+		return error_set(
+			err, "there is no symbol %s; a stripped module needs its debug file", name);
+	if (is_thread_local)
+		return 0;
+	if (symbol.is_ambiguous)
+		return error_set(err, "several symbols are called %s", name);
+	*value = (int64_t)(symbol.address + module->bias);
+	return 0;
+}
+
+static int find_sites(const struct module_search *search, const struct probe_point *point,
+                      uint32_t used_arguments, struct error *err)
+{
+	const struct image_usdt *note = point->place;
+	const struct symbol_resolver resolver = { resolve, (void *)search->module };
+	struct probe_site site = { .kind = PATCH_BEFORE,
+		                   .address = note->address,
+		                   .semaphore = note->semaphore };
+	for (unsigned i = 0; i < PROBE_ARGS_MAX; i++)
+		if (used_arguments >> i & 1 &&
+		    location_from_usdt(note->operands, i, &resolver, &site.args[i], err) < 0)
+			search->notice(search->context,
+			               arena_printf(search->arena,
+			                            "arg%u of %s:::%s in %s cannot be read: %s", i,
+			                            point->names.provider, point->names.name,
+			                            search->module->name, err->message));
+	search->found_site(search->context, &site);
+	return 0;
+}
+
+const struct provider usdt_provider = { find_points, find_sites };

@@ -1,0 +1,260 @@
+#include "target/events.h"
+
+#include <sched.h>
+#include <sys/syscall.h>
+
+#include "base/clock.h"
+#include "target/control.h"
+#include "target/lanes.h"
+#include "target/leave.h"
+#include "target/procfs.h"
+#include "target/restart.h"
+#include "target/signals.h"
+
+static void on_trap(struct thread *thread, int signal)
+{
+	struct space *space = thread->space;
+	struct cpu_state cpu;
+	thread->is_group_stopped = signal != SIGTRAP;
+	thread->is_stepping = false;
+	if (thread->is_newborn && space->guest.area)
+		lane_assign(thread);
+	if (!thread_get_cpu(thread, &cpu))
+		return;
+	restart_hide_stop(thread, &cpu);
+	signal_note_trap(thread, &cpu);
+	if (space->holds_outside && leave_is_needed(space, cpu_pc(&cpu)) &&
+	    leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY) {
+		thread->is_stepping = true;
+		thread_resume(thread, 0);
+	} else if (space->holds) {
+		thread->state = THREAD_HELD;
+	} else {
+		thread_leave_trap(thread);
+	}
+}
+
+static void on_syscall(struct thread *thread)
+{
+	struct cpu_state cpu;
+	if (!thread_get_cpu(thread, &cpu))
+		return;
+	signal_note_syscall(thread, &cpu);
+	if (leave_is_at_checkpoint(thread->space, cpu_pc(&cpu)))
+		thread->is_stepping = false;
+	thread_resume(thread, 0);
+}
+
+/* Either thread of a clone will do: the child has its parent's registers. */
+static uint64_t clone_flags(const struct thread *thread, const struct cpu_state *cpu)
+{
+	uint64_t flags = 0;
+	if (cpu_syscall_number(cpu) == SYS_vfork)
+		flags = CLONE_VM;
+	else if (cpu_syscall_number(cpu) == SYS_clone)
+		flags = cpu_syscall_arg(cpu, 0);
+	else if (cpu_syscall_number(cpu) == SYS_clone3)
+		space_read(thread->space, cpu_syscall_arg(cpu, 0), &flags, sizeof flags);
+	return flags;
+}
+
+static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
+{
+	struct target *target = parent->space->target;
+	struct process *process = parent->process;
+	struct space *space = parent->space;
+	if (!(flags & CLONE_THREAD)) {
+		process = process_create(target, tid);
+		process->is_descendant = true;
+	}
+	if (!(flags & CLONE_VM))
+		space = space_fork(space, tid, parent->chunks_known);
+	struct thread *child = thread_create(process, space, tid);
+	child->is_newborn = true;
+	if (!(flags & CLONE_VM))
+		vec_for_each(fault, &parent->faults)
+			vec_push(&child->faults, *fault);
+
+	for (size_t i = 0; i < target->strays.count; i++) {
+		if (target->strays.items[i] == tid) {
+			vec_swap_remove(&target->strays, i);
+			/* Anew, to learn whether its group has stopped. */
+			thread_interrupt(child);
+			thread_resume(child, 0);
+		}
+	}
+}
+
+static void on_clone(struct thread *parent, enum thread_state next_state)
+{
+	struct cpu_state cpu;
+	pid_t tid = (pid_t)thread_event_message(parent);
+	if (thread_get_cpu(parent, &cpu) && tid > 0 && !procfs_is_dead(tid))
+		adopt(parent, tid, clone_flags(parent, &cpu));
+	parent->state = next_state;
+	thread_resume(parent, 0);
+}
+
+/* A thread that is killed in fork never tells of its child, which still has its lane. */
+static void adopt_orphans(struct thread *parent)
+{
+	struct target *target = parent->space->target;
+	for (size_t i = target->strays.count; i-- > 0;) {
+		const struct thread stray = { .tid = target->strays.items[i],
+			                      .space = parent->space };
+		struct cpu_state cpu;
+		uint64_t group;
+		if (thread_get_cpu(&stray, &cpu) && cpu_lane_base(&cpu) == parent->lane_base &&
+		    procfs_status(stray.tid, "Tgid", 10, &group) && group == (uint64_t)stray.tid)
+			adopt(parent, stray.tid, clone_flags(&stray, &cpu) & CLONE_VM);
+	}
+}
+
+static void begin_exit(struct thread *thread, int status)
+{
+	struct process *process = thread->process;
+	const struct target_hooks *hooks = &thread->space->target->options.hooks;
+	if (thread->state >= THREAD_EXITING)
+		return;
+	thread->state = THREAD_EXITING;
+	if (--process->live_threads == 0 && thread->lane != NO_LANE) {
+		lane_close(thread);
+		hooks->ending(hooks->context,
+		              &(struct process_end){ process->pid, thread->tid, thread->lane,
+		                                     process->name, status });
+	}
+	lane_release(thread);
+}
+
+static void on_death(struct thread *thread, int status)
+{
+	begin_exit(thread, status);
+	adopt_orphans(thread);
+	/* The leader's death is reported last. */
+	if (thread->tid == thread->process->pid)
+		thread->process->is_gone = true;
+	thread_forget(thread);
+}
+
+/* The thread that calls exec takes the leader's id, and the leader vanishes unreported. */
+static void on_exec(struct thread *leader)
+{
+	struct target *target = leader->space->target;
+	struct process *process = leader->process;
+	struct thread *thread = thread_find(target, (pid_t)thread_event_message(leader));
+	if (!thread)
+		return;
+	if (thread != leader) {
+		thread_forget(leader);
+		thread_rename(thread, process->pid);
+	}
+	struct space *space = space_create(target, process->pid);
+	space->is_new = true;
+	space->holds = 1;
+	thread_move(thread, space);
+	thread->faults.count = 0;
+	process->is_descendant = false;
+	procfs_name(process->pid, process->name, sizeof process->name);
+	thread_resume(thread, 0);
+}
+
+static void on_stray(struct target *target, const struct stop *stop)
+{
+	for (size_t i = target->strays.count; i-- > 0;)
+		if (target->strays.items[i] == stop->tid)
+			vec_swap_remove(&target->strays, i);
+	if (stop->kind == STOP_TRAP)
+		vec_push(&target->strays, stop->tid);
+	else if (stop->kind != STOP_DEATH)
+		thread_resume_until_syscall(&(struct thread){ .tid = stop->tid },
+		                            stop->kind == STOP_SIGNAL ? stop->signal : 0);
+}
+
+static void dispatch(struct thread *thread, const struct stop *stop)
+{
+	switch (stop->kind) {
+	case STOP_DEATH:
+		on_death(thread, stop->status);
+		break;
+	case STOP_SIGNAL:
+		signal_deliver(thread);
+		break;
+	case STOP_TRAP:
+		on_trap(thread, stop->signal);
+		break;
+	case STOP_SYSCALL:
+		on_syscall(thread);
+		break;
+	case STOP_CLONE:
+		on_clone(thread, THREAD_RUNNING);
+		break;
+	case STOP_VFORK:
+		on_clone(thread, THREAD_VFORKING);
+		break;
+	case STOP_VFORK_DONE:
+		thread->state = THREAD_RUNNING;
+		thread_resume(thread, 0);
+		break;
+	case STOP_EXEC:
+		on_exec(thread);
+		break;
+	case STOP_EXIT:
+		begin_exit(thread, (int)thread_event_message(thread));
+		thread_resume(thread, 0);
+		break;
+	}
+}
+
+bool events_handle_one(struct target *target)
+{
+	struct stop stop;
+	if (!stop_peek(0, &stop))
+		return false;
+	if (stop.kind != STOP_SIGNAL && !stop_take(&stop))
+		return true;
+	struct thread *thread = thread_find(target, stop.tid);
+	if (thread)
+		dispatch(thread, &stop);
+	else
+		on_stray(target, &stop);
+	return true;
+}
+
+static bool has_running_thread(const struct space *space)
+{
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state == THREAD_RUNNING)
+			return true;
+	return false;
+}
+
+bool space_await_hold(struct space *space, int milliseconds)
+{
+	int64_t deadline = clock_monotonic_ns() + milliseconds * NS_PER_MS;
+	while (has_running_thread(space)) {
+		if (milliseconds >= 0 && clock_monotonic_ns() > deadline)
+			return false;
+		if (!events_handle_one(space->target))
+			stop_sleep(100);
+	}
+	return true;
+}
+
+bool space_hold(struct space *space)
+{
+	if (space->holds++ == 0)
+		vec_for_each(thread, &space->threads)
+			if ((*thread)->state == THREAD_RUNNING)
+				thread_interrupt(*thread);
+	space_await_hold(space, -1);
+	return space_held_thread(space);
+}
+
+void space_release(struct space *space)
+{
+	if (--space->holds)
+		return;
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state == THREAD_HELD)
+			thread_leave_trap(*thread);
+}

@@ -1,0 +1,14 @@
+/* Finds the ELF files behind a process's code, and opens each once for all processes. */
+#pragma once
+
+#include "target/procfs.h"
+#include "target/tracee.h"
+
+/* Fills `module`, but for `is_main` and `is_loader`, if this mapping is the code of an ELF file
+ * and the rest of that file's code is mapped too. A file that cannot be read is reported once. */
+bool files_find_module(const struct thread *thread, const struct mappings *mappings,
+                       const struct mapping *mapping, struct module *module);
+
+bool files_module_is_mapped(const struct mappings *mappings, const struct module *module);
+
+void files_close_all(struct target *target);

@@ -1,0 +1,73 @@
+#include "target/frames.h"
+
+#include <string.h>
+
+#include "target/control.h"
+#include "target/procfs.h"
+
+/* A stack may be a small part of a large mapping, and no handler goes this deep. */
+enum {
+	SEARCH_DEPTH = 1 << 20,
+	STACKS_MAX = 4
+};
+
+struct search {
+	const struct space *space;
+	struct mappings mappings;
+	uint8_t *bytes;
+	pc_mover *move;
+	void *context;
+};
+
+/* Returns where the search goes on, if a frame was pushed on behalf of another stack. */
+static uint64_t search_stack(struct search *search, uint64_t sp)
+{
+	const struct mapping *mapping = mappings_find(&search->mappings, sp);
+	if (!mapping)
+		return 0;
+	/* A handler that has just returned has popped the frame's first word. */
+	uint64_t start = align_down(sp, 8) - (sp >= mapping->start + 8 ? 8 : 0), other_stack = 0;
+	size_t size = mapping->end - start < SEARCH_DEPTH ? mapping->end - start : SEARCH_DEPTH;
+	size = space_read_some(search->space, start, search->bytes, size);
+	for (size_t at = 0; at + SIGNAL_FRAME_SIZE <= size; at += 8) {
+		uint64_t pc, saved_sp;
+		if (!cpu_is_signal_frame(search->bytes + at, start + at))
+			continue;
+		memcpy(&pc, search->bytes + at + SIGNAL_FRAME_PC, sizeof pc);
+		memcpy(&saved_sp, search->bytes + at + SIGNAL_FRAME_SP, sizeof saved_sp);
+		if (search->move(search->context, &pc))
+			space_write(search->space, start + at + SIGNAL_FRAME_PC, &pc, sizeof pc);
+		if (!other_stack && saved_sp - start >= size)
+			other_stack = saved_sp;
+	}
+	return other_stack;
+}
+
+static void move_thread(struct search *search, const struct thread *thread)
+{
+	struct cpu_state cpu;
+	if (thread->state != THREAD_HELD || !thread_get_cpu(thread, &cpu))
+		return;
+	/* A restart goes back from the PC to the system call, which never moves. */
+	uint64_t pc = cpu_pc(&cpu), sp = cpu_sp(&cpu);
+	if (!cpu_will_restart(&cpu) && search->move(search->context, &pc)) {
+		cpu_set_pc(&cpu, pc);
+		thread_set_cpu(thread, &cpu);
+	}
+	for (int i = 0; sp && i < STACKS_MAX; i++)
+		sp = search_stack(search, sp);
+}
+
+void frames_move_pcs(const struct space *space, pc_mover *move, void *context)
+{
+	const struct thread *any = space_live_thread(space);
+	if (!any)
+		return;
+	struct search search = { .space = space, .move = move, .context = context };
+	search.bytes = xrealloc(NULL, SEARCH_DEPTH, 1);
+	mappings_init(&search.mappings, any->tid);
+	vec_for_each(thread, &space->threads)
+		move_thread(&search, *thread);
+	mappings_deinit(&search.mappings);
+	free(search.bytes);
+}

@@ -1,0 +1,18 @@
+/* Makes a thread that is at a STOP_TRAP run something for us. Afterwards it is at such a stop
+ * again, with its registers and signal mask as they were. Results are those of a system call: a
+ * failure is a negated errno, ESRCH if the thread has died. */
+#pragma once
+
+#include "target/tracee.h"
+#include "x86_64/engine/injection.h"
+
+int64_t inject(struct thread *thread, const struct injection *injection);
+
+#define inject_syscall(thread, call, ...)                                                          \
+	inject(thread, &(struct injection){ .number = (call), .args = { __VA_ARGS__ } })
+
+/* Calls a function of the runtime, given by its offset. */
+int64_t inject_call(struct thread *thread, uint32_t function, uint64_t a, uint64_t b, uint64_t c);
+
+/* Whether `pc` may be in injected code that a dead supervisor left a thread in. */
+bool inject_left_code_at(const struct space *space, uint64_t pc);

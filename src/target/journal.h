@@ -1,0 +1,41 @@
+/* Each private mapping that we make in a target starts with a header, and a pool's lists the
+ * changes that go with it, before they are made. That is all that undoing needs, so a forked
+ * child, or a process whose supervisor has died, is restored the same way as any other. */
+#pragma once
+
+#include "target/procfs.h"
+#include "target/tracee.h"
+
+struct journal_header {
+	char mark[16];
+	uint64_t address, size; /* of the mapping */
+	/* Where the changes are: those to code, then those to semaphores. */
+	uint64_t changes;
+	uint32_t code_changes, semaphore_changes;
+};
+
+struct change {
+	uint64_t address;
+	uint64_t size;
+	uint8_t before[PATCH_WRITE_MAX], after[PATCH_WRITE_MAX];
+};
+
+typedef VEC(struct change) change_list;
+typedef VEC(struct journal_header) journal_list;
+
+/* Fills in the mark. */
+bool journal_write_header(const struct space *space, struct journal_header *header);
+
+void journal_find_all(const struct space *space, const struct mappings *mappings,
+                      journal_list *found);
+
+/* Whether the code is as it was `before` all changes, or else as it is after all. */
+bool journal_code_is(const struct space *space, const struct change *changes, size_t count,
+                     bool before);
+/* Neighbouring pages are written together, so changes that depend on each other are too. */
+bool journal_change_code(const struct space *space, const struct change *changes, size_t count);
+
+void journal_read_code_changes(const struct space *space, const struct journal_header *header,
+                               change_list *changes);
+/* Undoes those changes that are in place. Threads must be stopped. */
+void journal_undo(const struct space *space, const struct journal_header *header);

@@ -1,0 +1,18 @@
+/* Gives each thread a lane of the shared area. A process maps lanes a chunk at a time, so that
+ * its address space grows with its own threads only. */
+#pragma once
+
+#include "target/tracee.h"
+
+size_t lane_chunk_size(const struct area *area, uint32_t first_lane);
+uint64_t lane_idle_base(const struct space *space);
+
+/* For a held thread. One that has a lane, from before an exec, keeps it. One for which there is
+ * none fires nothing, and that is reported. */
+void lane_assign(struct thread *thread);
+/* Repairs what a thread that will not run again has left half done. */
+void lane_close(const struct thread *thread);
+void lane_release(struct thread *thread);
+
+/* NULL for a thread without a lane. */
+struct engine_thread *lane_engine(const struct thread *thread);

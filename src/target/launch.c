@@ -1,0 +1,90 @@
+#include "target/launch.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+enum {
+	STATUS_NOT_RUN = 127
+};
+
+static int send_number(int channel, int number)
+{
+	return send(channel, &number, sizeof number, MSG_NOSIGNAL) == sizeof number ? 0 : -1;
+}
+
+static int receive_number(int channel, int *number, int flags)
+{
+	return TEMP_FAILURE_RETRY(recv(channel, number, sizeof *number, flags)) == sizeof *number
+	               ? 0
+	               : -1;
+}
+
+/* Under Yama only ancestors may attach unless invited, and the supervisor is a sibling. */
+__attribute__((noreturn)) static void run_command(int channel, char *const *argv)
+{
+	int tracer, go;
+	if (receive_number(channel, &tracer, 0) < 0)
+		_exit(STATUS_NOT_RUN);
+	prctl(PR_SET_PTRACER, (unsigned long)tracer, 0, 0, 0);
+	if (send_number(channel, 0) < 0 || receive_number(channel, &go, 0) < 0)
+		_exit(STATUS_NOT_RUN);
+	prctl(PR_SET_PTRACER, 0, 0, 0, 0);
+	execvp(argv[0], argv);
+	send_number(channel, errno);
+	_exit(STATUS_NOT_RUN);
+}
+
+int launch_init(struct launch *launch, char *const *argv, const struct launch *earlier,
+                size_t earlier_count, struct error *err)
+{
+	int channel[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
+		return error_set_errno(err, errno, "failed to execute %s", argv[0]);
+	pid_t pid = fork();
+	if (pid == 0) {
+		close(channel[0]);
+		for (size_t i = 0; i < earlier_count; i++)
+			close(earlier[i].channel);
+		run_command(channel[1], argv);
+	}
+	int failure = errno;
+	close(channel[1]);
+	if (pid < 0) {
+		close(channel[0]);
+		return error_set_errno(err, failure, "failed to execute %s", argv[0]);
+	}
+	*launch = (struct launch){ pid, channel[0], xstrdup(argv[0]) };
+	return 0;
+}
+
+void launch_deinit(struct launch *launch)
+{
+	close(launch->channel);
+	free(launch->program);
+}
+
+int launch_admit_tracer(const struct launch *launch, struct error *err)
+{
+	int done;
+	if (send_number(launch->channel, getpid()) < 0 ||
+	    receive_number(launch->channel, &done, 0) < 0)
+		return error_set(err, "%s was killed before it could start", launch->program);
+	return 0;
+}
+
+void launch_release(const struct launch *launch)
+{
+	send_number(launch->channel, 0);
+}
+
+int launch_check(const struct launch *launch, struct error *err)
+{
+	int failure;
+	if (receive_number(launch->channel, &failure, MSG_DONTWAIT) < 0)
+		return 0;
+	return error_set_errno(err, failure, "failed to execute %s", launch->program);
+}

@@ -1,0 +1,27 @@
+/* Starts a -c command as a child of the front end, in its process group, and holds it just short
+ * of exec. So $target is known before the script is compiled and before there is a supervisor. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct launch {
+	pid_t pid;
+	int channel;
+	char *program;
+};
+
+/* Call it before changing any signal's handling, which the command would inherit. `earlier` are
+ * the other commands that are being held. */
+int launch_init(struct launch *launch, char *const *argv, const struct launch *earlier,
+                size_t earlier_count, struct error *err);
+/* A command that is still held exits once every process has called this. */
+void launch_deinit(struct launch *launch);
+
+/* For the supervisor: before it attaches, and after. */
+int launch_admit_tracer(const struct launch *launch, struct error *err);
+void launch_release(const struct launch *launch);
+
+/* For the front end, once the command has run or gone: fails if its exec did. */
+int launch_check(const struct launch *launch, struct error *err);

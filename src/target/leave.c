@@ -1,0 +1,144 @@
+#include "target/leave.h"
+
+#include "runtime/blob.h"
+#include "target/control.h"
+#include "target/guest.h"
+#include "target/lanes.h"
+#include "target/pool.h"
+#include "x86_64/engine/step.h"
+
+/* Far more than any trampoline has. */
+enum {
+	BRANCHES_MAX = 64
+};
+
+bool leave_is_needed(const struct space *space, uint64_t pc)
+{
+	return range_holds(space->region, pc) || pool_owner(space, pc) || pool_skip_hop(space, &pc);
+}
+
+static uint64_t runtime_address(const struct space *space, uint32_t offset)
+{
+	return space->guest.code_region + offset;
+}
+
+bool leave_is_at_checkpoint(const struct space *space, uint64_t pc)
+{
+	return pc >= runtime_address(space, RUNTIME_OFFSET(rt_checkpoint_passed)) &&
+	       pc < runtime_address(space, RUNTIME_OFFSET(rt_checkpoint_end));
+}
+
+static uint64_t step_buffer(const struct thread *thread, uint64_t pc)
+{
+	const struct mapped_module *mapped = pool_owner(thread->space, pc);
+	uint64_t buffers = mapped ? mapped->pool->steps : guest_step_buffers(thread->space);
+	return buffers + (uint64_t)thread->lane * STEP_BUFFER_SIZE;
+}
+
+static bool read_word(void *space, uint64_t address, uint64_t *word)
+{
+	return space_read(space, address, word, sizeof *word);
+}
+
+static bool write_word(void *space, uint64_t address, uint64_t word)
+{
+	return space_write(space, address, &word, sizeof word);
+}
+
+/* The checkpoint is ready before anything leads to it, and signals are blocked only then. */
+static void prepare_checkpoint(struct thread *thread, uint64_t resume)
+{
+	struct checkpoint *checkpoint = &lane_engine(thread)->checkpoint;
+	checkpoint->resume = resume;
+	checkpoint->signal_mask = thread_get_mask(thread);
+	checkpoint->is_due = true;
+}
+
+static enum step_outcome return_to_checkpoint(struct thread *thread)
+{
+	struct space *space = thread->space;
+	uint64_t slot = lane_engine(thread)->frame + FIRING_RETURN_OFFSET, resume;
+	if (!read_word(space, slot, &resume))
+		return STEP_FAILED;
+	prepare_checkpoint(thread, resume);
+	write_word(space, slot, runtime_address(space, RUNTIME_OFFSET(rt_checkpoint)));
+	return STEP_RUN;
+}
+
+static enum step_outcome take_step(struct thread *thread, struct cpu_state *cpu)
+{
+	struct space *space = thread->space;
+	uint8_t code[STEP_BUFFER_SIZE];
+	uint64_t pc = cpu_pc(cpu), resume;
+	const struct step step = {
+		.code = code,
+		.code_size = space_read_some(space, pc, code, sizeof code),
+		.buffer = step_buffer(thread, pc),
+		.checkpoint = runtime_address(space, RUNTIME_OFFSET(rt_checkpoint)),
+		.memory = space,
+		.read_word = read_word,
+		.write_word = write_word,
+	};
+	struct buffer copy = { 0 };
+	enum step_outcome outcome = step_forward(&step, cpu, &copy, &resume);
+	if (outcome == STEP_RUN) {
+		if (copy.size)
+			space_write(space, step.buffer, copy.bytes, copy.size);
+		thread->step_origin = pc;
+		prepare_checkpoint(thread, resume);
+	}
+	buffer_deinit(&copy);
+	return outcome;
+}
+
+static enum leave_outcome advance(struct thread *thread, struct cpu_state *cpu)
+{
+	struct space *space = thread->space;
+	const struct lane *lane = area_lane(space->target->options.area, thread->lane);
+	for (int i = 0; i < BRANCHES_MAX; i++) {
+		uint64_t pc = cpu_pc(cpu);
+		if (pool_skip_hop(space, &pc))
+			cpu_set_pc(cpu, pc);
+		if (!leave_is_needed(space, pc))
+			return LEAVE_DONE;
+		enum step_outcome outcome =
+			lane->firing ? return_to_checkpoint(thread) : take_step(thread, cpu);
+		if (outcome != STEP_BRANCHED)
+			return outcome == STEP_RUN ? LEAVE_UNDER_WAY : LEAVE_IMPOSSIBLE;
+	}
+	return LEAVE_IMPOSSIBLE;
+}
+
+enum leave_outcome leave_our_code(struct thread *thread, struct cpu_state *cpu)
+{
+	if (thread->lane == NO_LANE)
+		return LEAVE_IMPOSSIBLE;
+	struct checkpoint *checkpoint = &lane_engine(thread)->checkpoint;
+	if (leave_is_at_checkpoint(thread->space, cpu_pc(cpu))) {
+		cpu_finish_checkpoint(cpu, checkpoint);
+		thread_set_cpu(thread, cpu);
+		checkpoint->is_due = false;
+	}
+	if (checkpoint->is_due)
+		return LEAVE_UNDER_WAY;
+	enum leave_outcome outcome = advance(thread, cpu);
+	thread_set_cpu(thread, cpu);
+	if (outcome == LEAVE_UNDER_WAY)
+		thread_set_mask(thread, checkpoint->signal_mask | ~FAULT_SIGNALS);
+	return outcome;
+}
+
+void leave_cancel_step(struct thread *thread, struct cpu_state *cpu)
+{
+	if (thread->lane == NO_LANE)
+		return;
+	uint64_t offset = cpu_pc(cpu) - step_buffer(thread, cpu_pc(cpu));
+	if (offset >= STEP_BUFFER_SIZE)
+		return;
+	struct checkpoint *checkpoint = &lane_engine(thread)->checkpoint;
+	thread_set_mask(thread, checkpoint->signal_mask);
+	cpu_set_pc(cpu, thread->step_origin + offset);
+	thread_set_cpu(thread, cpu);
+	checkpoint->is_due = false;
+	thread->is_stepping = false;
+}

@@ -1,0 +1,21 @@
+/* Brings a stopped thread out of our code, for a signal handler that must not see it or for a
+ * detach. Each step is one that the thread can finish without us. */
+#pragma once
+
+#include "target/tracee.h"
+
+bool leave_is_needed(const struct space *space, uint64_t pc);
+
+enum leave_outcome {
+	LEAVE_DONE,
+	LEAVE_UNDER_WAY, /* signals are blocked, and the thread must run to the checkpoint */
+	LEAVE_IMPOSSIBLE,
+};
+
+/* Updates both `cpu` and the thread. */
+enum leave_outcome leave_our_code(struct thread *thread, struct cpu_state *cpu);
+
+/* For a fault in a step buffer: gives up the step, and makes `cpu` show the copied instruction. */
+void leave_cancel_step(struct thread *thread, struct cpu_state *cpu);
+
+bool leave_is_at_checkpoint(const struct space *space, uint64_t pc);

@@ -1,0 +1,37 @@
+/* What /proc tells of a process. Any thread's id will do for `pid`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/vec.h"
+
+/* Close-on-exec; -1 with errno set. */
+int procfs_open(pid_t pid, const char *name, int flags);
+int procfs_read(pid_t pid, const char *name, struct buffer *out);
+
+/* Empty if the process is gone. */
+void procfs_name(pid_t pid, char *name, size_t size);
+/* A number from the status file, such as "SigCgt" in base 16. */
+bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value);
+bool procfs_is_dead(pid_t tid);
+/* 0 if absent. */
+uint64_t procfs_auxv(pid_t pid, uint64_t type);
+
+struct mapping {
+	uint64_t start, end, offset, device, inode;
+	bool is_writable, is_executable, is_shared;
+	const char *path; /* empty for anonymous memory */
+};
+
+struct mappings {
+	VEC(struct mapping) list; /* ascending */
+	struct buffer text;
+};
+
+/* Empty if the process is gone. */
+void mappings_init(struct mappings *mappings, pid_t pid);
+void mappings_deinit(struct mappings *mappings);
+const struct mapping *mappings_find(const struct mappings *mappings, uint64_t address);

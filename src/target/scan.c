@@ -1,0 +1,191 @@
+#include "target/scan.h"
+
+#include <elf.h>
+#include <link.h>
+
+#include "target/control.h"
+#include "target/events.h"
+#include "target/files.h"
+#include "target/pool.h"
+
+/* Planning is slow, so it comes first, while the process runs. */
+struct scan {
+	struct space *space;
+	VEC(struct mapped_module) found;
+	VEC(struct pool *) orphans; /* of modules that are gone */
+};
+
+static bool module_holds(const struct module *module, uint64_t address)
+{
+	return image_range_holds(image_extent(module->file->image), address - module->bias);
+}
+
+static void drop_unmapped(struct scan *scan, const struct mappings *mappings)
+{
+	struct space *space = scan->space;
+	for (size_t i = space->modules.count; i-- > 0;) {
+		struct mapped_module *mapped = &space->modules.items[i];
+		/* A program may move its code to anonymous huge pages, with our jumps in it. */
+		if (mapped->pool ? pool_is_in_place(space, mapped)
+		                 : files_module_is_mapped(mappings, &mapped->module))
+			continue;
+		if (mapped->pool && !files_module_is_mapped(mappings, &mapped->module))
+			vec_push(&scan->orphans, mapped->pool);
+		else
+			pool_release(mapped->pool);
+		vec_swap_remove(&space->modules, i);
+	}
+}
+
+static bool is_known(const struct scan *scan, uint64_t address)
+{
+	vec_for_each(mapped, &scan->space->modules)
+		if (module_holds(&mapped->module, address))
+			return true;
+	vec_for_each(mapped, &scan->found)
+		if (module_holds(&mapped->module, address))
+			return true;
+	return false;
+}
+
+static void find_roles(struct module *module, pid_t tid)
+{
+	uint64_t loader = procfs_auxv(tid, AT_BASE);
+	struct image *image = module->file->image;
+	module->is_main = module_holds(module, procfs_auxv(tid, AT_ENTRY));
+	/* The loader may be run as the program. */
+	module->is_loader =
+		loader ? module->bias == loader : module->is_main && image_soname(image);
+}
+
+/* A vfork child runs its parent's code. */
+static pid_t owner_of(const struct space *space)
+{
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state < THREAD_EXITING && !(*thread)->process->is_descendant)
+			return (*thread)->process->pid;
+	return space_live_thread(space)->process->pid;
+}
+
+static void plan_new(struct scan *scan, const struct thread *thread,
+                     const struct mappings *mappings)
+{
+	struct space *space = scan->space;
+	const struct target_hooks *hooks = &space->target->options.hooks;
+	vec_for_each(mapping, &mappings->list) {
+		struct mapped_module mapped = { 0 };
+		if (!mapping->is_executable || is_known(scan, mapping->end - PAGE) ||
+		    !files_find_module(thread, mappings, mapping, &mapped.module) ||
+		    is_known(scan,
+		             image_extent(mapped.module.file->image).start + mapped.module.bias))
+			continue;
+		find_roles(&mapped.module, thread->tid);
+		mapped.pool = pool_create();
+		hooks->plan(hooks->context, owner_of(space), &mapped.module, &space->guest,
+		            &mapped.pool->arming);
+		if (!mapped.pool->arming.plan) {
+			pool_release(mapped.pool);
+			mapped.pool = NULL;
+		}
+		vec_push(&scan->found, mapped);
+	}
+}
+
+static bool needs_hold(const struct scan *scan, bool is_settled)
+{
+	vec_for_each(mapped, &scan->found)
+		if (mapped->pool)
+			return true;
+	vec_for_each(mapped, &scan->space->modules)
+		if (mapped->owes_semaphores && is_settled)
+			return true;
+	return scan->orphans.count;
+}
+
+static void apply_plan(struct space *space, struct mapped_module *mapped)
+{
+	struct error err;
+	if (pool_apply(space, mapped, &err) == 0) {
+		mapped->owes_semaphores = mapped->pool->arming.semaphores.count;
+		return;
+	}
+	pid_t tid = space_held_thread(space)->tid;
+	if (!procfs_is_dead(tid))
+		target_notice(space->target, "probes in %s do not fire in process %d: %s",
+		              mapped->module.name, owner_of(space), err.message);
+	pool_release(mapped->pool);
+	mapped->pool = NULL;
+}
+
+static void apply(struct scan *scan, bool is_settled)
+{
+	struct space *space = scan->space;
+	vec_for_each(pool, &scan->orphans)
+		pool_unmap(space, *pool);
+	vec_for_each(mapped, &scan->found) {
+		if (mapped->pool)
+			apply_plan(space, mapped);
+		vec_push(&space->modules, *mapped);
+	}
+	scan->found.count = 0;
+	vec_for_each(mapped, &space->modules) {
+		if (mapped->owes_semaphores && is_settled) {
+			pool_raise_semaphores(space, mapped);
+			mapped->owes_semaphores = false;
+		}
+	}
+}
+
+void scan_modules(struct space *space, bool is_settled)
+{
+	const struct thread *thread = space_live_thread(space);
+	struct scan scan = { .space = space };
+	struct mappings mappings;
+	if (!thread)
+		return;
+	mappings_init(&mappings, thread->tid);
+	if (mappings.list.count) {
+		drop_unmapped(&scan, &mappings);
+		plan_new(&scan, thread, &mappings);
+	}
+	mappings_deinit(&mappings);
+
+	/* A child that is forked before the threads have stopped needs a scan of its own. */
+	space->wants_scan = true;
+	bool holds = needs_hold(&scan, is_settled);
+	if (!holds || space_hold(space))
+		apply(&scan, is_settled);
+	if (holds)
+		space_release(space);
+	space->wants_scan = false;
+
+	vec_for_each(mapped, &scan.found)
+		pool_release(mapped->pool);
+	vec_for_each(pool, &scan.orphans)
+		pool_release(*pool);
+	vec_deinit(&scan.found);
+	vec_deinit(&scan.orphans);
+}
+
+/* glibc exports the debugger's record, and musl a pointer to it. */
+static bool read_debug_record(const struct space *space, const struct module *loader,
+                              struct r_debug *record)
+{
+	struct image_symbol symbol;
+	uint64_t address = 0;
+	if (image_find_symbol(loader->file->image, "_r_debug", &symbol))
+		address = symbol.address + loader->bias;
+	else if (image_find_symbol(loader->file->image, "_dl_debug_addr", &symbol))
+		space_read(space, symbol.address + loader->bias, &address, sizeof address);
+	return address && space_read(space, address, record, sizeof *record);
+}
+
+bool scan_loader_is_done(const struct space *space)
+{
+	struct r_debug record;
+	vec_for_each(mapped, &space->modules)
+		if (mapped->module.is_loader && mapped->pool &&
+		    read_debug_record(space, &mapped->module, &record))
+			return record.r_map && record.r_state == RT_CONSISTENT;
+	return true;
+}

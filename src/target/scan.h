@@ -1,0 +1,10 @@
+/* Keeps the patches of a space in step with the modules that it has mapped. */
+#pragma once
+
+#include "target/tracee.h"
+
+/* `is_settled` says that no module is half mapped, so that semaphores are where they belong. */
+void scan_modules(struct space *space, bool is_settled);
+
+/* Whether the libraries that the program starts with are all there. */
+bool scan_loader_is_done(const struct space *space);

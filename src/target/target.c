@@ -1,0 +1,234 @@
+/* The supervisor's loop: it handles events, and between them does the work that they call for. */
+#include "target/target.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "target/control.h"
+#include "target/doorbell.h"
+#include "target/events.h"
+#include "target/files.h"
+#include "target/guest.h"
+#include "target/lanes.h"
+#include "target/restore.h"
+#include "target/scan.h"
+
+/* So that a storm of signals does not keep the doorbell and the front end waiting. */
+enum {
+	EVENTS_PER_ROUND = 32
+};
+
+int target_create(const struct target_options *options, struct target **out, struct error *err)
+{
+	sigset_t child;
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, NULL);
+	struct target *target = xcalloc(1, sizeof *target);
+	target->options = *options;
+	target->child_signals = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (target->child_signals < 0) {
+		free(target);
+		return error_set_errno(err, errno, "cannot set up the supervisor");
+	}
+	if (doorbell_create(&area_header(options->area)->engine, &target->doorbell, err) < 0) {
+		close(target->child_signals);
+		free(target);
+		return -1;
+	}
+	target->lane_is_taken = xcalloc(area_lane_limit(options->area), sizeof(bool));
+	for (uint32_t lane = 0; lane < options->first_lane; lane++)
+		target->lane_is_taken[lane] = true;
+	*out = target;
+	return 0;
+}
+
+int target_add_command(struct target *target, pid_t pid, struct error *err)
+{
+	if (thread_seize(pid) < 0)
+		return error_set_errno(err, errno, "cannot trace the command: ptrace");
+	struct process *process = process_create(target, pid);
+	process->is_command = process->is_starting = true;
+	thread_create(process, space_create(target, pid), pid);
+	return 0;
+}
+
+static void hold_if_started(struct space *space)
+{
+	struct thread *thread = space_live_thread(space);
+	if (!thread || !thread->process->is_starting || !scan_loader_is_done(space))
+		return;
+	thread->process->is_starting = false;
+	space->awaits_start = true;
+	space_hold(space);
+}
+
+void target_start_commands(struct target *target)
+{
+	vec_for_each(space, &target->spaces) {
+		if ((*space)->awaits_start) {
+			(*space)->awaits_start = false;
+			space_release(*space);
+		}
+	}
+}
+
+static void give_up_on(struct thread *thread, struct error *err)
+{
+	struct target *target = thread->space->target;
+	struct process *process = thread->process;
+	thread->space->wants_release = !process->is_starting;
+	if (procfs_is_dead(thread->tid))
+		return;
+	error_prepend(err, "cannot trace process %d (%s): ", process->pid, process->name);
+	if (process->is_starting) {
+		target->has_failed = true;
+		target->failure = *err;
+	} else {
+		target_notice(target, "%s", err->message);
+	}
+}
+
+static void equip(struct space *space)
+{
+	struct error err;
+	space->is_new = false;
+	space_await_hold(space, -1);
+	struct thread *thread = space_held_thread(space);
+	if (!thread)
+		return;
+	if (guest_install(thread, &err) < 0) {
+		give_up_on(thread, &err);
+		return;
+	}
+	lane_assign(thread);
+	scan_modules(space, true);
+	hold_if_started(space);
+	space_release(space);
+}
+
+static void serve_requests(struct space *space)
+{
+	VEC(struct thread *) callers = { 0 };
+	bool is_settled = false;
+	vec_for_each(thread, &space->threads) {
+		const struct engine_thread *engine = lane_engine(*thread);
+		uint32_t request =
+			engine ? __atomic_load_n(&engine->request, __ATOMIC_ACQUIRE) : REQUEST_NONE;
+		if (request != REQUEST_NONE)
+			vec_push(&callers, *thread);
+		is_settled |= request == REQUEST_LOADER_EVENT;
+	}
+	if (callers.count)
+		scan_modules(space, is_settled);
+	if (is_settled)
+		hold_if_started(space);
+	vec_for_each(thread, &callers)
+		if ((*thread)->lane != NO_LANE)
+			doorbell_answer(lane_engine(*thread));
+	vec_deinit(&callers);
+}
+
+/* Serving one space handles events, which may add spaces and work for others. */
+static bool serve_spaces(struct target *target, bool has_rung)
+{
+	bool has_worked = has_rung;
+	for (size_t i = 0; i < target->spaces.count; i++) {
+		struct space *space = target->spaces.items[i];
+		has_worked |= space->is_new || space->wants_scan || space->wants_release;
+		if (space->is_new)
+			equip(space);
+		if (space->wants_release)
+			restore_and_detach(space);
+		else if (space->wants_scan)
+			scan_modules(space, false);
+		if (has_rung && space->guest.area)
+			serve_requests(space);
+		space->wants_scan = space->wants_release = false;
+	}
+	target_sweep(target);
+	return has_worked;
+}
+
+static bool find_news(struct target *target, enum target_news *news, struct error *err)
+{
+	bool is_starting = false, has_command = false;
+	vec_for_each(process, &target->processes) {
+		is_starting |= (*process)->is_starting;
+		has_command |= (*process)->is_command;
+	}
+	if (target->has_failed) {
+		*err = target->failure;
+		*news = TARGET_FAILED;
+	} else if (!is_starting && !target->told_ready) {
+		target->told_ready = true;
+		*news = TARGET_READY;
+	} else if (!has_command) {
+		*news = TARGET_ENDED;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+enum target_news target_run(struct target *target, int fd, struct error *err)
+{
+	enum target_news news;
+	for (bool is_busy = true; !find_news(target, &news, err);) {
+		struct pollfd sources[] = { { fd, POLLIN, 0 },
+			                    { doorbell_fd(target->doorbell), POLLIN, 0 },
+			                    { target->child_signals, POLLIN, 0 } };
+		poll(sources, ARRAY_LENGTH(sources), is_busy ? 0 : -1);
+		if (sources[0].revents)
+			return TARGET_READABLE;
+		if (sources[1].revents)
+			doorbell_hush(target->doorbell);
+		if (sources[2].revents)
+			stop_sleep(0);
+		int handled = 0;
+		while (handled < EVENTS_PER_ROUND && events_handle_one(target))
+			handled++;
+		/* An injection swallows SIGCHLD, so after any work there may be stops to see to. */
+		is_busy = serve_spaces(target, sources[1].revents) || handled == EVENTS_PER_ROUND;
+	}
+	return news;
+}
+
+static bool has_command(const struct target *target)
+{
+	vec_for_each(process, &target->processes)
+		if ((*process)->is_command && !(*process)->is_gone)
+			return true;
+	return false;
+}
+
+void target_kill_commands(struct target *target)
+{
+	vec_for_each(process, &target->processes)
+		if ((*process)->is_command)
+			kill((*process)->pid, SIGKILL);
+	while (has_command(target))
+		if (!events_handle_one(target))
+			stop_sleep(100);
+	target_sweep(target);
+}
+
+void target_destroy(struct target *target)
+{
+	doorbell_abandon(target->doorbell);
+	while (target->spaces.count) {
+		restore_and_detach(target->spaces.items[0]);
+		target_sweep(target);
+	}
+	doorbell_destroy(target->doorbell);
+	files_close_all(target);
+	close(target->child_signals);
+	map_deinit(&target->threads);
+	vec_deinit(&target->spaces);
+	vec_deinit(&target->processes);
+	vec_deinit(&target->strays);
+	free(target->lane_is_taken);
+	free(target);
+}

@@ -1,0 +1,90 @@
+/* The supervisor's hold on live processes: it follows their threads, children and modules, puts
+ * the runtime and patches into them, and takes all that out again. It may die between any two of
+ * its system calls without harm to them. It knows nothing of D. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "area/area.h"
+#include "base/buffer.h"
+#include "base/vec.h"
+#include "patch/patch.h"
+
+/* One ELF file, shared by all processes that map it. */
+struct module_file {
+	struct image *image;
+	struct patch_module *code;
+};
+
+/* A file as one process has it. */
+struct module {
+	struct module_file *file;
+	const char *name; /* the file's base name */
+	uint64_t bias;
+	bool is_main, is_loader;
+};
+
+/* Where a process has the runtime. */
+struct guest_addresses {
+	uint64_t code_region, area;
+};
+
+/* What is to be done to a module. A zeroed one leaves it alone. */
+struct arming {
+	struct patch_plan *plan;
+	struct buffer pool;       /* the plan's */
+	VEC(uint64_t) semaphores; /* the file's addresses, each once */
+};
+
+struct process_end {
+	pid_t pid, tid;
+	uint32_t lane;
+	const char *name;
+	int status; /* as from waitpid */
+};
+
+struct target_hooks {
+	void *context;
+	/* Fills `out`, which stays where it is. It may add to the code. */
+	void (*plan)(void *context, pid_t pid, const struct module *module,
+	             const struct guest_addresses *guest, struct arming *out);
+	/* The last thread of a process is stopped on its way out. */
+	void (*ending)(void *context, const struct process_end *end);
+	void (*notice)(void *context, const char *text);
+};
+
+struct target_options {
+	struct area *area;
+	uint32_t first_lane;       /* those below belong to the front end */
+	const struct buffer *code; /* the code region, from offset 0; it may grow */
+	const struct syscall_action *syscalls;
+	bool threads_wait; /* for room in a full ring, rather than drop */
+	struct target_hooks hooks;
+};
+
+struct target;
+
+/* Makes the calling thread the gate's owner, and takes over its SIGCHLD. */
+int target_create(const struct target_options *options, struct target **out, struct error *err);
+
+/* Takes a command that is about to exec. It is followed until its libraries are loaded and armed,
+ * and then waits for target_start_commands. */
+int target_add_command(struct target *target, pid_t pid, struct error *err);
+void target_start_commands(struct target *target);
+
+enum target_news {
+	TARGET_READY,   /* every command is armed and waiting, or gone; reported once */
+	TARGET_ENDED,   /* every process that was named is gone */
+	TARGET_FAILED,  /* a process that was named cannot be traced */
+	TARGET_READABLE /* the caller's descriptor */
+};
+
+/* Serves the processes until there is news. */
+enum target_news target_run(struct target *target, int fd, struct error *err);
+
+/* Kills the commands, but not their descendants. */
+void target_kill_commands(struct target *target);
+
+/* Undoes everything in every process, lets them go, and frees the target. */
+void target_destroy(struct target *target);

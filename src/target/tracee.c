@@ -1,0 +1,161 @@
+#include "target/tracee.h"
+
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "target/lanes.h"
+#include "target/pool.h"
+#include "target/procfs.h"
+
+struct space *space_create(struct target *target, pid_t pid)
+{
+	struct space *space = xcalloc(1, sizeof *space);
+	space->target = target;
+	space->memory = procfs_open(pid, "mem", O_RDWR);
+	vec_push(&target->spaces, space);
+	return space;
+}
+
+struct space *space_fork(const struct space *parent, pid_t child, size_t chunks_known)
+{
+	struct space *space = space_create(parent->target, child);
+	space->guest = parent->guest;
+	space->region = parent->region;
+	space->code_written = parent->code_written;
+	space->wants_scan = parent->wants_scan;
+	for (size_t i = 0; i < chunks_known; i++)
+		vec_push(&space->chunks, parent->chunks.items[i]);
+	vec_for_each(mapped, &parent->modules) {
+		vec_push(&space->modules, *mapped);
+		if (mapped->pool)
+			mapped->pool->users++;
+	}
+	return space;
+}
+
+static void space_destroy(struct space *space)
+{
+	vec_for_each(mapped, &space->modules)
+		pool_release(mapped->pool);
+	if (space->memory >= 0)
+		close(space->memory);
+	vec_deinit(&space->modules);
+	vec_deinit(&space->chunks);
+	vec_deinit(&space->threads);
+	free(space);
+}
+
+struct thread *space_live_thread(const struct space *space)
+{
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state < THREAD_EXITING)
+			return *thread;
+	return NULL;
+}
+
+struct thread *space_held_thread(const struct space *space)
+{
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state == THREAD_HELD)
+			return *thread;
+	return NULL;
+}
+
+struct process *process_create(struct target *target, pid_t pid)
+{
+	struct process *process = xcalloc(1, sizeof *process);
+	process->pid = pid;
+	procfs_name(pid, process->name, sizeof process->name);
+	vec_push(&target->processes, process);
+	return process;
+}
+
+struct thread *thread_create(struct process *process, struct space *space, pid_t tid)
+{
+	struct thread *thread = xcalloc(1, sizeof *thread);
+	*thread =
+		(struct thread){ .tid = tid, .process = process, .space = space, .lane = NO_LANE };
+	process->live_threads++;
+	vec_push(&space->threads, thread);
+	map_put(&space->target->threads, &tid, sizeof tid, thread);
+	return thread;
+}
+
+struct thread *thread_find(const struct target *target, pid_t tid)
+{
+	return map_get(&target->threads, &tid, sizeof tid);
+}
+
+void thread_move(struct thread *thread, struct space *space)
+{
+	struct space *old = thread->space;
+	for (size_t i = 0; i < old->threads.count; i++)
+		if (old->threads.items[i] == thread)
+			vec_swap_remove(&old->threads, i);
+	thread->space = space;
+	vec_push(&space->threads, thread);
+	space->target->has_gone_threads = true;
+}
+
+void thread_rename(struct thread *thread, pid_t tid)
+{
+	struct map *threads = &thread->space->target->threads;
+	map_remove(threads, &thread->tid, sizeof tid);
+	thread->tid = tid;
+	map_put(threads, &tid, sizeof tid, thread);
+}
+
+void thread_forget(struct thread *thread)
+{
+	struct target *target = thread->space->target;
+	if (thread->state < THREAD_EXITING)
+		thread->process->live_threads--;
+	lane_release(thread);
+	thread->state = THREAD_GONE;
+	map_remove(&target->threads, &thread->tid, sizeof thread->tid);
+	target->has_gone_threads = true;
+}
+
+static void sweep_threads(struct space *space)
+{
+	for (size_t i = space->threads.count; i-- > 0;) {
+		struct thread *thread = space->threads.items[i];
+		if (thread->state != THREAD_GONE)
+			continue;
+		vec_swap_remove(&space->threads, i);
+		vec_deinit(&thread->faults);
+		free(thread);
+	}
+}
+
+void target_sweep(struct target *target)
+{
+	if (!target->has_gone_threads)
+		return;
+	target->has_gone_threads = false;
+	for (size_t i = target->spaces.count; i-- > 0;) {
+		sweep_threads(target->spaces.items[i]);
+		if (target->spaces.items[i]->threads.count == 0) {
+			space_destroy(target->spaces.items[i]);
+			vec_swap_remove(&target->spaces, i);
+		}
+	}
+	for (size_t i = target->processes.count; i-- > 0;) {
+		if (target->processes.items[i]->is_gone) {
+			free(target->processes.items[i]);
+			vec_swap_remove(&target->processes, i);
+		}
+	}
+}
+
+void target_notice(struct target *target, const char *format, ...)
+{
+	char text[sizeof(struct error)];
+	va_list args;
+	va_start(args, format);
+	vsnprintf(text, sizeof text, format, args);
+	va_end(args);
+	target->options.hooks.notice(target->options.hooks.context, text);
+}

@@ -1,0 +1,135 @@
+/* What the supervisor knows of its tracees. Event handlers only mark things as gone; they are
+ * freed between events, so that pointers survive a wait. */
+#pragma once
+
+#include <signal.h>
+
+#include "base/map.h"
+#include "target/target.h"
+#include "x86_64/engine/cpu.h"
+
+#define PAGE 4096
+#define NO_LANE UINT32_MAX
+
+struct range {
+	uint64_t start, end;
+};
+
+static inline bool range_holds(struct range range, uint64_t address)
+{
+	return address >= range.start && address < range.end;
+}
+
+/* A module's trampolines. Forked children share the record. */
+struct pool {
+	unsigned users;
+	struct arming arming;
+	struct range mapping;
+	uint64_t code, steps; /* where the plan's bytes and the lanes' step buffers are */
+};
+
+struct mapped_module {
+	struct module module;
+	struct pool *pool; /* NULL where nothing is patched */
+	bool owes_semaphores;
+};
+
+struct lane_chunk {
+	uint32_t first_lane;
+	uint64_t address;
+};
+
+/* An address space. A vfork child shares its parent's. */
+struct space {
+	struct target *target;
+	VEC(struct thread *) threads;
+	int memory;                   /* /proc/PID/mem */
+	struct guest_addresses guest; /* zero until the runtime is in */
+	struct range region;          /* the mapping that holds the code region */
+	size_t code_written;
+	VEC(struct lane_chunk) chunks;
+	VEC(struct mapped_module) modules;
+	unsigned holds;     /* while there is one, threads stop and stay stopped */
+	bool holds_outside; /* and they must first leave our code */
+	bool is_new;        /* held after an exec, and still without the runtime */
+	bool wants_scan;
+	bool wants_release;
+	bool awaits_start; /* held until target_start_commands */
+};
+
+struct process {
+	pid_t pid;
+	char name[EXECNAME_MAX + 1];
+	unsigned live_threads; /* those that have not begun to exit */
+	bool is_command;
+	bool is_starting;   /* a command whose libraries are not all loaded */
+	bool is_descendant; /* forked, with no exec since */
+	bool is_gone;
+};
+
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_HELD,
+	THREAD_VFORKING, /* in the kernel until its child execs or exits */
+	THREAD_EXITING,
+	THREAD_GONE,
+};
+
+/* A handler that was shown a moved instruction's original address, and may return there. */
+struct shown_fault {
+	uint64_t frame; /* 0 until the handler has begun */
+	uint64_t shown_pc, pool_pc;
+};
+
+struct thread {
+	pid_t tid;
+	struct process *process;
+	struct space *space;
+	enum thread_state state;
+	uint32_t lane;
+	uint64_t lane_base;
+	size_t chunks_known; /* how many the space had when it last ran: a fork has those for sure
+	                      */
+	bool is_newborn;     /* it has not yet been given a lane */
+	bool is_group_stopped;
+	bool is_stepping; /* on its way to the checkpoint, where no signal will stop it */
+	uint64_t step_origin;
+	VEC(struct shown_fault) faults;
+};
+
+struct target {
+	struct target_options options;
+	struct map threads; /* by tid */
+	VEC(struct space *) spaces;
+	VEC(struct process *) processes;
+	VEC(pid_t) strays; /* new threads that stopped before their parents told of them */
+	struct map files;
+	struct doorbell *doorbell;
+	int child_signals;
+	bool *lane_is_taken;
+	bool told_ready, told_no_lane, has_gone_threads;
+	bool has_failed;
+	struct error failure;
+};
+
+struct space *space_create(struct target *target, pid_t pid);
+/* What a forked child has of it. */
+struct space *space_fork(const struct space *parent, pid_t child, size_t chunks_known);
+/* A thread whose /proc files show the space, or NULL if all are gone. */
+struct thread *space_live_thread(const struct space *space);
+/* One that is free to run injected code, or NULL. */
+struct thread *space_held_thread(const struct space *space);
+
+struct process *process_create(struct target *target, pid_t pid);
+
+struct thread *thread_create(struct process *process, struct space *space, pid_t tid);
+struct thread *thread_find(const struct target *target, pid_t tid);
+void thread_move(struct thread *thread, struct space *space);
+void thread_rename(struct thread *thread, pid_t tid);
+/* It is no longer ours: dead or detached. */
+void thread_forget(struct thread *thread);
+
+/* Frees what is gone. */
+void target_sweep(struct target *target);
+void target_notice(struct target *target, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));

@@ -1,0 +1,31 @@
+/* The run's probes by id, and which description has matched which. The supervisor starts with a
+ * copy, and reports what it adds. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "area/area.h"
+#include "base/arena.h"
+#include "base/map.h"
+#include "base/vec.h"
+
+struct catalog_match {
+	uint32_t description, probe;
+	pid_t pid; /* 0 for a probe that is not a process's own */
+};
+
+/* A zeroed one is empty. */
+struct catalog {
+	struct arena arena;
+	struct map ids; /* by the names */
+	VEC(const struct probe_names *) probes;
+	VEC(struct catalog_match) matches;
+};
+
+/* Ids count from 1. The same names give the same id; they are copied. */
+uint32_t catalog_add(struct catalog *catalog, const struct probe_names *names);
+/* NULL for an id that was never given. */
+const struct probe_names *catalog_names(const struct catalog *catalog, uint32_t id);
+/* Sorts the matches by description, process and probe, and drops those that repeat. */
+void catalog_sort_matches(struct catalog *catalog);
+void catalog_deinit(struct catalog *catalog);

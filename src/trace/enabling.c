@@ -1,0 +1,126 @@
+#include "trace/enabling.h"
+
+#include <string.h>
+
+#include "provider/provider.h"
+#include "provider/syscall.h"
+#include "x86_64/engine/syscall_names.h"
+
+struct matching {
+	struct enablings *enablings;
+	const struct script *script;
+	struct catalog *catalog;
+};
+
+static void match_probe(void *context, const struct fixed_probe *probe)
+{
+	const struct matching *matching = context;
+	const struct script *script = matching->script;
+	size_t known = matching->catalog->probes.count;
+	struct enabling enabling = { .probe = *probe,
+		                     .id = catalog_add(matching->catalog, &probe->names) };
+	if (enabling.id <= known)
+		return;
+	for (uint32_t i = 0; i < script->descriptions.count; i++) {
+		if (!fixed_matches(probe, script->descriptions.items[i].pattern))
+			continue;
+		clause_list_add(&enabling.clauses, &script->descriptions.items[i]);
+		vec_push(&matching->catalog->matches, (struct catalog_match){ i, enabling.id, 0 });
+	}
+	if (enabling.clauses.count)
+		vec_push(&matching->enablings->list, enabling);
+}
+
+void enablings_init(struct enablings *enablings, const struct script *script,
+                    struct catalog *catalog)
+{
+	struct matching matching = { enablings, script, catalog };
+	struct fixed_probe tick;
+	memset(enablings, 0, sizeof *enablings);
+	fixed_visit_all(match_probe, &matching);
+	vec_for_each(description, &script->descriptions)
+		if (fixed_make_tick(description->pattern, &tick))
+			match_probe(&matching, &tick);
+}
+
+void enablings_deinit(struct enablings *enablings)
+{
+	vec_for_each(enabling, &enablings->list)
+		vec_deinit(&enabling->clauses);
+	vec_deinit(&enablings->list);
+}
+
+const struct enabling *enablings_find(const struct enablings *enablings, enum fixed_kind kind)
+{
+	vec_for_each(enabling, &enablings->list)
+		if (enabling->probe.kind == kind)
+			return enabling;
+	return NULL;
+}
+
+static void add_syscall_action(struct syscall_action *actions, const struct enabling *enabling)
+{
+	int64_t named = enabling->probe.number;
+	for (unsigned number = 0; number < SYSCALL_ACTIONS; number++) {
+		if (number != named && (named != SYSCALL_ACTIONS - 1 || syscall_name(number)))
+			continue;
+		if (enabling->probe.kind == FIXED_SYSCALL_ENTRY) {
+			actions[number].entry_probe = enabling->id;
+			actions[number].entry_function = enabling->function;
+		} else {
+			actions[number].return_probe = enabling->id;
+			actions[number].return_function = enabling->function;
+		}
+	}
+}
+
+/* An argument may itself be in memory: one of a USDT probe, or a function's seventh. */
+static bool may_read_memory(const struct description *description)
+{
+	const char *provider = description->pattern->provider;
+	const struct usage *usage = &description->clause->usage;
+	if (usage->reads_memory)
+		return true;
+	if (strncmp(provider, "pid", 3) == 0)
+		return usage->args >> 6;
+	return provider_may_be_per_process(provider) && usage->args;
+}
+
+static void add_hooks(struct enablings *enablings, const struct script *script)
+{
+	vec_for_each(description, &script->descriptions) {
+		const struct probe_description *pattern = description->pattern;
+		bool is_syscall_return = strcmp(pattern->provider, "syscall") == 0 &&
+		                         strcmp(pattern->name, "return") == 0;
+		if (may_read_memory(description))
+			syscall_add_hook(enablings->syscalls, HOOK_FORGET_MEMORY);
+		if (description->clause->usage.uses_errno && !is_syscall_return)
+			syscall_add_hook(enablings->syscalls, HOOK_NOTE_ERRNO);
+	}
+	/* A library makes calls before the loader announces it. */
+	if (enablings_find(enablings, FIXED_SYSCALL_ENTRY) ||
+	    enablings_find(enablings, FIXED_SYSCALL_RETURN))
+		syscall_add_hook(enablings->syscalls, HOOK_WATCH_CODE);
+}
+
+int enablings_arm(struct enablings *enablings, const struct script *script, struct area *area,
+                  struct error *err)
+{
+	const struct enabling *on_error = enablings_find(enablings, FIXED_ERROR);
+	if (on_error)
+		code_set_error_clauses(script->code, on_error->clauses.items,
+		                       on_error->clauses.count);
+	vec_for_each(enabling, &enablings->list) {
+		enum fixed_kind kind = enabling->probe.kind;
+		if (area_define_probe(area, enabling->id, &enabling->probe.names, err) < 0)
+			return -1;
+		if (kind != FIXED_ERROR)
+			enabling->function = code_firing(script->code, enabling->clauses.items,
+			                                 enabling->clauses.count, NULL)
+			                             .offset;
+		if (kind == FIXED_SYSCALL_ENTRY || kind == FIXED_SYSCALL_RETURN)
+			add_syscall_action(enablings->syscalls, enabling);
+	}
+	add_hooks(enablings, script);
+	return 0;
+}

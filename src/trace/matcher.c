@@ -1,0 +1,148 @@
+#include "trace/matcher.h"
+
+#include <string.h>
+
+struct place_key {
+	const void *place;
+	uint32_t variant, id;
+};
+
+/* The last clause that was given to a place, under any name, plus one. */
+struct place {
+	unsigned clause, descendant_clause;
+};
+
+struct search {
+	struct matcher *matcher;
+	struct module_matches *matches;
+	pid_t pid;
+	uint32_t description;
+	struct map places, points; /* by place_key; `id` is 0 for places */
+};
+
+void matcher_init(struct matcher *matcher, struct session *session)
+{
+	*matcher = (struct matcher){ .session = session };
+	matcher->has_matched = xcalloc(session->script.descriptions.count, sizeof(bool));
+}
+
+void matcher_notice(struct matcher *matcher, const char *text)
+{
+	if (map_get(&matcher->notices, text, strlen(text)))
+		return;
+	map_put(&matcher->notices, text, strlen(text), matcher);
+	reports_post(&matcher->session->reports,
+	             &(struct report){ .kind = REPORT_NOTICE, .text = text });
+	area_ring_bell(matcher->session->area);
+}
+
+static void pass_notice(void *context, const char *text)
+{
+	matcher_notice(((struct search *)context)->matcher, text);
+}
+
+/* 0 if there is no room for another. */
+static uint32_t define_probe(struct matcher *matcher, const struct probe_names *names)
+{
+	struct session *session = matcher->session;
+	struct error err;
+	size_t known = session->catalog.probes.count;
+	uint32_t id = catalog_add(&session->catalog, names);
+	if (id > known && !matcher->first_undefined &&
+	    (area_define_probe(session->area, id, names, &err) < 0 ||
+	     !reports_post(&session->reports,
+	                   &(struct report){ .kind = REPORT_PROBE, .names = *names }))) {
+		matcher->first_undefined = id;
+		matcher_notice(matcher, "there are too many probes, and further ones do not fire; "
+		                        "narrow the descriptions");
+	}
+	return matcher->first_undefined && id >= matcher->first_undefined ? 0 : id;
+}
+
+static void report_match(struct search *search, uint32_t id)
+{
+	struct matcher *matcher = search->matcher;
+	const struct report report = { .kind = REPORT_MATCH,
+		                       .match = { search->description, id, search->pid } };
+	if (!matcher->has_started || !matcher->has_matched[search->description])
+		reports_post(&matcher->session->reports, &report);
+	matcher->has_matched[search->description] = true;
+}
+
+static struct matched_point *find_point(struct search *search, const struct probe_point *point,
+                                        uint32_t id)
+{
+	const struct place_key key = { point->place, (uint32_t)point->variant, id };
+	struct matched_point *matched = map_get(&search->points, &key, sizeof key);
+	if (!matched) {
+		matched = arena_new(&search->matches->arena, struct matched_point);
+		*matched = (struct matched_point){ .point = *point, .id = id };
+		map_put(&search->points, &key, sizeof key, matched);
+		vec_push(&search->matches->points, matched);
+	}
+	return matched;
+}
+
+static struct place *find_place(struct search *search, const struct probe_point *point)
+{
+	const struct place_key key = { point->place, (uint32_t)point->variant, 0 };
+	struct place *place = map_get(&search->places, &key, sizeof key);
+	if (!place) {
+		place = arena_new(&search->matches->arena, struct place);
+		map_put(&search->places, &key, sizeof key, place);
+	}
+	return place;
+}
+
+/* A clause runs once for a call, however many of the function's names it has matched. */
+static void add_point(void *context, const struct probe_point *point)
+{
+	struct search *search = context;
+	const struct description *description =
+		&search->matcher->session->script.descriptions.items[search->description];
+	uint32_t id = define_probe(search->matcher, &point->names);
+	if (!id)
+		return;
+	report_match(search, id);
+	struct place *place = find_place(search, point);
+	unsigned clause = description->clause->index + 1;
+	if (place->clause != clause)
+		clause_list_add(&find_point(search, point, id)->clauses, description);
+	place->clause = clause;
+	if (place->descendant_clause != clause &&
+	    provider_matches_any_pid(description->pattern->provider, point->names.provider)) {
+		clause_list_add(&find_point(search, point, id)->descendant_clauses, description);
+		place->descendant_clause = clause;
+	}
+}
+
+void module_matches_init(struct module_matches *matches, struct matcher *matcher,
+                         const struct module *module, pid_t pid)
+{
+	const struct script *script = &matcher->session->script;
+	struct search search = { .matcher = matcher, .matches = matches, .pid = pid };
+	const struct module_search in_module = {
+		.module = module,
+		.pid = pid,
+		.arena = &matches->arena,
+		.context = &search,
+		.found_point = add_point,
+		.notice = pass_notice,
+	};
+	*matches = (struct module_matches){ 0 };
+	for (; search.description < script->descriptions.count; search.description++)
+		providers_find_points(&in_module,
+		                      script->descriptions.items[search.description].pattern);
+	map_deinit(&search.places);
+	map_deinit(&search.points);
+}
+
+void module_matches_deinit(struct module_matches *matches)
+{
+	vec_for_each(point, &matches->points) {
+		vec_deinit(&(*point)->clauses);
+		vec_deinit(&(*point)->descendant_clauses);
+	}
+	vec_deinit(&matches->points);
+	arena_deinit(&matches->arena);
+}

@@ -1,0 +1,248 @@
+#include "trace/planner.h"
+
+#include <inttypes.h>
+
+#include "provider/syscall.h"
+#include "runtime/blob.h"
+#include "x86_64/encode/encode.h"
+#include "x86_64/engine/routine.h"
+#include "x86_64/engine/syscall_names.h"
+
+enum site_role {
+	ROLE_PROBE,
+	ROLE_SYSCALL,
+	ROLE_LOADER_HOOK
+};
+
+struct site {
+	enum site_role role;
+	struct stub stub;
+	const struct probe_names *names; /* ROLE_PROBE */
+	uint64_t semaphore;
+	int syscall;    /* ROLE_SYSCALL */
+	bool is_probed; /* rather than only hooked */
+};
+
+struct planner {
+	struct matcher *matcher;
+	const struct module *module;
+	const struct guest_addresses *guest;
+	struct arming *arming;
+	struct arena *arena;
+	VEC(struct patch_site) sites;
+	struct map routines; /* their offsets, by routine_spec */
+	const struct matched_point *point;
+};
+
+static void add_site(struct planner *planner, struct patch_site place, const struct site *site)
+{
+	place.user = arena_memdup(planner->arena, site, sizeof *site);
+	vec_push(&planner->sites, place);
+}
+
+static size_t find_routine(struct planner *planner, struct routine_spec *spec)
+{
+	spec->gate = planner->guest->area + offsetof(struct area_header, engine.gate);
+	size_t *offset = map_get(&planner->routines, spec, sizeof *spec);
+	if (!offset) {
+		offset = arena_new(planner->arena, size_t);
+		*offset = routine_write(&planner->arming->pool, spec);
+		map_put(&planner->routines, spec, sizeof *spec, offset);
+	}
+	return *offset;
+}
+
+static uint64_t generate(const struct planner *planner, const index_list *clauses,
+                         const struct probe_site *site, struct routine_spec *spec)
+{
+	struct argument_form forms[PROBE_ARGS_MAX] = { 0 };
+	if (!clauses->count)
+		return 0;
+	for (int i = 0; i < PROBE_ARGS_MAX; i++)
+		if (site->args[i].kind == LOCATION_MEMORY)
+			forms[i] = (struct argument_form){ site->args[i].size,
+				                           site->args[i].is_signed };
+	struct firing_code code = code_firing(planner->matcher->session->script.code,
+	                                      clauses->items, clauses->count, forms);
+	spec->clobbered |= code.clobbered;
+	spec->used_arguments |= (uint16_t)code.used_arguments;
+	return planner->guest->code_region + code.offset;
+}
+
+static void add_probe_site(void *context, const struct probe_site *found)
+{
+	struct planner *planner = context;
+	const struct matched_point *point = planner->point;
+	struct routine_spec spec = { 0 };
+	spec.function = generate(planner, &point->clauses, found, &spec);
+	spec.descendant_function = generate(planner, &point->descendant_clauses, found, &spec);
+	for (int i = 0; i < PROBE_ARGS_MAX; i++)
+		if (spec.used_arguments >> i & 1)
+			spec.args[i] = found->args[i];
+	const struct site site = {
+		.role = ROLE_PROBE,
+		.stub = { find_routine(planner, &spec), point->id, routine_needs_datum(&spec),
+		          found->datum },
+		.names = &point->point.names,
+		.semaphore = found->semaphore,
+	};
+	add_site(planner,
+	         (struct patch_site){ .kind = found->kind,
+	                              .address = found->address,
+	                              .function = found->function },
+	         &site);
+}
+
+static void pass_notice(void *context, const char *text)
+{
+	matcher_notice(((struct planner *)context)->matcher, text);
+}
+
+static uint32_t arguments_used(const struct planner *planner, const index_list *clauses)
+{
+	uint32_t used = 0;
+	vec_for_each(clause, clauses)
+		used |= ir_clause_arguments(planner->matcher->session->script.ir, *clause);
+	return used;
+}
+
+static const char *full_name(const struct planner *planner, const struct probe_names *names)
+{
+	return arena_printf(planner->arena, "%s:%s:%s:%s", names->provider, names->module,
+	                    names->function, names->name);
+}
+
+static void add_probe_sites(struct planner *planner, const struct matched_point *point, pid_t pid)
+{
+	const struct module_search search = {
+		.module = planner->module,
+		.pid = pid,
+		.arena = planner->arena,
+		.context = planner,
+		.found_site = add_probe_site,
+		.notice = pass_notice,
+	};
+	struct error err;
+	uint32_t used = arguments_used(planner, &point->clauses) |
+	                arguments_used(planner, &point->descendant_clauses);
+	planner->point = point;
+	if (point->point.provider->find_sites(&search, &point->point, used, &err) < 0)
+		pass_notice(planner,
+		            arena_printf(planner->arena,
+		                         "%s cannot be patched, and does not fire: %s",
+		                         full_name(planner, &point->point.names), err.message));
+}
+
+static void add_syscall_site(void *context, enum patch_site_kind kind,
+                             const struct patch_syscall *syscall, bool is_probed)
+{
+	add_site(context, (struct patch_site){ .kind = kind, .address = syscall->address },
+	         &(struct site){ .role = ROLE_SYSCALL,
+	                         .syscall = syscall->number,
+	                         .is_probed = is_probed });
+}
+
+/* A static program that can dlopen has the loader's hook within it. */
+static void add_loader_hook(struct planner *planner)
+{
+	const struct module *module = planner->module;
+	struct image *image = module->file->image;
+	struct image_symbol hook;
+	if (!(module->is_loader || (module->is_main && !image_interpreter(image))) ||
+	    !image_find_symbol(image, "_dl_debug_state", &hook))
+		return;
+	struct routine_spec spec = { .clobbered = CALLER_SAVED_REGS, .ignores_stop = true };
+	spec.function = planner->guest->code_region + RUNTIME_OFFSET(rt_loader_event);
+	spec.descendant_function = spec.function;
+	add_site(planner, (struct patch_site){ .kind = PATCH_BEFORE, .address = hook.address },
+	         &(struct site){ .role = ROLE_LOADER_HOOK,
+	                         .stub.routine = find_routine(planner, &spec) });
+}
+
+static void write_stub(void *context, const struct patch_place *place, struct buffer *pool)
+{
+	const struct planner *planner = context;
+	const struct site *site = place->site->user;
+	if (site->role != ROLE_SYSCALL) {
+		stub_write(pool, &site->stub);
+		return;
+	}
+	uint32_t dispatcher = place->site->kind == PATCH_BEFORE ? RUNTIME_OFFSET(rt_before_syscall)
+	                                                        : RUNTIME_OFFSET(rt_after_syscall);
+	syscall_stub_write(pool,
+	                   &(struct syscall_stub){ planner->guest->code_region + dispatcher,
+	                                           place->site->address + planner->module->bias,
+	                                           place->is_shared });
+}
+
+static const char *describe_site(const struct planner *planner, const struct patch_site *place)
+{
+	const struct site *site = place->user;
+	if (site->role == ROLE_PROBE)
+		return full_name(planner, site->names);
+	if (site->role == ROLE_LOADER_HOOK)
+		return "the hook that announces libraries";
+	const char *name = site->syscall >= 0 ? syscall_name((unsigned)site->syscall) : NULL;
+	return arena_printf(planner->arena, "syscall::%s:%s", name ? name : "",
+	                    place->kind == PATCH_BEFORE ? "entry" : "return");
+}
+
+static void add_semaphore(struct arming *arming, uint64_t address)
+{
+	vec_for_each(known, &arming->semaphores)
+		if (*known == address)
+			return;
+	vec_push(&arming->semaphores, address);
+}
+
+static void review_sites(struct planner *planner)
+{
+	vec_for_each(place, &planner->sites) {
+		const struct site *site = place->user;
+		if (place->tactic != PATCH_FAILED && site->semaphore)
+			add_semaphore(planner->arming, site->semaphore);
+		if (place->tactic != PATCH_FAILED ||
+		    (site->role == ROLE_SYSCALL && !site->is_probed))
+			continue;
+		pass_notice(planner,
+		            arena_printf(planner->arena,
+		                         "%s cannot be patched at %s+0x%" PRIx64
+		                         ", and does not fire there: %s",
+		                         describe_site(planner, place), planner->module->name,
+		                         place->address, place->failure));
+	}
+}
+
+void plan_module(struct matcher *matcher, pid_t pid, const struct module *module,
+                 const struct guest_addresses *guest, struct arming *out)
+{
+	struct session *session = matcher->session;
+	struct module_matches matches;
+	struct planner planner = { matcher, module, guest, out, .arena = &matches.arena };
+	struct error err;
+	module_matches_init(&matches, matcher, module, pid);
+	if (session->request->mode == TRACE_RUN)
+		vec_for_each(point, &matches.points)
+			add_probe_sites(&planner, *point, pid);
+	syscall_visit_sites(module->file->code, session->enablings.syscalls, add_syscall_site,
+	                    &planner);
+	add_loader_hook(&planner);
+
+	if (planner.sites.count)
+		out->plan =
+			patch_plan_create(module->file->code, planner.sites.items,
+		                          planner.sites.count, &out->pool, write_stub, &planner);
+	/* What was read of a corrupt file is no ground for changing code. */
+	if (image_check(module->file->image, &err) < 0) {
+		pass_notice(&planner, arena_printf(planner.arena, "no probes in %s: %s",
+		                                   module->name, err.message));
+		if (out->plan)
+			patch_plan_destroy(out->plan);
+		out->plan = NULL;
+	} else {
+		review_sites(&planner);
+	}
+	vec_deinit(&planner.sites);
+	map_deinit(&planner.routines);
+	module_matches_deinit(&matches);
+}

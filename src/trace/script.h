@@ -1,0 +1,42 @@
+/* The sources of a run, compiled. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "ir/program.h"
+#include "lang/lang.h"
+#include "trace/options.h"
+#include "trace/trace.h"
+#include "x86_64/codegen/code.h"
+
+struct description {
+	const struct probe_description *pattern;
+	const struct clause *clause;
+};
+
+typedef VEC(uint32_t) index_list;
+
+struct script {
+	const struct trace_request *request;
+	struct options options;
+	struct lang_settings settings;
+	struct program *program;
+	struct ir_program *ir;
+	struct code *code;
+	VEC(struct description) descriptions; /* in the order of their clauses */
+};
+
+/* `target` is 0 if there is no process. Deinit it after a failure too. */
+int script_init(struct script *script, const struct trace_request *request, pid_t target,
+                struct error *err);
+void script_deinit(struct script *script);
+
+/* Makes an error of error_at's into a compile error, as dtrace words one. Returns -1. */
+int script_blame(const struct script *script, const struct source *source, struct error *err);
+
+/* For a list that is filled in the order of the descriptions. */
+static inline void clause_list_add(index_list *clauses, const struct description *description)
+{
+	if (!clauses->count || clauses->items[clauses->count - 1] != description->clause->index)
+		vec_push(clauses, description->clause->index);
+}

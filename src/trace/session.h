@@ -1,0 +1,36 @@
+/* What the front end has set up when it forks the supervisor, which then has a copy. */
+#pragma once
+
+#include "area/runner.h"
+#include "target/launch.h"
+#include "trace/enabling.h"
+#include "trace/reports.h"
+
+enum {
+	FRONT_END_LANE = 0
+};
+
+struct session {
+	const struct trace_request *request;
+	VEC(struct launch) launches;
+	struct script script;
+	struct catalog catalog;
+	struct enablings enablings;
+	struct area *area;
+	struct reports reports;
+};
+
+/* Starts and holds the commands, and compiles the script. Deinit it after a failure too. */
+int session_init(struct session *session, const struct trace_request *request, struct error *err);
+/* Makes the area, and the code of the fixed probes. */
+int session_arm(struct session *session, struct error *err);
+void session_deinit(struct session *session);
+
+static inline bool session_has_process(const struct session *session)
+{
+	return session->launches.count;
+}
+
+/* One that holds the code of the fixed probes. The arguments are runner_create's. */
+int session_create_runner(const struct session *session, void (*consume)(void *argument),
+                          void *argument, struct runner **out, struct error *err);

@@ -1,0 +1,194 @@
+#include "trace/supervisor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "trace/planner.h"
+
+struct supervision {
+	struct session *session;
+	struct matcher matcher;
+	struct runner *runner;
+	const struct enabling *on_exit;
+};
+
+static void plan(void *context, pid_t pid, const struct module *module,
+                 const struct guest_addresses *guest, struct arming *out)
+{
+	plan_module(&((struct supervision *)context)->matcher, pid, module, guest, out);
+}
+
+static void notice(void *context, const char *text)
+{
+	matcher_notice(&((struct supervision *)context)->matcher, text);
+}
+
+static int exit_reason(int status)
+{
+	if (WIFEXITED(status))
+		return CLD_EXITED;
+	return WCOREDUMP(status) ? CLD_DUMPED : CLD_KILLED;
+}
+
+static void fire_exit(void *context, const struct process_end *end)
+{
+	struct supervision *supervision = context;
+	struct area *area = supervision->session->area;
+	struct error err;
+	if (!supervision->runner || !gate_is_open(&area_header(area)->engine.gate))
+		return;
+	const struct tracer_firing firing = {
+		.function = supervision->on_exit->function,
+		.lane = end->lane,
+		.probe = supervision->on_exit->id,
+		.pid = end->pid,
+		.tid = end->tid,
+		.execname = end->name,
+		.memory_pid = end->tid,
+		.args = { exit_reason(end->status) },
+	};
+	if (runner_fire(supervision->runner, &firing, &err) < 0)
+		notice(supervision, err.message);
+}
+
+static void report(struct session *session, enum report_kind kind, const char *text)
+{
+	reports_post(&session->reports, &(struct report){ .kind = kind, .text = text });
+	area_ring_bell(session->area);
+}
+
+static enum order next_order(int orders)
+{
+	char order;
+	return TEMP_FAILURE_RETRY(read(orders, &order, 1)) == 1 ? (enum order)order : ORDER_DETACH;
+}
+
+static int take_commands(struct session *session, struct target *target, struct error *err)
+{
+	vec_for_each(launch, &session->launches)
+		if (launch_admit_tracer(launch, err) < 0 ||
+		    target_add_command(target, launch->pid, err) < 0)
+			return -1;
+	vec_for_each(launch, &session->launches)
+		launch_release(launch);
+	return 0;
+}
+
+/* Returns the last order. */
+static enum order serve(struct supervision *supervision, struct target *target, int orders)
+{
+	struct session *session = supervision->session;
+	struct error err;
+	for (;;) {
+		switch (target_run(target, orders, &err)) {
+		case TARGET_READY:
+			supervision->matcher.has_started = true;
+			report(session, REPORT_READY, NULL);
+			break;
+		case TARGET_ENDED:
+			report(session, REPORT_ENDED, NULL);
+			return ORDER_DETACH;
+		case TARGET_FAILED:
+			report(session, REPORT_FAILED, err.message);
+			return ORDER_KILL;
+		case TARGET_READABLE: {
+			enum order order = next_order(orders);
+			if (order != ORDER_START)
+				return order;
+			target_start_commands(target);
+		}
+		}
+	}
+}
+
+static int supervise(struct supervision *supervision, int orders, struct error *err)
+{
+	struct session *session = supervision->session;
+	const struct target_options options = {
+		.area = session->area,
+		.first_lane = FRONT_END_LANE + 1,
+		.code = code_region(session->script.code),
+		.syscalls = session->enablings.syscalls,
+		.threads_wait = session->script.options.overflow != OVERFLOW_DROP,
+		.hooks = { supervision, plan, fire_exit, notice },
+	};
+	struct target *target;
+	if (supervision->on_exit && supervision->on_exit->function &&
+	    session_create_runner(session, NULL, NULL, &supervision->runner, err) < 0)
+		return -1;
+	if (target_create(&options, &target, err) < 0)
+		return -1;
+	int result = take_commands(session, target, err);
+	if (result < 0 || serve(supervision, target, orders) == ORDER_KILL)
+		target_kill_commands(target);
+	target_destroy(target);
+	return result;
+}
+
+/* Signals that ask for an end are the front end's to act on; it is told by the end of the orders.
+ */
+static void stand_apart(int output)
+{
+	static const int ignored[] = {
+		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGTTOU, SIGPIPE
+	};
+	setpgid(0, 0);
+	prctl(PR_SET_NAME, "dscope-super", 0, 0, 0);
+	for (size_t i = 0; i < ARRAY_LENGTH(ignored); i++)
+		signal(ignored[i], SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (nothing < 0)
+		return;
+	dup2(nothing, STDIN_FILENO);
+	dup2(nothing, STDOUT_FILENO);
+	dup2(nothing, output);
+	close(nothing);
+}
+
+int supervisor_start(struct supervisor *supervisor, struct session *session, struct error *err)
+{
+	int orders[2];
+	if (reports_init(&session->reports, err) < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, orders) < 0)
+		return error_set_errno(err, errno, "cannot start the supervisor");
+	pid_t pid = fork();
+	if (pid == 0) {
+		struct supervision supervision = { .session = session,
+			                           .on_exit = enablings_find(&session->enablings,
+			                                                     FIXED_PROCESS_EXIT) };
+		close(orders[0]);
+		stand_apart(session->request->output);
+		matcher_init(&supervision.matcher, session);
+		if (supervise(&supervision, orders[1], err) < 0)
+			report(session, REPORT_FAILED, err->message);
+		_exit(0);
+	}
+	int failure = errno;
+	close(orders[1]);
+	*supervisor = (struct supervisor){ pid > 0 ? pid : 0, orders[0] };
+	return pid < 0 ? error_set_errno(err, failure, "cannot start the supervisor") : 0;
+}
+
+void supervisor_order(const struct supervisor *supervisor, enum order order)
+{
+	char byte = (char)order;
+	if (supervisor->pid)
+		send(supervisor->orders, &byte, 1, MSG_NOSIGNAL);
+}
+
+bool supervisor_reap(struct supervisor *supervisor, bool waits)
+{
+	if (supervisor->pid &&
+	    TEMP_FAILURE_RETRY(waitpid(supervisor->pid, NULL, waits ? 0 : WNOHANG)) != 0) {
+		close(supervisor->orders);
+		supervisor->pid = 0;
+	}
+	return !supervisor->pid;
+}

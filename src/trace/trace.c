@@ -1,0 +1,287 @@
+/* The front end: it runs BEGIN, END and the ticks, consumes, and prints. */
+#include "trace/trace.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "consume/consume.h"
+#include "output/text.h"
+#include "trace/supervisor.h"
+#include "trace/verdict.h"
+
+#define SWITCH_INTERVAL_DEFAULT (50 * NS_PER_MS)
+
+struct tick {
+	const struct enabling *enabling;
+	int64_t due;
+};
+
+struct front_end {
+	struct session session;
+	struct supervisor supervisor;
+	struct sink *sink;
+	struct consumer *consumer;
+	struct runner *runner;
+	VEC(struct tick) ticks;
+	bool is_ready, has_ended;
+	const char *failure;
+};
+
+static volatile sig_atomic_t ending_signal;
+static const struct area *volatile area_to_wake;
+
+static void on_signal(int number)
+{
+	int saved = errno;
+	if (number != SIGCHLD)
+		ending_signal = number;
+	if (area_to_wake)
+		area_ring_bell(area_to_wake);
+	errno = saved;
+}
+
+static void catch_signals(const struct area *area)
+{
+	const struct sigaction action = { .sa_handler = on_signal,
+		                          .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	struct sigaction hangup;
+	area_to_wake = area;
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGCHLD, &action, NULL);
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+	signal(SIGPIPE, SIG_IGN);
+}
+
+static void read_reports(struct front_end *front)
+{
+	struct session *session = &front->session;
+	struct report report;
+	while (session->reports.log && reports_next(&session->reports, &report)) {
+		if (report.kind == REPORT_PROBE)
+			catalog_add(&session->catalog, &report.names);
+		else if (report.kind == REPORT_MATCH)
+			vec_push(&session->catalog.matches, report.match);
+		else if (report.kind == REPORT_NOTICE)
+			session->request->message(report.text);
+		else if (report.kind == REPORT_FAILED)
+			front->failure = report.text;
+		front->is_ready |= report.kind == REPORT_READY;
+		front->has_ended |= report.kind == REPORT_ENDED;
+	}
+}
+
+static void watch_supervisor(struct front_end *front)
+{
+	bool has_exited =
+		session_has_process(&front->session) && supervisor_reap(&front->supervisor, false);
+	read_reports(front);
+	if (has_exited && !front->has_ended && !front->failure)
+		front->failure = "the supervisor process has died; the traced processes run on, "
+		                 "and fire no more probes";
+}
+
+static const struct probe_names *probe_names(void *context, uint32_t id)
+{
+	struct front_end *front = context;
+	if (!catalog_names(&front->session.catalog, id))
+		read_reports(front);
+	return catalog_names(&front->session.catalog, id);
+}
+
+static void pass_message(void *context, const char *text)
+{
+	((struct front_end *)context)->session.request->message(text);
+}
+
+static int open_consumer(struct front_end *front, struct error *err)
+{
+	struct session *session = &front->session;
+	front->sink = text_sink_create(
+		&(struct text_options){ session->request->output, session->script.options.quiet });
+	front->consumer =
+		consumer_create(session->area, &(struct consumer_options){ front->sink, probe_names,
+	                                                                   pass_message, front });
+	area_lane_open(
+		session->area, FRONT_END_LANE,
+		&(struct lane_owner){ .pid = getpid(), .tid = getpid(), .execname = "dscope" });
+	return session_create_runner(session, consumer_make_room, front->consumer, &front->runner,
+	                             err);
+}
+
+static int fire(struct front_end *front, const struct enabling *enabling, struct error *err)
+{
+	const struct session *session = &front->session;
+	if (!enabling || !enabling->function)
+		return 0;
+	const struct tracer_firing firing = {
+		.function = enabling->function,
+		.lane = FRONT_END_LANE,
+		.probe = enabling->id,
+		.pid = getpid(),
+		.tid = getpid(),
+		.execname = "dscope",
+		.memory_pid = session_has_process(session) ? session->script.settings.target : 0,
+	};
+	return runner_fire(front->runner, &firing, err);
+}
+
+static bool is_over(const struct front_end *front)
+{
+	return ending_signal || front->has_ended || front->failure ||
+	       !gate_is_open(&area_header(front->session.area)->engine.gate) ||
+	       consumer_output_error(front->consumer);
+}
+
+/* Nothing is printed until the script is known to match, unless the loader alone fills a ring. */
+static int start_processes(struct front_end *front, struct error *err)
+{
+	if (supervisor_start(&front->supervisor, &front->session, err) < 0)
+		return -1;
+	for (watch_supervisor(front); !front->is_ready && !front->failure && !ending_signal;
+	     watch_supervisor(front)) {
+		if (consumer_has_waiters(front->consumer))
+			consumer_poll(front->consumer);
+		consumer_wait(front->consumer, SWITCH_INTERVAL_DEFAULT);
+	}
+	vec_for_each(launch, &front->session.launches)
+		if (launch_check(launch, err) < 0)
+			return -1;
+	if (front->failure)
+		return error_set(err, "%s", front->failure);
+	return front->is_ready ? verdict_on_matches(&front->session, err) : 0;
+}
+
+/* Returns when the next one is due. After a stall the missed ones are not made up for. */
+static int fire_due_ticks(struct front_end *front, int64_t *next, struct error *err)
+{
+	for (;;) {
+		struct tick *first = NULL;
+		vec_for_each(tick, &front->ticks)
+			if (!first || tick->due < first->due)
+				first = tick;
+		int64_t now = clock_monotonic_ns();
+		if (!first || is_over(front))
+			return 0;
+		if (first->due > now || first->due > *next) {
+			*next = first->due < *next ? first->due : *next;
+			return 0;
+		}
+		if (fire(front, first->enabling, err) < 0)
+			return -1;
+		first->due = now - first->due > NS_PER_SECOND ? now : first->due;
+		if (__builtin_add_overflow(first->due, first->enabling->probe.number, &first->due))
+			first->due = INT64_MAX;
+		/* A printa shows the aggregation as it is now. */
+		consumer_poll(front->consumer);
+	}
+}
+
+static int consume_until_over(struct front_end *front, struct error *err)
+{
+	int64_t interval = front->session.script.options.switch_interval,
+		start = clock_monotonic_ns();
+	if (!interval || interval > NS_PER_SECOND)
+		interval = interval ? NS_PER_SECOND : SWITCH_INTERVAL_DEFAULT;
+	vec_for_each(enabling, &front->session.enablings.list)
+		if (enabling->probe.kind == FIXED_TICK &&
+		    enabling->probe.number < INT64_MAX - start)
+			vec_push(&front->ticks,
+			         (struct tick){ enabling, start + enabling->probe.number });
+	for (;;) {
+		int64_t next = clock_monotonic_ns() + interval;
+		if (fire_due_ticks(front, &next, err) < 0)
+			return -1;
+		consumer_poll(front->consumer);
+		watch_supervisor(front);
+		if (is_over(front))
+			return 0;
+		int64_t left = next - clock_monotonic_ns();
+		consumer_wait(front->consumer, left > 0 ? left : 0);
+	}
+}
+
+static void dismiss_supervisor(struct front_end *front, enum order order)
+{
+	supervisor_order(&front->supervisor, order);
+	supervisor_reap(&front->supervisor, true);
+	read_reports(front);
+	vec_for_each(launch, &front->session.launches)
+		waitpid(launch->pid, NULL, WNOHANG);
+}
+
+/* Losing the terminal or the reader is no reason to end somebody's program. */
+static enum order last_order(const struct front_end *front)
+{
+	bool is_cut_off = ending_signal == SIGHUP || consumer_output_error(front->consumer);
+	return is_cut_off || front->session.script.options.on_exit == ON_EXIT_DETACH ? ORDER_DETACH
+	                                                                             : ORDER_KILL;
+}
+
+static int finish(struct front_end *front, struct error *err)
+{
+	int status = 0;
+	area_header(front->session.area)->engine.gate.stopped = 1;
+	consumer_drain(front->consumer);
+	if (ending_signal)
+		text_sink_newline(front->sink);
+	if (fire(front, enablings_find(&front->session.enablings, FIXED_END), err) < 0)
+		return -1;
+	dismiss_supervisor(front, last_order(front));
+	consumer_finish(front->consumer);
+	int output_error = consumer_output_error(front->consumer);
+	if (front->failure)
+		return error_set(err, "%s", front->failure);
+	if (output_error == EPIPE)
+		return 128 + SIGPIPE;
+	if (output_error)
+		return error_set_errno(err, output_error, "failed to write the output");
+	consumer_exited(front->consumer, &status);
+	return status & 0xff;
+}
+
+static int run(struct front_end *front, struct error *err)
+{
+	struct session *session = &front->session;
+	bool has_process = session_has_process(session);
+	if (verdict_on_providers(session, err) < 0 ||
+	    (!has_process && verdict_on_matches(session, err) < 0))
+		return -1;
+	if (!has_process && session->request->mode != TRACE_RUN)
+		return 0;
+	if (session_arm(session, err) < 0 || open_consumer(front, err) < 0)
+		return -1;
+	catch_signals(session->area);
+	/* BEGIN comes before the exec, since the loader's system calls fire probes already. */
+	if (fire(front, enablings_find(&session->enablings, FIXED_BEGIN), err) < 0 ||
+	    (has_process && start_processes(front, err) < 0))
+		return -1;
+	if (session->request->mode != TRACE_RUN)
+		return 0;
+	consumer_poll(front->consumer);
+	front->sink->flush(front->sink);
+	if (!is_over(front))
+		supervisor_order(&front->supervisor, ORDER_START);
+	return consume_until_over(front, err) < 0 ? -1 : finish(front, err);
+}
+
+int trace_run(const struct trace_request *request, struct error *err)
+{
+	struct front_end front = { 0 };
+	int status = session_init(&front.session, request, err) < 0 ? -1 : run(&front, err);
+	dismiss_supervisor(&front, ORDER_KILL);
+	area_to_wake = NULL;
+	if (front.runner)
+		runner_destroy(front.runner);
+	if (front.consumer)
+		consumer_destroy(front.consumer);
+	if (front.sink)
+		text_sink_destroy(front.sink);
+	vec_deinit(&front.ticks);
+	session_deinit(&front.session);
+	return status;
+}

@@ -1,0 +1,30 @@
+/* One run of dscope, as the command line asked for it. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+struct script_source {
+	const char *path; /* NULL for text from the command line */
+	struct buffer text;
+};
+
+enum trace_mode {
+	TRACE_RUN,
+	TRACE_LIST,
+	TRACE_COMPILE
+};
+
+struct trace_request {
+	enum trace_mode mode;
+	VEC(struct script_source) sources;
+	VEC(char **) commands;             /* each ends in NULL */
+	VEC(const char *) options;         /* "name[=value]"; these override pragmas */
+	VEC(const char *) arguments;       /* $0, $1, ... */
+	int output;                        /* a descriptor */
+	void (*message)(const char *text); /* a line for stderr */
+};
+
+/* Returns the exit status, or -1. */
+int trace_run(const struct trace_request *request, struct error *err);

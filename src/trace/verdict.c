@@ -1,0 +1,119 @@
+#include "trace/verdict.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "provider/provider.h"
+
+#define HOW_TO_NAME_A_PROCESS "start one with -c"
+
+static int refuse(const struct session *session, const struct description *description,
+                  const char *reason, struct error *err)
+{
+	const struct probe_description *pattern = description->pattern;
+	error_at(err, pattern->position, "D_PDESC_ZERO", "probe description %s:%s:%s:%s %s",
+	         pattern->provider, pattern->module, pattern->function, pattern->name, reason);
+	return script_blame(&session->script, pattern->position.source, err);
+}
+
+static bool needs_process(const struct session *session, const struct probe_description *pattern)
+{
+	bool has_fixed = false;
+	vec_for_each(enabling, &session->enablings.list) {
+		if (!fixed_matches(&enabling->probe, pattern))
+			continue;
+		if (!fixed_needs_process(&enabling->probe))
+			return false;
+		has_fixed = true;
+	}
+	return has_fixed || (*pattern->provider && provider_may_be_per_process(pattern->provider));
+}
+
+int verdict_on_providers(const struct session *session, struct error *err)
+{
+	vec_for_each(description, &session->script.descriptions) {
+		if (provider_is_in_kernel(description->pattern->provider))
+			return refuse(session, description,
+			              "names a kernel probe, and dscope traces only "
+			              "processes: " HOW_TO_NAME_A_PROCESS
+			              ", and use their pid, syscall or USDT probes",
+			              err);
+		if (session->request->mode == TRACE_RUN && !session_has_process(session) &&
+		    needs_process(session, description->pattern))
+			return refuse(session, description,
+			              "needs a process to trace: " HOW_TO_NAME_A_PROCESS, err);
+	}
+	return 0;
+}
+
+static int write_list(const struct session *session, struct error *err)
+{
+	FILE *out = fdopen(dup(session->request->output), "w");
+	if (!out)
+		return error_set_errno(err, errno, "failed to write the list");
+	fprintf(out, "%5s %10s %17s %33s %s\n", "ID", "PROVIDER", "MODULE", "FUNCTION", "NAME");
+	vec_for_each(match, &session->catalog.matches) {
+		const struct probe_names *names = catalog_names(&session->catalog, match->probe);
+		char *provider = match->pid ? xasprintf("%s%d", names->provider, match->pid)
+		                            : xstrdup(names->provider);
+		fprintf(out, "%5u %10s %17s %33s %s\n", match->probe, provider, names->module,
+		        names->function, names->name);
+		free(provider);
+	}
+	bool has_failed = ferror(out);
+	if ((fclose(out) != 0 || has_failed) && errno != EPIPE)
+		return error_set_errno(err, errno, "failed to write the list");
+	return 0;
+}
+
+static void announce(const struct session *session, const size_t *counts)
+{
+	const struct trace_request *request = session->request;
+	for (size_t index = 0; index < request->sources.count; index++) {
+		const struct script_source *source = &request->sources.items[index];
+		size_t count = 0;
+		for (size_t i = 0; i < session->script.descriptions.count; i++)
+			if (session->script.descriptions.items[i].pattern->position.source->index ==
+			    index)
+				count += counts[i];
+		const char *name = source->path ? source->path : (const char *)source->text.bytes;
+		char *text = xasprintf("%s '%.*s' matched %zu probe%s",
+		                       source->path ? "script" : "description",
+		                       (int)strcspn(name, source->path ? "" : "{/;"), name, count,
+		                       count == 1 ? "" : "s");
+		request->message(text);
+		free(text);
+	}
+}
+
+static int check_each_matched(const struct session *session, const size_t *counts,
+                              struct error *err)
+{
+	const struct script *script = &session->script;
+	for (size_t i = 0; i < script->descriptions.count && !script->options.allows_no_match;
+	     i++) {
+		const struct description *description = &script->descriptions.items[i];
+		if (counts[i] ||
+		    (!session_has_process(session) && needs_process(session, description->pattern)))
+			continue;
+		return refuse(session, description, "does not match any probes", err);
+	}
+	return 0;
+}
+
+int verdict_on_matches(struct session *session, struct error *err)
+{
+	catalog_sort_matches(&session->catalog);
+	if (session->request->mode == TRACE_LIST)
+		return write_list(session, err);
+	size_t *counts = xcalloc(session->script.descriptions.count, sizeof *counts);
+	vec_for_each(match, &session->catalog.matches)
+		counts[match->description]++;
+	int result = check_each_matched(session, counts, err);
+	if (result == 0 && session->request->mode == TRACE_RUN && !session->script.options.quiet)
+		announce(session, counts);
+	free(counts);
+	return result;
+}
