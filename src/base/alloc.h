@@ -7,13 +7,16 @@
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
+/* libiberty has functions of these names, with other parameters. */
+#define ALLOCATOR(name) __asm__("dscope_" #name) __attribute__((returns_nonnull))
+
 /* Zeroed. */
-void *xcalloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
-void *xrealloc(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
-void *xmemdup(const void *bytes, size_t size) __attribute__((malloc, returns_nonnull));
-char *xstrdup(const char *text) __attribute__((malloc, returns_nonnull));
-char *xasprintf(const char *format, ...)
-	__attribute__((malloc, returns_nonnull, format(printf, 1, 2)));
+void *xcalloc(size_t count, size_t size) ALLOCATOR(xcalloc) __attribute__((malloc));
+void *xrealloc(void *old, size_t count, size_t size) ALLOCATOR(xrealloc);
+void *xmemdup(const void *bytes, size_t size) ALLOCATOR(xmemdup) __attribute__((malloc));
+char *xstrdup(const char *text) ALLOCATOR(xstrdup) __attribute__((malloc));
+char *xasprintf(const char *format, ...) ALLOCATOR(xasprintf)
+	__attribute__((malloc, format(printf, 1, 2)));
 
 /* `unit` is a power of two. */
 static inline size_t align_up(size_t value, size_t unit)

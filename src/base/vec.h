@@ -30,7 +30,7 @@ static inline void *vec_make_room(void *items, size_t count, size_t *capacity, s
 
 /* Declares `item` as a pointer to each element in turn. */
 #define vec_for_each(item, vec)                                                                    \
-	for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                         \
+	for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                     \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 /* Fills the gap with the last element, so the order changes. */
