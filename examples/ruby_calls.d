@@ -1,6 +1,6 @@
 #!/usr/bin/env -S dscope -s
 /*
- * What a Ruby program asks of its interpreter, from its methods down to system calls.
+ * What a Ruby program asks of its interpreter, from its objects down to system calls.
  *
  *	dscope -s examples/ruby_calls.d -c 'ruby examples/anagrams.rb'
  */
@@ -8,18 +8,13 @@
 #pragma D option quiet
 
 /* Static probes that Ruby's authors placed in the interpreter. */
-ruby$target:::cmethod-entry
-/copyinstr(arg0) == "Array" && basename(copyinstr(arg2)) == "anagrams.rb"/
-{
-	@methods[copyinstr(arg1), arg3] = count();
-}
-
 ruby$target:::array-create,
 ruby$target:::hash-create,
 ruby$target:::object-create,
 ruby$target:::string-create
+/basename(copyinstr(arg1)) == "anagrams.rb"/
 {
-	@objects[probename] = count();
+	@objects[probename, arg2] = count();
 }
 
 ruby$target:::gc-mark-begin
@@ -52,10 +47,8 @@ syscall:::return
 
 END
 {
-	printf("\nArray methods that anagrams.rb called\n");
-	printa("  %-20s line %-14d %@8d\n", @methods);
-	printf("\nObjects created\n");
-	printa("  %-40s %@8d\n", @objects);
+	printf("\nObjects that anagrams.rb created\n");
+	printa("  %-20s line %-14d %@8d\n", @objects);
 	printf("\nCalls of some C functions\n");
 	printa("  %-24s %-15s %@8d\n", @functions);
 	printf("\nSystem calls that failed\n");

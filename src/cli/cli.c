@@ -140,7 +140,7 @@ static int take_flag(struct command_line *line, int flag)
 	switch (flag) {
 	case 'c':
 		if (words_split(optarg, &command, &err) < 0)
-			return fail(&err, STATUS_USAGE);
+			return fail(&err, STATUS_FAILURE);
 		vec_push(&request->commands, command);
 		return GO_ON;
 	case 'e':

@@ -50,4 +50,6 @@ def test_php(box):
     """, ["php", "-n", program], env={"USE_ZEND_DTRACE": "1"})
     assert trace.stdout == "6765\n"
     assert trace.totals == {"function-entry fib fib.php": CALLS,
-                            "function-return fib fib.php": CALLS}
+                            "function-return fib fib.php": CALLS,
+                            "function-entry main fib.php": 1,
+                            "function-return main fib.php": 1}

@@ -33,12 +33,13 @@ def test_every_function_is_probed(box):
 
 def test_static_probes(box):
     program = box.write("t.rb", "class Thing; end\n1000.times { Thing.new.frozen? }\np 1\n")
+    # Without gems no collection runs, after which Ruby 3.1's cmethod probes read freed memory.
     trace = box.trace("""
         ruby$target:::object-create /copyinstr(arg1) == "t.rb"/
         { @[probename, copyinstr(arg0), arg2] = count(); }
         ruby$target:::cmethod-entry /copyinstr(arg2) == "t.rb" && copyinstr(arg1) == "new"/
         { @[probename, copyinstr(arg0), arg3] = count(); }
-    """, ["ruby", program])
+    """, ["ruby", "--disable-gems", program])
     assert trace.totals == {"object-create Thing 2": 1000, "cmethod-entry Class 2": 1000}
 
 
@@ -46,6 +47,6 @@ def test_demo(box):
     script, program = ((CHECKOUT / "examples" / name).read_text()
                        for name in ("ruby_calls.d", "anagrams.rb"))
     trace = box.trace(script, ["ruby", box.write("anagrams.rb", program)])
-    for row in (r"join +line 5 +20000", r"uniq +line 5 +1", r"string-create +\d+",
+    for row in (r"string-create +line 5 +\d+", r"libruby\S+ +rb_ary_join +\d+",
                 r"libc\.so\.6 +malloc +\d+", r"openat +errno 2 +\d+", r"\d+ \|@+ +\d+ *"):
         assert re.search(rf"^ +{row}$", trace.text, flags=re.M), row

@@ -271,11 +271,16 @@ static int parse_operand(struct parser *p)
 	return *p->next ? error_set(p->err, "unexpected '%s'", p->next) : 0;
 }
 
-/* Intel operands hold spaces, so where there are sizes, only a size starts the next operand. */
+static bool starts_operand(const char *text)
+{
+	return size_prefix_length(text) || (*text == '%' && text[-2] != ',');
+}
+
+/* Intel operands hold spaces, so not every space ends an operand that has a size. */
 static size_t operand_length(const char *text)
 {
 	size_t length = strcspn(text, " \t");
-	while (size_prefix_length(text) && text[length] && !size_prefix_length(text + length + 1))
+	while (size_prefix_length(text) && text[length] && !starts_operand(text + length + 1))
 		length += 1 + strcspn(text + length + 1, " \t");
 	return length;
 }
