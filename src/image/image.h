@@ -52,6 +52,7 @@ bool image_is_position_independent(const struct image *image);
 const char *image_interpreter(struct image *image);
 const char *image_soname(struct image *image);
 bool image_has_text_relocations(struct image *image);
+bool image_holds_go(struct image *image);
 
 /* The file's bytes from `address` to the end of its segment, or NULL. */
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t *size);
@@ -110,14 +111,18 @@ const struct image_usdt *image_usdt_notes(struct image *image, size_t *count);
 /* An FDE of .eh_frame. */
 struct image_unwind_entry {
 	struct image_range range;
+	struct image_range rules; /* its call frame instructions */
+	uint32_t code_alignment;
 	uint64_t exception_table; /* the LSDA, or 0 */
 	bool is_signal_frame;
-	bool starts_in_frame; /* the stack at its first byte is not as a call leaves it */
 };
 
 /* Ascending, and none overlaps another. */
 const struct image_unwind_entry *image_unwind_entries(struct image *image, size_t *count);
 const struct image_unwind_entry *image_unwind_entry_at(struct image *image, uint64_t address);
+
+/* Whether the unwind tables say that at `address` the stack holds more than the call left. */
+bool image_is_in_frame(struct image *image, uint64_t address);
 
 typedef void image_address_visitor(void *context, uint64_t address);
 

@@ -87,3 +87,19 @@ const struct image_range *image_code_ranges(struct image *image, size_t *count)
 	*count = image->code_ranges.count;
 	return image->code_ranges.items;
 }
+
+bool image_holds_go(struct image *image)
+{
+	static const char magic[] = "\xff Go buildinf:";
+	if (image_section_header(image, ".text"))
+		return image_section_header(image, ".go.buildinfo") ||
+		       image_section_header(image, ".gopclntab");
+	vec_for_each(segment, &image->segments) {
+		if (!segment->writable)
+			continue;
+		struct cursor data = image_cursor(image, segment->address);
+		if (data.next && memmem(data.next, data.left, magic, sizeof magic - 1))
+			return true;
+	}
+	return false;
+}

@@ -3,6 +3,12 @@
 
 #include "image/internal.h"
 
+/* From the psABI of the one machine whose files image_create accepts. */
+enum {
+	STACK_POINTER_COLUMN = 7,
+	RETURN_ADDRESS_SIZE = 8
+};
+
 /* A cursor that knows its address, for PC-relative values. */
 struct reader {
 	struct cursor bytes;
@@ -11,6 +17,7 @@ struct reader {
 
 struct cie {
 	uint64_t address;
+	uint32_t code_alignment;
 	uint8_t address_encoding, table_encoding;
 	bool has_augmentation, is_signal_frame;
 };
@@ -95,7 +102,9 @@ static struct reader take_record(struct reader *frames)
 static bool read_cie(struct image *image, uint64_t address, struct cie *cie)
 {
 	struct reader frames = reader_at(image, address), record = take_record(&frames);
-	*cie = (struct cie){ .address = address, .table_encoding = DW_EH_PE_omit };
+	*cie = (struct cie){ .address = address,
+		             .code_alignment = 1,
+		             .table_encoding = DW_EH_PE_omit };
 	uint32_t id = cursor_uint(&record.bytes, 4);
 	uint8_t version = cursor_uint(&record.bytes, 1);
 	const char *letters = cursor_string(&record.bytes);
@@ -105,8 +114,9 @@ static bool read_cie(struct image *image, uint64_t address, struct cie *cie)
 		return *letters == '\0';
 	cie->has_augmentation = true;
 	cursor_take(&record.bytes, version >= 4 ? 2 : 0);
-	/* Two alignment factors, the return address column, and the augmentation's size. */
-	for (int i = 0; i < 4; i++)
+	cie->code_alignment = read_leb128(&record, false);
+	/* The data alignment, the return address column, and the augmentation's size. */
+	for (int i = 0; i < 3; i++)
 		read_leb128(&record, false);
 	while (*++letters) {
 		if (*letters == 'R')
@@ -123,16 +133,6 @@ static bool read_cie(struct image *image, uint64_t address, struct cie *cie)
 	return !record.bytes.failed;
 }
 
-/* A function's rules start with a step forward; those of a split-off part describe a frame first.
- */
-static bool describes_frame_at_once(struct reader rules)
-{
-	uint8_t first = cursor_uint(&rules.bytes, 1);
-	return (first & 0xc0) == DW_CFA_offset || first == DW_CFA_def_cfa ||
-	       first == DW_CFA_def_cfa_offset || first == DW_CFA_def_cfa_register ||
-	       first == DW_CFA_def_cfa_expression;
-}
-
 static bool add_entry(struct image *image, struct reader record, const struct cie *cie)
 {
 	struct image_unwind_entry entry = { .is_signal_frame = cie->is_signal_frame };
@@ -145,7 +145,8 @@ static bool add_entry(struct image *image, struct reader record, const struct ci
 	}
 	if (record.bytes.failed)
 		return false;
-	entry.starts_in_frame = describes_frame_at_once(record);
+	entry.rules = (struct image_range){ position(&record), record.end_address };
+	entry.code_alignment = cie->code_alignment;
 	if (entry.range.start && entry.range.start < entry.range.end &&
 	    image_is_executable(image, entry.range.start) &&
 	    image_is_executable(image, entry.range.end - 1))
@@ -278,4 +279,90 @@ void image_visit_landing_pads(struct image *image, image_address_visitor *visit,
 		if (entries[i].exception_table &&
 		    !visit_call_sites(image, &entries[i], visit, context))
 			image_mark_damaged(image, "exception tables");
+}
+
+/* As much of a row of the unwind table as tells whether there is a frame. */
+struct frame_state {
+	uint64_t offset; /* of the frame's address from the stack pointer */
+	bool uses_other_base;
+};
+
+struct frame_machine {
+	struct frame_state now, saved[8];
+	size_t saved_count;
+};
+
+/* Runs one rule, and returns by how many units it advances the address. */
+static uint64_t run_rule(struct frame_machine *machine, struct reader *rules)
+{
+	uint8_t rule = cursor_uint(&rules->bytes, 1);
+	switch (rule & 0xc0 ? rule & 0xc0 : rule) {
+	case DW_CFA_advance_loc:
+		return rule & 0x3f;
+	case DW_CFA_advance_loc1:
+	case DW_CFA_advance_loc2:
+	case DW_CFA_advance_loc4:
+		return cursor_uint(&rules->bytes, 1 << (rule - DW_CFA_advance_loc1));
+	case DW_CFA_def_cfa:
+	case DW_CFA_def_cfa_register:
+		machine->now.uses_other_base = read_leb128(rules, false) != STACK_POINTER_COLUMN;
+		if (rule == DW_CFA_def_cfa_register)
+			break;
+		/* fall through */
+	case DW_CFA_def_cfa_offset:
+		machine->now.offset = read_leb128(rules, false);
+		break;
+	case DW_CFA_remember_state:
+		if (machine->saved_count < ARRAY_LENGTH(machine->saved))
+			machine->saved[machine->saved_count++] = machine->now;
+		else
+			rules->bytes.failed = true;
+		break;
+	case DW_CFA_restore_state:
+		if (machine->saved_count)
+			machine->now = machine->saved[--machine->saved_count];
+		break;
+	case DW_CFA_def_cfa_expression:
+		machine->now.uses_other_base = true;
+		cursor_take(&rules->bytes, read_leb128(rules, false));
+		break;
+	case DW_CFA_expression:
+	case DW_CFA_val_expression:
+		read_leb128(rules, false);
+		cursor_take(&rules->bytes, read_leb128(rules, false));
+		break;
+	case DW_CFA_offset_extended:
+	case DW_CFA_offset_extended_sf:
+	case DW_CFA_register:
+		read_leb128(rules, false);
+		/* fall through */
+	case DW_CFA_offset:
+	case DW_CFA_restore_extended:
+	case DW_CFA_undefined:
+	case DW_CFA_same_value:
+	case DW_CFA_GNU_args_size:
+		read_leb128(rules, false);
+		break;
+	case DW_CFA_restore:
+	case DW_CFA_nop:
+		break;
+	default:
+		rules->bytes.failed = true;
+	}
+	return 0;
+}
+
+bool image_is_in_frame(struct image *image, uint64_t address)
+{
+	const struct image_unwind_entry *entry = image_unwind_entry_at(image, address);
+	if (!entry)
+		return false;
+	struct reader rest = reader_at(image, entry->rules.start);
+	struct reader rules = take_reader(&rest, entry->rules.end - entry->rules.start);
+	struct frame_machine machine = { .now.offset = RETURN_ADDRESS_SIZE };
+	for (uint64_t at = entry->range.start;
+	     at <= address && rules.bytes.left && !rules.bytes.failed;)
+		at += run_rule(&machine, &rules) * entry->code_alignment;
+	return !rules.bytes.failed &&
+	       (machine.now.uses_other_base || machine.now.offset > RETURN_ADDRESS_SIZE);
 }

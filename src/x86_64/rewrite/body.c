@@ -88,8 +88,9 @@ static bool adopt_cold_part(struct code *code, struct body *body, uint64_t targe
 		return false;
 	enum use use = find_use(code, body, first->region);
 	bool is_like_tail_call = is_plain_jump && target == entry->range.start;
-	if (use == USED_BY_OTHERS || !(entry->starts_in_frame || jumps_back(body, first->region) ||
-	                               (use == USED_BY_BODY_ALONE && !is_like_tail_call)))
+	if (use == USED_BY_OTHERS ||
+	    !(image_is_in_frame(code->image, entry->range.start) ||
+	      jumps_back(body, first->region) || (use == USED_BY_BODY_ALONE && !is_like_tail_call)))
 		return false;
 	vec_push(&body->parts, first->region->range);
 	return true;
@@ -118,8 +119,9 @@ static void follow_jumps(struct code *code, struct body *body, const instruction
 	bool has_indirect_jump = false;
 	for (size_t i = first; i < list->count; i++) {
 		const struct instruction *jump = list->items[i];
-		has_indirect_jump |= jump->flow == FLOW_JUMP_INDIRECT;
-		if (is_direct_jump(jump) && !body_holds(body, jump->target))
+		has_indirect_jump |= is_indirect_jump(jump);
+		if (is_direct_jump(jump) && !is_indirect_jump(jump) &&
+		    !body_holds(body, jump->target))
 			adopt_cold_part(code, body, jump->target, jump->flow == FLOW_JUMP);
 	}
 	for (size_t i = first; has_indirect_jump && i < list->count; i++) {
@@ -188,12 +190,34 @@ static const char *find_parts(struct code *code, struct body *body,
 	return flaw;
 }
 
-static bool find_exit_kind(const struct body *body, const struct instruction *instruction,
-                           enum patch_exit_kind *kind)
+/* A tail call needs the frame gone. Old compilers leave epilogues out of the unwind tables, so the
+ * code before the jump must agree. */
+static bool keeps_frame(struct code *code, const struct instruction *jump)
 {
+	enum {
+		LONGEST_EPILOGUE = 24
+	};
+	if (!image_is_in_frame(code->image, jump->address))
+		return false;
+	size_t before = jump - jump->region->instructions;
+	for (size_t back = 1; back <= before && back <= LONGEST_EPILOGUE; back++) {
+		const struct instruction *step = jump - back;
+		if (!falls_through(step) || is_call(step))
+			break;
+		if (effects_of(step).written & REG_BIT(RSP))
+			return false;
+	}
+	return true;
+}
+
+static bool find_exit_kind(struct code *code, const struct body *body,
+                           const struct instruction *instruction, enum patch_exit_kind *kind)
+{
+	if (is_indirect_jump(instruction) && keeps_frame(code, instruction))
+		return false;
 	if (instruction->flow == FLOW_RETURN)
 		*kind = PATCH_EXIT_RETURN;
-	else if (instruction->flow == FLOW_JUMP_INDIRECT)
+	else if (is_indirect_jump(instruction))
 		*kind = PATCH_EXIT_INDIRECT;
 	else if (instruction == body->last)
 		*kind = PATCH_EXIT_FALL_THROUGH;
@@ -223,7 +247,7 @@ static void analyse(struct code *code, struct body *body, const struct image_fun
 	for (size_t i = 0; !body->flaw && i < list.count; i++) {
 		struct instruction *instruction = list.items[i];
 		enum patch_exit_kind kind;
-		if (find_exit_kind(body, instruction, &kind))
+		if (find_exit_kind(code, body, instruction, &kind))
 			vec_push(&body->exits,
 			         { instruction->address,
 			           (int64_t)(instruction->address - body->address), kind });

@@ -42,7 +42,7 @@ struct reference {
 struct code {
 	struct image *image;
 	struct image_range text; /* from the lowest executable byte to the highest */
-	bool is_position_independent;
+	bool is_position_independent, holds_go;
 	const char *flaw; /* why nothing may be touched, or NULL */
 	struct arena arena;
 
@@ -92,6 +92,13 @@ static inline const uint8_t *bytes_of(const struct instruction *instruction)
 static inline struct effects effects_of(const struct instruction *instruction)
 {
 	return instruction_effects(bytes_of(instruction), instruction->length);
+}
+
+/* Where an indirect jump or call finds its destination. */
+static inline struct operand destination_of(const struct instruction *instruction)
+{
+	return instruction->traits & IS_THROUGH_THUNK ? in_reg(instruction->thunk_register)
+	                                              : effects_of(instruction).operand;
 }
 
 /* The address that an instruction other than a branch may be naming, or 0. */

@@ -86,6 +86,35 @@ static const char *check(const struct code *code, const struct instruction *inst
 	                                       : check_operand(code, instruction);
 }
 
+/* Coroutine libraries make up a return address one nop into a function. Go's runtime does that,
+ * and after a panic also resumes at a call that only its own tables name. */
+static bool is_resumed_at(const struct code *code, const struct instruction *call)
+{
+	const struct instruction *first = call->region->instructions;
+	return code->holds_go ||
+	       (call == first + 1 && (first->traits & IS_FILLER) && first->length == 1);
+}
+
+/* A retpoline is: call 1f; (a trap for speculation); 1: mov %reg, (%rsp); ret */
+static void recognise_thunk(const struct code *code, struct instruction *jump)
+{
+	enum {
+		CALL_SIZE = 5,
+		TAIL_SIZE = 5
+	};
+	size_t size;
+	const uint8_t *thunk = image_bytes(code->image, jump->target, &size);
+	if (size < CALL_SIZE || thunk[0] != 0xe8 || thunk[2] || thunk[3] || thunk[4] ||
+	    size < (size_t)CALL_SIZE + thunk[1] + TAIL_SIZE)
+		return;
+	const uint8_t *tail = thunk + CALL_SIZE + thunk[1];
+	if ((tail[0] & 0xfb) != 0x48 || tail[1] != 0x89 || (tail[2] & 0xc7) != 0x04 ||
+	    tail[3] != 0x24 || tail[4] != 0xc3)
+		return;
+	jump->traits |= IS_THROUGH_THUNK;
+	jump->thunk_register = (tail[0] & 4) << 1 | tail[2] >> 3;
+}
+
 void region_decode(struct code *code, struct region *region)
 {
 	size_t available, size = region->range.end - region->range.start;
@@ -113,4 +142,12 @@ void region_decode(struct code *code, struct region *region)
 		region->flaw = check(code, &region->instructions[i]);
 	if (region->count && region->is_bounded)
 		region->instructions[0].traits |= IS_POINTED_TO;
+	region_for_each(instruction, region)
+	{
+		if (is_call(instruction) && is_resumed_at(code, instruction))
+			instruction->traits |= IS_POINTED_TO;
+		if (instruction->flow == FLOW_JUMP &&
+		    !image_range_holds(region->range, instruction->target))
+			recognise_thunk(code, instruction);
+	}
 }

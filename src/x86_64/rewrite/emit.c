@@ -156,11 +156,11 @@ static void emit_branch(struct emitter *emitter, const struct copy *copy)
 static void emit_with_operand(struct emitter *emitter, uint32_t opcode, unsigned reg,
                               const struct instruction *original, int pushed)
 {
-	struct operand operand = effects_of(original).operand;
+	struct operand operand = destination_of(original);
 	if (operand.is_memory && operand.base == RSP)
 		operand.displacement += pushed;
 	encode_modrm(emitter->pool, opcode, 8, reg, operand, 0, 0);
-	if (original->relative_size)
+	if (operand.base == RIP)
 		aim_at_module(emitter, original->target);
 }
 
@@ -202,7 +202,7 @@ static void emit_indirect_exit(struct emitter *emitter, const struct hook *hook)
 {
 	struct buffer *pool = emitter->pool;
 	const struct body *body = hook->body;
-	if (effects_of(hook->instruction).operand.is_memory)
+	if (destination_of(hook->instruction).is_memory)
 		emit_trial_read(emitter, hook->instruction);
 	encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE));
 	encode_push(pool, RCX);
@@ -231,7 +231,8 @@ static void emit_indirect_exit(struct emitter *emitter, const struct hook *hook)
 
 static void emit_exits_before(struct emitter *emitter, const struct copy *copy)
 {
-	enum flow flow = copy->instruction->flow;
+	enum flow flow =
+		is_indirect_jump(copy->instruction) ? FLOW_JUMP_INDIRECT : copy->instruction->flow;
 	if (flow == FLOW_RETURN || flow == FLOW_JUMP)
 		emit_stubs(emitter, copy, PATCH_EXIT);
 	for (size_t i = 0; flow == FLOW_JUMP_INDIRECT && i < copy->hook_count; i++)

@@ -23,9 +23,10 @@ enum trait {
 	IS_IMPLAUSIBLE = 1 << 4,     /* not in user programs: the bytes are probably data */
 	IS_COUNTING_BRANCH = 1 << 5, /* loop and jrcxz, which have no long form */
 	/* Found by analysis: */
-	IS_BRANCHED_TO = 1 << 6, /* by direct jumps that are all known */
-	IS_POINTED_TO = 1 << 7,  /* by anything else */
-	IS_EXAMINED = 1 << 8,    /* the two above are final */
+	IS_THROUGH_THUNK = 1 << 6, /* to a retpoline, which jumps on to `thunk_register` */
+	IS_BRANCHED_TO = 1 << 7,   /* by direct jumps that are all known */
+	IS_POINTED_TO = 1 << 8,    /* by anything else */
+	IS_EXAMINED = 1 << 9,      /* the two above are final */
 };
 
 struct instruction {
@@ -38,6 +39,7 @@ struct instruction {
 	uint8_t length;
 	uint8_t flow;
 	uint8_t condition;
+	uint8_t thunk_register;
 	uint8_t relative_at, relative_size; /* the field that counts from the instruction's end */
 };
 
@@ -57,6 +59,11 @@ static inline bool is_direct_jump(const struct instruction *instruction)
 static inline bool is_direct_transfer(const struct instruction *instruction)
 {
 	return is_direct_jump(instruction) || instruction->flow == FLOW_CALL;
+}
+
+static inline bool is_indirect_jump(const struct instruction *instruction)
+{
+	return instruction->flow == FLOW_JUMP_INDIRECT || (instruction->traits & IS_THROUGH_THUNK);
 }
 
 static inline bool is_call(const struct instruction *instruction)

@@ -21,7 +21,7 @@ struct survey {
 	struct region *region;
 	VEC(struct region *) related; /* the region, and other parts of its function */
 	VEC(uint64_t) labels;         /* those that code loads */
-	bool has_stored_labels, has_switch_table;
+	bool has_stored_labels;
 };
 
 /* The nearest earlier instruction in straight line that writes `reg`. */
@@ -56,7 +56,7 @@ static bool is_switch(const struct code *code, const struct instruction *sum, en
 
 static enum destination classify(const struct code *code, const struct instruction *jump)
 {
-	struct effects effects = effects_of(jump);
+	struct effects effects = { .operand = destination_of(jump) };
 	if (effects.operand.is_memory)
 		return DESTINATION_LOADED;
 	const struct instruction *writer = jump;
@@ -93,7 +93,7 @@ static void find_labels(struct survey *survey)
 		    !region_instruction_at(survey->region, reference.target))
 			continue;
 		survey->has_stored_labels |= reference.kind == REFERENCE_POINTER;
-		survey->has_switch_table |= reference.kind == REFERENCE_TABLE;
+
 		if (reference.kind <= REFERENCE_CONSTANT &&
 		    code_confirms(survey->code, &reference)) {
 			vec_push(&survey->labels, reference.target);
@@ -108,9 +108,7 @@ static void relate_cold_parts(struct survey *survey)
 	{
 		if (!is_direct_jump(jump) || image_range_holds(survey->region->range, jump->target))
 			continue;
-		const struct image_unwind_entry *entry =
-			image_unwind_entry_at(survey->code->image, jump->target);
-		if (entry && entry->starts_in_frame)
+		if (image_is_in_frame(survey->code->image, jump->target))
 			relate(survey, code_region_at(survey->code, jump->target));
 	}
 }
@@ -151,12 +149,29 @@ static enum destination worst_destination(struct survey *survey)
 {
 	enum destination worst = DESTINATION_NONE;
 	vec_for_each(region, &survey->related)
-		region_for_each(jump, *region) if (jump->flow == FLOW_JUMP_INDIRECT)
+		region_for_each(jump, *region) if (is_indirect_jump(jump))
 		{
 			enum destination destination = classify(survey->code, jump);
 			worst = destination > worst ? destination : worst;
 		}
 	return worst;
+}
+
+static bool has_unclaimed_block(struct code *code, const struct region *region)
+{
+	bool is_reached = true;
+	region_for_each(instruction, region)
+	{
+		struct reference_walk walk = { .range = { instruction->address,
+			                                  instruction->address + 1 } };
+		struct reference reference;
+		is_reached = is_reached || (instruction->traits & IS_BRANCHED_TO) ||
+		             code_next_reference(code, &walk, &reference);
+		if (!is_reached && !(instruction->traits & IS_FILLER))
+			return true;
+		is_reached &= falls_through(instruction);
+	}
+	return false;
 }
 
 void region_mark_computed_targets(struct code *code, struct region *region)
@@ -167,14 +182,15 @@ void region_mark_computed_targets(struct code *code, struct region *region)
 	if (survey.labels.count)
 		relate_cold_parts(&survey);
 	enum destination worst = worst_destination(&survey);
-	bool is_explained =
-		survey.has_switch_table && !survey.labels.count && !survey.has_stored_labels;
+	bool is_explained = false;
 	if (survey.labels.count && worst != DESTINATION_NONE)
 		for (size_t width = 1; width <= 8; width *= 2)
 			if (width == 4 || worst >= DESTINATION_UNSEEN)
 				vec_for_each(user, &survey.related)
 					is_explained |= try_tables(&survey, *user, width);
-	if (worst == DESTINATION_COMPUTED && !is_explained)
+	/* With nothing of its own to aim at, a computed jump leaves the function. */
+	if (worst == DESTINATION_COMPUTED && !is_explained &&
+	    (survey.labels.count || survey.has_stored_labels || has_unclaimed_block(code, region)))
 		region_for_each(instruction, region) instruction->traits |= IS_POINTED_TO;
 	vec_deinit(&survey.related);
 	vec_deinit(&survey.labels);

@@ -343,7 +343,9 @@ static bool divert(struct layout *layout, struct instruction *instruction, int d
 
 static bool try_doors(struct layout *layout, struct instruction *instruction, bool may_move_call)
 {
-	for (enum patch_tactic door = PATCH_WINDOW; door <= PATCH_HOP_NEIGHBOR; door++)
+	/* Go may preempt a thread at a hop, and would walk its stack by the wrong frame size. */
+	enum patch_tactic last = layout->code->holds_go ? PATCH_WINDOW : PATCH_HOP_NEIGHBOR;
+	for (enum patch_tactic door = PATCH_WINDOW; door <= last; door++)
 		if (try_windows(layout, instruction, (struct attempt){ door, may_move_call }))
 			return true;
 	return false;

@@ -253,7 +253,7 @@ bool code_confirms(struct code *code, const struct reference *reference)
 		return true;
 	uint64_t to_end = instruction_end(source) - reference->source;
 	if (reference->kind == REFERENCE_CONSTANT)
-		return !is_direct_transfer(source) && to_end < source->length &&
-		       (to_end == 4 || to_end == 8);
+		return reference->source != source->address + source->relative_at &&
+		       !is_direct_transfer(source) && (to_end == 4 || to_end == 8);
 	return source->relative_size && source->target == reference->target;
 }

@@ -34,6 +34,7 @@ void code_init(struct code *code, struct image *image)
 		code->flaw = "the module's code is spread over more than 2 GB";
 	if (image_has_text_relocations(image))
 		code->flaw = "the module has text relocations, so the loader rewrites its code";
+	code->holds_go = image_holds_go(image);
 	code->restartable_sequences = image_section(image, "__rseq_cs");
 }
 
