@@ -275,6 +275,25 @@ const uint8_t *image_bytes(struct image *image, uint64_t address, size_t *size)
 	return cursor.next;
 }
 
+const uint8_t *image_page_tail(struct image *image, struct image_range *range)
+{
+	*range = (struct image_range){ 0 };
+	size_t after = image->segments.count;
+	while (after && !image->segments.items[after - 1].executable)
+		after--;
+	if (after == 0)
+		return NULL;
+	const struct image_segment *code = &image->segments.items[after - 1];
+	uint64_t start = code->address + code->file_size, end = align_up(start, PAGE);
+	uint64_t offset = code->offset + code->file_size;
+	if (code->memory_size != code->file_size || !file_holds(image, offset, end - start) ||
+	    (after < image->segments.count && code[1].address < end))
+		return NULL;
+	struct cursor tail = image_read(image, &image->page_tail, offset, end - start, "segments");
+	*range = (struct image_range){ start, start + tail.left };
+	return tail.next;
+}
+
 const Elf64_Phdr *image_program_header(const struct image *image, uint32_t type)
 {
 	for (size_t i = 0; i < image->header.e_phnum; i++)

@@ -65,6 +65,9 @@ static void add_function(struct image *image, const struct symbol *const *aliase
 			function.size = aliases[i]->size;
 	}
 	function.size = size_of(image, function.address, function.size);
+	function.may_be_data = aliases[0]->type == STT_NOTYPE &&
+	                       !image_unwind_entry_at(image, function.address) &&
+	                       !image_is_called_through_plt(image, function.address);
 	vec_push(&image->functions, function);
 }
 
@@ -141,6 +144,46 @@ static void attach_cold_parts(struct image *image, symbol_refs *hot, symbol_refs
 	free(orphans);
 }
 
+/* A global label in the text, outside all functions, that is not a linker's mark. */
+static bool is_untyped_function(struct image *image, const struct symbol *symbol)
+{
+	if (symbol->type != STT_NOTYPE || symbol->source_file ||
+	    !strncmp(symbol->name, "__start_", 8) || !strncmp(symbol->name, "__stop_", 7))
+		return false;
+	size_t count;
+	const struct image_range *ranges = image_code_ranges(image, &count);
+	size_t below = count_up_to(ranges, count, sizeof *ranges, symbol->address);
+	if (below == 0 || symbol->address >= ranges[below - 1].end ||
+	    image_function_at(image, symbol->address))
+		return false;
+	const struct image_unwind_entry *entry = image_unwind_entry_at(image, symbol->address);
+	return !entry || entry->range.start == symbol->address;
+}
+
+static void add_functions(struct image *image, symbol_refs *symbols)
+{
+	vec_sort(symbols, by_address_then_preference);
+	for (size_t first = 0, end = 0; first < symbols->count; first = end) {
+		while (end < symbols->count &&
+		       symbols->items[end]->address == symbols->items[first]->address)
+			end++;
+		add_function(image, symbols->items + first, end - first);
+	}
+}
+
+/* Assembly programmers often leave out a function's type. */
+static void add_untyped_functions(struct image *image)
+{
+	symbol_refs untyped = { 0 };
+	vec_for_each(symbol, &image->all.symbols)
+		if (is_untyped_function(image, symbol))
+			vec_push(&untyped, symbol);
+	add_functions(image, &untyped);
+	if (untyped.count)
+		vec_sort(&image->functions, by_leading_address);
+	vec_deinit(&untyped);
+}
+
 static void read_functions(struct image *image)
 {
 	symbol_refs hot = { 0 }, cold = { 0 };
@@ -149,12 +192,8 @@ static void read_functions(struct image *image)
 		if ((symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC) &&
 		    image_is_executable(image, symbol->address))
 			vec_push(cold_parent_length(symbol->name) ? &cold : &hot, symbol);
-	vec_sort(&hot, by_address_then_preference);
-	for (size_t first = 0, end = 0; first < hot.count; first = end) {
-		while (end < hot.count && hot.items[end]->address == hot.items[first]->address)
-			end++;
-		add_function(image, hot.items + first, end - first);
-	}
+	add_functions(image, &hot);
+	add_untyped_functions(image);
 	attach_cold_parts(image, &hot, &cold);
 	vec_deinit(&hot);
 	vec_deinit(&cold);
@@ -162,9 +201,10 @@ static void read_functions(struct image *image)
 
 static void need_functions(struct image *image)
 {
-	if (!image->has_functions)
-		read_functions(image);
+	if (image->has_functions)
+		return;
 	image->has_functions = true;
+	read_functions(image);
 }
 
 const struct image_function *image_functions(struct image *image, size_t *count)

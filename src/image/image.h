@@ -56,6 +56,9 @@ bool image_holds_go(struct image *image);
 
 /* The file's bytes from `address` to the end of its segment, or NULL. */
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t *size);
+/* The bytes from the end of the last executable segment to the end of its page, which are mapped
+ * with it and belong to nothing. NULL, with an empty range, if there are none. */
+const uint8_t *image_page_tail(struct image *image, struct image_range *range);
 /* The addresses of a loaded section; empty if there is none of that name. */
 struct image_range image_section(struct image *image, const char *name);
 /* The executable sections, or for want of section headers the executable segments; ascending. */
@@ -81,7 +84,9 @@ struct image_function {
 	size_t name_count;        /* 0 only from image_function_or_unwind_entry */
 	const struct image_range *cold_parts; /* those that have symbols */
 	size_t cold_part_count;
-	bool is_ifunc; /* the code is the resolver: see patch_module_implementations */
+	bool is_ifunc;    /* the code is the resolver: see patch_module_implementations */
+	bool may_be_data; /* its symbol has no type, and nothing in the tables shows it to be code
+	                   */
 };
 
 /* From .dynsym, .symtab and the debug file: one record for each address, ascending. */

@@ -47,7 +47,7 @@ struct image {
 	Elf64_Ehdr header;
 	const Elf64_Phdr *program_headers;
 	VEC(struct image_segment) segments;
-	struct part *segment_parts;
+	struct part *segment_parts, page_tail;
 	struct part interpreter, dynamic, section_headers, *section_parts;
 	VEC(struct image_range) code_ranges;
 
@@ -82,6 +82,9 @@ struct cursor image_section_bytes(struct image *image, const Elf64_Shdr *section
 
 /* notes.c: empty if there is none. */
 struct cursor image_build_id(struct image *image);
+
+/* pointers.c */
+bool image_is_called_through_plt(struct image *image, uint64_t address);
 
 /* debug_file.c: NULL if there is none. The caller destroys it. */
 struct image *image_open_debug_file(struct image *image);

@@ -1,6 +1,12 @@
 /* Finds the addresses that a file holds outside its instructions. */
 #include "image/internal.h"
 
+/* DT_RELR and DT_RELRSZ, which glibc names only since 2.36. */
+enum {
+	PACKED_TABLE = 36,
+	PACKED_TABLE_SIZE = 35
+};
+
 struct search {
 	struct image *image;
 	struct image_range range;
@@ -64,6 +70,39 @@ static void scan_relocations(const struct search *search, struct cursor table)
 			offer(search, relocated_value(search->image, &relocation));
 }
 
+static void offer_word_at(const struct search *search, uint64_t address)
+{
+	struct cursor word = image_cursor(search->image, address);
+	offer(search, cursor_uint(&word, 8));
+}
+
+/* An even entry is an address; an odd one is a bitmap of the 63 words that follow. */
+static void scan_packed_relocations(const struct search *search)
+{
+	struct cursor table = relocations(search->image, PACKED_TABLE, PACKED_TABLE_SIZE);
+	for (uint64_t next = 0; table.left >= 8;) {
+		uint64_t entry = cursor_uint(&table, 8);
+		if (entry % 2 == 0) {
+			offer_word_at(search, entry);
+			next = entry + 8;
+			continue;
+		}
+		for (int bit = 1; bit < 64; bit++, next += 8)
+			if (entry >> bit & 1)
+				offer_word_at(search, next);
+	}
+}
+
+bool image_is_called_through_plt(struct image *image, uint64_t address)
+{
+	struct cursor table = relocations(image, DT_JMPREL, DT_PLTRELSZ);
+	Elf64_Rela relocation;
+	while (next_relocation(&table, &relocation))
+		if (relocated_value(image, &relocation) == address)
+			return true;
+	return false;
+}
+
 uint64_t image_relocated_pointer(struct image *image, uint64_t slot)
 {
 	struct cursor table = relocations(image, DT_RELA, DT_RELASZ);
@@ -78,11 +117,13 @@ void image_visit_pointers(struct image *image, struct image_range range,
                           image_address_visitor *visit, void *context)
 {
 	struct search search = { image, range, visit, context };
-	/* In a file that can be loaded anywhere, only what the loader writes to holds pointers. */
-	bool anywhere = !image_is_position_independent(image) || image_has_text_relocations(image);
-	vec_for_each(segment, &image->segments)
-		if (segment->writable || anywhere)
+	/* In a file that can be loaded anywhere, only what the loader relocates is a pointer. */
+	uint64_t unused;
+	if (!image_is_position_independent(image) || !image_program_header(image, PT_DYNAMIC) ||
+	    image_dynamic_value(image, DT_REL, &unused))
+		vec_for_each(segment, &image->segments)
 			scan_words(&search, segment);
+	scan_packed_relocations(&search);
 	scan_relocations(&search, relocations(image, DT_RELA, DT_RELASZ));
 	scan_relocations(&search, relocations(image, DT_JMPREL, DT_PLTRELSZ));
 	struct symbol_list *exported = image_exported_symbols(image);

@@ -16,7 +16,7 @@ static inline size_t count_up_to(const void *items, size_t count, size_t item_si
                                  uint64_t address)
 {
 	size_t low = 0;
-	while (low < count) {
+	while (items && low < count) {
 		size_t middle = low + (count - low) / 2;
 		if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
 			low = middle + 1;

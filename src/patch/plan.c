@@ -52,6 +52,7 @@ const char *patch_tactic_name(enum patch_tactic tactic)
 		[PATCH_HOP_NEIGHBOR] = "short jump to a moved neighbor",
 		[PATCH_RETARGET] = "retargeted branches",
 		[PATCH_MOVED_CALL] = "moved call",
+		[PATCH_PUN] = "pun",
 	};
 	return names[tactic];
 }

@@ -20,6 +20,7 @@ enum patch_tactic {
 	PATCH_HOP_NEIGHBOR, /* a short jump to a jump in space freed by moving other code */
 	PATCH_RETARGET,     /* every branch that leads to the site goes to the pool instead */
 	PATCH_MOVED_CALL,   /* a window that ends in a call, whose return address stays */
+	PATCH_PUN, /* a short jump of one byte, whose distance is the next code's first byte */
 	PATCH_TACTIC_COUNT
 };
 

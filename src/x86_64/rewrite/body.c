@@ -242,6 +242,8 @@ static void analyse(struct code *code, struct body *body, const struct image_fun
 	instruction_list list = { 0 };
 	body->address = function->address;
 	body->flaw = code_flaw_at(code, function->address);
+	if (!body->flaw && function->may_be_data && !code_may_be_called(code, function->address))
+		body->flaw = "its symbol has no type and nothing calls it, so it may be data";
 	if (!body->flaw)
 		body->flaw = find_parts(code, body, function, &list);
 	for (size_t i = 0; !body->flaw && i < list.count; i++) {

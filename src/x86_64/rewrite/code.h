@@ -125,6 +125,9 @@ bool code_next_reference(struct code *code, struct reference_walk *walk, struct 
 /* False only if decoding shows that the pattern was chance. */
 bool code_confirms(struct code *code, const struct reference *reference);
 
+/* Judges by the patterns alone, so it decodes nothing. */
+bool code_may_be_called(struct code *code, uint64_t address);
+
 /* labels.c: marks the targets of jumps that add an offset to a label's address. */
 void region_mark_computed_targets(struct code *code, struct region *region);
 

@@ -25,8 +25,9 @@ enum {
 
 enum stage {
 	STAGE_ALONE,
-	STAGE_HOP_IN_VACATED,
-	STAGE_SHORT_DOOR
+	STAGE_HOP,
+	STAGE_SHORT_DOOR,
+	STAGE_PUN
 };
 
 struct copy {
@@ -356,9 +357,7 @@ static void resolve_pending(struct emitter *emitter)
 
 static void add_write(struct emitter *emitter, struct draft_write write)
 {
-	size_t size;
-	memcpy(write.write.original,
-	       image_bytes(emitter->layout->code->image, write.write.address, &size),
+	memcpy(write.write.original, layout_original(emitter->layout, write.write.address),
 	       write.write.size);
 	vec_push(&emitter->draft->writes, write);
 }
@@ -366,19 +365,21 @@ static void add_write(struct emitter *emitter, struct draft_write write)
 static void write_door(struct emitter *emitter, const struct door *door)
 {
 	size_t offset = copy_at(emitter, door->address)->door;
-	enum stage stage =
-		door->hop && !door->is_hop_in_padding ? STAGE_HOP_IN_VACATED : STAGE_ALONE;
 	struct patch_write jump = {
-		door->hop ? door->hop : door->address, JUMP_SIZE, { 0xe9 }, { 0 }
+		door->hop ? door->hop : door->address, JUMP_SIZE, { OPCODE_JUMP }, { 0 }
 	};
-	add_write(emitter, (struct draft_write){ jump, stage, true, offset });
+	add_write(emitter,
+	          (struct draft_write){ jump, door->hop ? STAGE_HOP : STAGE_ALONE, true, offset });
 	if (!door->hop)
 		return;
 	uint8_t distance = door->hop - (door->address + SHORT_JUMP_SIZE);
-	struct patch_write short_jump = {
-		door->address, SHORT_JUMP_SIZE, { 0xeb, distance }, { 0 }
-	};
-	add_write(emitter, (struct draft_write){ .write = short_jump, .stage = STAGE_SHORT_DOOR });
+	struct patch_write short_jump = { door->address,
+		                          door->is_pun ? 1 : SHORT_JUMP_SIZE,
+		                          { OPCODE_SHORT_JUMP, distance },
+		                          { 0 } };
+	add_write(emitter,
+	          (struct draft_write){ .write = short_jump,
+	                                .stage = door->is_pun ? STAGE_PUN : STAGE_SHORT_DOOR });
 	vec_push(&emitter->draft->hop_to_pool, { door->hop, offset });
 }
 

@@ -10,7 +10,8 @@ enum mark {
 };
 
 enum {
-	RETARGET_DEPTH = 3
+	RETARGET_DEPTH = 3,
+	LONGEST_LEAD_IN = 20, /* from the door of a moved neighbor to the hop in it */
 };
 
 struct mark_change {
@@ -29,14 +30,27 @@ struct window {
 
 /* What kind of window to look for. */
 struct attempt {
-	enum patch_tactic door; /* PATCH_WINDOW, or where a short door's hop lies */
+	enum patch_tactic door; /* PATCH_WINDOW, PATCH_PUN, or where a short door's hop lies */
 	bool may_move_call;
 };
 
 void layout_init(struct layout *layout, struct code *code)
 {
-	*layout = (struct layout){ .code = code,
-		                   .marks = xcalloc(code->text.end - code->text.start + 1, 1) };
+	*layout = (struct layout){ .code = code, .extent = code->text };
+	layout->spare_bytes = image_page_tail(code->image, &layout->spare);
+	if (layout->spare_bytes && layout->spare.start == code->text.end)
+		layout->extent.end = layout->spare.end;
+	else
+		layout->spare = (struct image_range){ 0 };
+	layout->marks = xcalloc(layout->extent.end - layout->extent.start + 1, 1);
+}
+
+const uint8_t *layout_original(const struct layout *layout, uint64_t address)
+{
+	size_t size;
+	if (image_range_holds(layout->spare, address))
+		return layout->spare_bytes + (address - layout->spare.start);
+	return image_bytes(layout->code->image, address, &size);
 }
 
 void layout_deinit(struct layout *layout)
@@ -50,7 +64,7 @@ void layout_deinit(struct layout *layout)
 
 static unsigned marks_at(const struct layout *layout, uint64_t address)
 {
-	struct image_range text = layout->code->text;
+	struct image_range text = layout->extent;
 	return image_range_holds(text, address) ? layout->marks[address - text.start]
 	                                        : MARK_WRITTEN;
 }
@@ -198,6 +212,8 @@ static uint64_t hop_in_padding(struct layout *layout, const instruction_list *ne
                                struct image_range reach)
 {
 	uint64_t hop = 0;
+	if (reach.end > layout->spare.start)
+		hop = find_hop(layout, layout->spare, reach, MARK_WRITTEN, 0);
 	for (size_t i = 0; !hop && i < nearby->count; i++) {
 		uint64_t start = instruction_end(nearby->items[i]);
 		struct image_range padding = { start, start + code_dead_padding(layout->code,
@@ -223,8 +239,11 @@ static uint64_t hop_in_neighbor(struct layout *layout, const instruction_list *n
 	uint64_t hop = hop_in_vacated(layout, reach);
 	for (size_t i = 0; !hop && i < nearby->count; i++) {
 		struct window window = { nearby->items[i], nearby->items[i] };
-		if (!can_move(layout, window.first, false) || (window.first->traits & IS_FILLER) ||
-		    !grow(layout, &window, 2 * JUMP_SIZE, false))
+		uint64_t start = window.first->address, earliest = start + JUMP_SIZE;
+		earliest = earliest > reach.start ? earliest : reach.start;
+		if (earliest >= reach.end || earliest - start > LONGEST_LEAD_IN ||
+		    !can_move(layout, window.first, false) || (window.first->traits & IS_FILLER) ||
+		    !grow(layout, &window, earliest + JUMP_SIZE - start, false))
 			continue;
 		struct checkpoint before = checkpoint(layout);
 		open_long_door(layout, window);
@@ -235,30 +254,83 @@ static uint64_t hop_in_neighbor(struct layout *layout, const instruction_list *n
 	return hop;
 }
 
+static uint64_t make_hop(struct layout *layout, struct instruction *door, struct image_range reach,
+                         enum patch_tactic tactic)
+{
+	instruction_list nearby = { 0 };
+	list_nearby(layout, door, &nearby);
+	uint64_t hop = tactic == PATCH_HOP_NEIGHBOR ? 0 : hop_in_padding(layout, &nearby, reach);
+	if (!hop && tactic != PATCH_HOP_PADDING)
+		hop = hop_in_neighbor(layout, &nearby, reach);
+	vec_deinit(&nearby);
+	return hop;
+}
+
+/* The one place that a pun leads to, given the byte at `next` as it will be; that byte is frozen.
+ */
+static struct image_range pun_reach(struct layout *layout, uint64_t next)
+{
+	const uint8_t *original = layout_original(layout, next);
+	bool is_known = original && !(marks_at(layout, next) & MARK_WRITTEN);
+	uint8_t distance = is_known ? *original : 0;
+	vec_for_each(door, &layout->doors)
+		if (door->address == next) {
+			is_known = !door->is_pun;
+			distance = door->hop ? OPCODE_SHORT_JUMP : OPCODE_JUMP;
+		}
+	if (!is_known)
+		return (struct image_range){ 0 };
+	mark(layout, next, 1, MARK_WRITTEN);
+	uint64_t hop = next + 1 + (int8_t)distance;
+	return (struct image_range){ hop, hop + 1 };
+}
+
 static bool open_short_door(struct layout *layout, struct window window, enum patch_tactic tactic)
 {
 	struct checkpoint before = checkpoint(layout);
 	uint64_t start = window.first->address;
+	bool is_pun = tactic == PATCH_PUN;
 	take_window(layout, window, tactic);
 	mark(layout, start, 1, MARK_DOOR);
-	mark(layout, start, SHORT_JUMP_SIZE, MARK_WRITTEN);
-	instruction_list nearby = { 0 };
-	list_nearby(layout, window.first, &nearby);
-	uint64_t hop = tactic == PATCH_HOP_PADDING
-	                       ? hop_in_padding(layout, &nearby, hop_reach(start))
-	                       : hop_in_neighbor(layout, &nearby, hop_reach(start));
-	vec_deinit(&nearby);
+	mark(layout, start, is_pun ? 1 : SHORT_JUMP_SIZE, MARK_WRITTEN);
+	struct image_range reach = is_pun ? pun_reach(layout, start + 1) : hop_reach(start);
+	uint64_t hop = reach.start < reach.end ? make_hop(layout, window.first, reach, tactic) : 0;
 	if (!hop) {
 		roll_back(layout, before);
 		return false;
 	}
 	mark(layout, hop, JUMP_SIZE, MARK_WRITTEN);
-	vec_push(&layout->doors, { start, hop, tactic == PATCH_HOP_PADDING });
+	vec_push(&layout->doors, { start, hop, is_pun });
 	return true;
+}
+
+static bool open_door(struct layout *layout, struct window window, struct attempt attempt);
+
+/* A door on the next instruction gives a pun another distance to try. */
+static bool open_pun(struct layout *layout, struct window window)
+{
+	if (window.first != window.last || window.first->length != 1)
+		return false;
+	if (open_short_door(layout, window, PATCH_PUN))
+		return true;
+	struct instruction *next = code_next(layout->code, window.first);
+	for (enum patch_tactic door = PATCH_WINDOW; door <= PATCH_HOP_NEIGHBOR; door++) {
+		struct checkpoint before = checkpoint(layout);
+		if (can_move(layout, next, false) &&
+		    open_door(layout, (struct window){ next, next },
+		              (struct attempt){ door, false }) &&
+		    can_move(layout, window.first, false) &&
+		    open_short_door(layout, window, PATCH_PUN))
+			return true;
+		roll_back(layout, before);
+	}
+	return false;
 }
 
 static bool open_door(struct layout *layout, struct window window, struct attempt attempt)
 {
+	if (attempt.door == PATCH_PUN)
+		return open_pun(layout, window);
 	bool is_long = attempt.door == PATCH_WINDOW;
 	if (!grow(layout, &window, is_long ? JUMP_SIZE : SHORT_JUMP_SIZE, attempt.may_move_call))
 		return false;
@@ -284,7 +356,7 @@ static bool try_windows(struct layout *layout, struct instruction *instruction,
 		}
 		if (open_door(layout, window, attempt))
 			return true;
-		if (!can_move(layout, previous, false) ||
+		if (!previous || !can_move(layout, previous, false) ||
 		    instruction->address - window.first->address >= JUMP_SIZE)
 			return false;
 		window.first = previous;
@@ -351,11 +423,13 @@ static bool try_doors(struct layout *layout, struct instruction *instruction, bo
 	return false;
 }
 
-/* A moved call comes last, because its return is mispredicted. */
+/* A moved call comes late, because its return is mispredicted. */
 static bool take(struct layout *layout, struct instruction *instruction, int depth)
 {
 	return layout_is_taken(layout, instruction) || try_doors(layout, instruction, false) ||
-	       divert(layout, instruction, depth) || try_doors(layout, instruction, true);
+	       divert(layout, instruction, depth) || try_doors(layout, instruction, true) ||
+	       (layout->may_pun &&
+	        try_windows(layout, instruction, (struct attempt){ PATCH_PUN, false }));
 }
 
 void layout_take_simply(struct layout *layout, struct instruction *instruction)

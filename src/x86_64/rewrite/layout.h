@@ -7,6 +7,7 @@
  *
  *     window      [jmp pool.....][vacated.....]
  *     short door  [jmp hop] ... [hop: jmp pool]     the hop lies in padding or vacated bytes
+ * pun         [jmp][next]   ... [hop: jmp pool]   `next` is unchanged, and gives the distance
  *     retarget    jcc pool ... [tiny block, intact but never reached] */
 #pragma once
 
@@ -14,18 +15,25 @@
 
 enum {
 	JUMP_SIZE = 5,
-	SHORT_JUMP_SIZE = 2
+	SHORT_JUMP_SIZE = 2,
+	OPCODE_JUMP = 0xe9,
+	OPCODE_SHORT_JUMP = 0xeb,
 };
 
 struct door {
 	uint64_t address;
 	uint64_t hop; /* 0 for a long jump */
-	bool is_hop_in_padding;
+	bool is_pun;
 };
 
 struct layout {
 	struct code *code;
-	uint8_t *marks; /* one for each byte of the text */
+	struct image_range extent; /* the text, and the spare bytes behind it */
+	struct image_range spare;
+	const uint8_t *spare_bytes;
+	uint8_t *marks; /* one for each byte of the extent */
+	bool may_pun;   /* a pun freezes a byte of its neighbor, so set this when all else is placed
+	                 */
 	VEC(struct mark_change) history;
 	instruction_list taken;
 	instruction_list retargeted; /* some may have been taken since */
@@ -42,5 +50,7 @@ void layout_take_simply(struct layout *layout, struct instruction *instruction);
 enum patch_tactic layout_take(struct layout *layout, struct instruction *instruction);
 /* Makes all these jumps, or none, choose their destination in the pool. */
 bool layout_redirect(struct layout *layout, const instruction_list *jumps);
+/* The bytes at an address of the extent, as the file has them. */
+const uint8_t *layout_original(const struct layout *layout, uint64_t address);
 bool layout_is_taken(const struct layout *layout, const struct instruction *instruction);
 bool layout_has_door(const struct layout *layout, const struct instruction *instruction);

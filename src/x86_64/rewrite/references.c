@@ -190,22 +190,22 @@ void code_scan(struct code *code)
 	image_visit_landing_pads(code->image, add_landing_pad, code);
 }
 
-static void scan_short_jumps(struct code *code, uint64_t start, uint64_t end,
-                             struct image_range into)
+static bool is_short_jump(uint8_t opcode)
 {
-	size_t size = 0;
-	const uint8_t *bytes = NULL;
-	for (uint64_t at = start; at < end; at++, bytes++, size--) {
-		while (size < 2 && at < end)
-			if (!(bytes = image_bytes(code->image, at, &size)) || size < 2)
-				at++;
-		if (at == end)
-			break;
-		bool is_jump =
-			bytes[0] == 0xeb || (bytes[0] & 0xf0) == 0x70 || (bytes[0] & 0xfc) == 0xe0;
-		uint64_t target = at + 2 + (int8_t)bytes[1];
-		if (is_jump && image_range_holds(into, target))
-			add(code, target, at, REFERENCE_JUMP);
+	return opcode == 0xeb || (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0;
+}
+
+static void scan_short_jumps(struct code *code, uint64_t at, uint64_t end, struct image_range into)
+{
+	/* The outer loop steps over the ends of segments. */
+	for (; at < end; at++) {
+		size_t size;
+		const uint8_t *bytes = image_bytes(code->image, at, &size);
+		for (; bytes && size >= 2 && at < end; at++, bytes++, size--) {
+			uint64_t target = at + 2 + (int8_t)bytes[1];
+			if (image_range_holds(into, target) && is_short_jump(bytes[0]))
+				add(code, target, at, REFERENCE_JUMP);
+		}
 	}
 }
 
@@ -256,4 +256,14 @@ bool code_confirms(struct code *code, const struct reference *reference)
 		return reference->source != source->address + source->relative_at &&
 		       !is_direct_transfer(source) && (to_end == 4 || to_end == 8);
 	return source->relative_size && source->target == reference->target;
+}
+
+bool code_may_be_called(struct code *code, uint64_t address)
+{
+	struct reference_walk walk = { .range = { address, address + 1 } };
+	struct reference reference;
+	while (code_next_reference(code, &walk, &reference))
+		if (reference.kind == REFERENCE_CALL)
+			return true;
+	return false;
 }

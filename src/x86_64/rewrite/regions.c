@@ -88,16 +88,6 @@ static void find_spans(struct code *code)
 	}
 }
 
-static bool is_called(struct code *code, uint64_t address)
-{
-	struct reference_walk walk = { .range = { address, address + 1 } };
-	struct reference reference;
-	while (code_next_reference(code, &walk, &reference))
-		if (reference.kind == REFERENCE_CALL)
-			return true;
-	return false;
-}
-
 /* The end of the stretch at the start of `rest`: where control cannot go on and no branch leads
  * further. Clears `is_clean` if the sweep lost its step. */
 static uint64_t sweep(struct code *code, struct image_range rest, bool *is_clean)
@@ -116,7 +106,8 @@ static uint64_t sweep(struct code *code, struct image_range rest, bool *is_clean
 		uint64_t aligned = align_up(at + 1, FUNCTION_ALIGNMENT);
 		if (!instruction_decode(bytes + (at - rest.start), rest.end - at, at,
 		                        &instruction) ||
-		    (aligned < instruction_end(&instruction) && is_called(code, aligned))) {
+		    (aligned < instruction_end(&instruction) &&
+		     code_may_be_called(code, aligned))) {
 			*is_clean = false;
 			return aligned < rest.end ? aligned : rest.end;
 		}
@@ -191,6 +182,8 @@ struct region *code_region_at(struct code *code, uint64_t address)
 	if (!span->regions)
 		cut_span(code, span);
 	below = count_up_to(span->regions, span->region_count, sizeof *span->regions, address);
+	if (below == 0)
+		return NULL;
 	struct region *region = &span->regions[below - 1];
 	if (!region->is_decoded)
 		region_decode(code, region);

@@ -100,6 +100,9 @@ static void place_hooks(struct layout *layout, hook_list *hooks)
 		layout_take_simply(layout, hook->instruction);
 	vec_for_each(hook, hooks)
 		hook->site->tactic = layout_take(layout, hook->instruction);
+	layout->may_pun = !layout->code->holds_go;
+	vec_for_each(hook, hooks)
+		hook->site->tactic = layout_take(layout, hook->instruction);
 	size_t kept = 0;
 	vec_for_each(hook, hooks) {
 		finish_hook(layout, hook);

@@ -300,18 +300,24 @@ void module_poison_vacated(struct child *child, struct module *module)
 	struct code *code = patch_module_code(module->code);
 	size_t size = code->text.end - code->text.start, count;
 	uint64_t start = module->bias + code->text.start;
+	uint64_t after_pun = 0;
 	uint8_t *text = xcalloc(size, 1);
 	peek(child, start, text, size);
 	const struct patch_write *writes = patch_plan_writes(module->plan, &count);
 	vec_for_each(site, &module->sites) {
 		const struct instruction *moved =
 			site->tactic ? code_instruction_at(code, site->address) : NULL;
-		if (moved && moved->flow != FLOW_SYSCALL)
-			memset(text + (moved->address - code->text.start), INT3, moved->length);
+		if (moved && moved->flow != FLOW_SYSCALL) {
+			/* A pun before it reads its first byte. */
+			size_t kept = moved->address == after_pun;
+			memset(text + (moved->address - code->text.start) + kept, INT3,
+			       moved->length - kept);
+			after_pun = site->tactic == PATCH_PUN ? moved->address + 1 : 0;
+		}
 	}
-	for (size_t i = 0; i < count; i++)
-		memcpy(text + (writes[i].address - start), writes[i].bytes, writes[i].size);
 	poke(child, start, text, size);
+	for (size_t i = 0; i < count; i++)
+		poke(child, writes[i].address, writes[i].bytes, writes[i].size);
 	free(text);
 }
 

@@ -15,6 +15,10 @@ static const struct shape {
 	{ "near_neighbor", 1, PATCH_HOP_NEIGHBOR, PATCH_HOP_NEIGHBOR },
 	{ "tiny_block", 2, PATCH_WINDOW, PATCH_RETARGET },
 	{ "calls_at_once", 1, PATCH_MOVED_CALL, PATCH_WINDOW },
+	{ "punned", 1, PATCH_PUN, PATCH_PUN },
+	{ "punned_twice", 1, PATCH_PUN, PATCH_PUN },
+	{ "last", 1, PATCH_PUN, PATCH_PUN },
+	{ .name = "untyped", .calls = 1 },
 	{ .name = "loops_to_entry", .calls = 1 },
 	{ .name = "loops_to_endbr", .calls = 1 },
 	{ .name = "recurses", .calls = 4 },
@@ -94,7 +98,7 @@ static void every_prefix_of_the_writes_is_correct(void **state)
 
 static void a_thread_may_stand_anywhere(void **state)
 {
-	for (int steps = 0; steps < 70; steps++)
+	for (int steps = 0; steps < 90; steps++)
 		for (int undoing = 0; undoing <= 1; undoing++) {
 			struct child child;
 			struct module *module = start(&child);
@@ -180,10 +184,11 @@ static void doubtful_sites_are_refused(void **state)
 		{ .kind = PATCH_AFTER_SYSCALL, .address = padded },
 		{ .kind = PATCH_EXIT, .address = padded, .function = strides },
 		{ .kind = PATCH_BEFORE, .address = strides->address + strides->size - 1 },
+		{ .kind = PATCH_ENTRY, .function = function_named(module->image, "untyped_table") },
 	};
 	const char *reasons[] = {
 		"data",       "no instruction", "not in the module", "not a system call",
-		"not one of", "no room"
+		"not one of", "no room",        "may be data"
 	};
 	module->plan = patch_plan_create(module->code, sites, ARRAY_LENGTH(sites), &module->pool,
 	                                 NULL, NULL);

@@ -33,6 +33,11 @@ FUNCTION(main)
 	EXPECT(with_table, 0, 0x0f)
 	EXPECT(noted, 2, 2)
 	call nothing
+	call punned
+	EXPECT(after_pun, 0, 0x1122)
+	call punned_twice
+	EXPECT(untyped, 3, 3)
+	call last
 	xor %eax, %eax
 	pop %rbx
 	ret
@@ -64,6 +69,38 @@ FUNCTION(neighbor)
 	movabs $0x1122334455667788, %rax
 	ret
 END(neighbor)
+	WALL
+/* The first byte of after_pun is 0x48, which leads into its run of moves. */
+FUNCTION(punned)
+	ret
+END(punned)
+FUNCTION(after_pun)
+	.rept 14
+	mov $0x1122, %rax
+	.endr
+	ret
+END(after_pun)
+/* Here only a jump over the next function's start gives a distance that leads to room. */
+FUNCTION(punned_twice)
+	ret
+END(punned_twice)
+FUNCTION(after_second_pun)
+	push %rbx
+	mov $1, %eax
+	pop %rbx
+	ret
+END(after_second_pun)
+	WALL
+	.globl untyped
+untyped:
+	lea (%rdi), %rax
+	nop
+	nop
+	ret
+	.p2align 4
+	.globl untyped_table
+untyped_table:
+	.byte 0x90, 0x90, 0xb8, 1, 2, 3, 4, 0xc3
 	WALL
 FUNCTION(tiny_block)
 	mov $7, %eax
@@ -230,5 +267,10 @@ FUNCTION(crashes)
 	mov $0, %eax
 crash:	jmp *(%rax)
 END(crashes)
+/* Only .fini and the unused end of the page follow. */
 	.p2align 4
+	.cfi_startproc; ud2; nop; .cfi_endproc
+FUNCTION(last)
+	ret
+END(last)
 	.section .note.GNU-stack, "", @progbits
