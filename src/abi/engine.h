@@ -105,6 +105,17 @@ struct engine_process {
 	struct syscall_action syscalls[SYSCALL_ACTIONS];
 };
 
+/* The control message that passes one descriptor over a socket: SOL_SOCKET, SCM_RIGHTS. */
+struct descriptor_message {
+	uint64_t length;
+	int32_t level, type, fd, padding;
+};
+
+#define DESCRIPTOR_MESSAGE(fd)                                                                     \
+	{                                                                                          \
+		20, 1, 1, fd, 0                                                                    \
+	}
+
 #define INJECTION_STACK_SIZE 8192
 
 /* rt_idle_lane serves threads that have no lane. It looks like one in mid-firing, so that they

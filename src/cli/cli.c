@@ -16,17 +16,19 @@ enum {
 	STATUS_FAILURE = 1,
 	STATUS_USAGE = 2,
 	GO_ON = -1,
-	OPTION_HELP = 256
+	OPTION_HELP = 256,
+	OPTION_ALL
 };
 
-static const char usage[] = "Usage: %s [-elqVZ] [-c COMMAND] [-o FILE] [-x OPTION[=VALUE]]\n"
-			    "              {-n TEXT | -s SCRIPT}... [ARGUMENT...]\n";
+static const char usage[] =
+	"Usage: %s [-elqVZ] [-c COMMAND] [-p PID] [--all] [-o FILE] [-x OPTION[=VALUE]]\n"
+	"              {-n TEXT | -s SCRIPT}... [ARGUMENT...]\n";
 
 static const char help[] =
 	"\n"
 	"Runs a D script against processes, without root.\n"
 	"\n"
-	"  -c COMMAND  start and trace COMMAND, with its children; the first one is $target\n"
+	"  -c COMMAND  start and trace COMMAND, with its children\n"
 	"  -e          compile the script, and exit\n"
 	"  -l          list the probes that match, or all, and exit\n"
 	"  -n TEXT     a script: PROVIDER:MODULE:FUNCTION:NAME [/PREDICATE/] [{ ACTIONS }]\n"
@@ -38,7 +40,7 @@ static const char help[] =
 	"  -Z          allow descriptions that match no probe at the start\n"
 	"  --help      print this, and exit\n"
 	"\n"
-	"Each ARGUMENT is $1, $2 and so on in the script.\n"
+	"In the script, $target is the first -c or -p, and the arguments are $1, $2 and so on.\n"
 	"\n"
 	"Example:\n"
 	"  dscope -n 'syscall:::entry { @[probefunc] = count(); }' -c 'ls -l'\n"
@@ -131,6 +133,17 @@ static int add_script(struct trace_request *request, const char *path, struct er
 	return result;
 }
 
+static int add_pid(struct trace_request *request, const char *text, struct error *err)
+{
+	char *end;
+	long pid = strtol(text, &end, 10);
+	if (*end || pid <= 0 || pid != (pid_t)pid)
+		return error_set(err, "invalid pid: '%s'; -p takes one number, and may be repeated",
+		                 text);
+	vec_push(&request->processes, (struct named_process){ .pid = (pid_t)pid });
+	return 0;
+}
+
 /* Returns an exit status, or GO_ON. */
 static int take_flag(struct command_line *line, int flag)
 {
@@ -141,7 +154,13 @@ static int take_flag(struct command_line *line, int flag)
 	case 'c':
 		if (words_split(optarg, &command, &err) < 0)
 			return fail(&err, STATUS_FAILURE);
-		vec_push(&request->commands, command);
+		vec_push(&request->processes, (struct named_process){ .command = command });
+		return GO_ON;
+	case 'p':
+		return add_pid(request, optarg, &err) < 0 ? fail(&err, STATUS_FAILURE) : GO_ON;
+	case OPTION_ALL:
+		request->takes_all = true;
+		vec_push(&request->options, "zdefs");
 		return GO_ON;
 	case 'e':
 	case 'l':
@@ -175,6 +194,7 @@ static int take_flag(struct command_line *line, int flag)
 static int parse(struct command_line *line)
 {
 	static const struct option long_flags[] = {
+		{ "all", no_argument, NULL, OPTION_ALL },
 		{ "help", no_argument, NULL, OPTION_HELP },
 		{ "version", no_argument, NULL, 'V' },
 		{ 0 },
@@ -182,8 +202,8 @@ static int parse(struct command_line *line)
 	struct trace_request *request = &line->request;
 	int count = (int)line->words.count;
 	line->words.items[0] = program_invocation_short_name;
-	for (int flag; (flag = getopt_long(count, line->words.items, "c:eln:o:qs:Vx:Z", long_flags,
-	                                   NULL)) != -1;) {
+	for (int flag; (flag = getopt_long(count, line->words.items, "c:eln:o:p:qs:Vx:Z",
+	                                   long_flags, NULL)) != -1;) {
 		int status = take_flag(line, flag);
 		if (status != GO_ON)
 			return status;
@@ -221,10 +241,10 @@ static void command_line_deinit(struct command_line *line)
 	struct trace_request *request = &line->request;
 	vec_for_each(source, &request->sources)
 		buffer_deinit(&source->text);
-	vec_for_each(command, &request->commands)
-		free(*command);
+	vec_for_each(process, &request->processes)
+		free(process->command);
 	vec_deinit(&request->sources);
-	vec_deinit(&request->commands);
+	vec_deinit(&request->processes);
 	vec_deinit(&request->options);
 	vec_deinit(&request->arguments);
 	vec_deinit(&line->words);

@@ -56,7 +56,8 @@ static long variable_value(struct compiler *compiler, const char *name, struct p
 	};
 	if (strcmp(name, "target") == 0 && !compiler->settings->target)
 		fail(compiler, position, "D_MACRO_UNDEF",
-		     "$target names no process: give a command with -c");
+		     "$target names no process: start one with -c, or attach to one with -p; --all "
+		     "has no $target");
 	for (size_t i = 0; i < ARRAY_LENGTH(variables); i++)
 		if (strcmp(variables[i].name, name) == 0)
 			return variables[i].value;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static enum stop_kind name_stop(int status)
@@ -68,6 +69,11 @@ static long request(enum __ptrace_request what, pid_t tid, long data)
 	return ptrace(what, tid, 0L, data);
 }
 
+void stop_let_go(const struct stop *stop)
+{
+	request(PTRACE_DETACH, stop->tid, stop->kind == STOP_SIGNAL ? stop->signal : 0);
+}
+
 int thread_seize(pid_t tid)
 {
 	return (int)request(PTRACE_SEIZE, tid,
@@ -98,6 +104,14 @@ void thread_resume(struct thread *thread, int signal)
 		thread_resume_until_syscall(thread, signal);
 	else
 		request(PTRACE_CONT, thread->tid, signal);
+}
+
+void thread_run_briefly(struct thread *thread)
+{
+	thread->state = THREAD_RUNNING;
+	request(PTRACE_CONT, thread->tid, 0);
+	nanosleep(&(struct timespec){ .tv_nsec = 20000 }, NULL);
+	thread_interrupt(thread);
 }
 
 void thread_leave_trap(struct thread *thread)

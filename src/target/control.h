@@ -28,6 +28,8 @@ bool stop_peek(pid_t tid, struct stop *stop);
 /* Takes it, and says what it is by now. Never take a STOP_SIGNAL: were the supervisor to die
  * before it resumes the thread, the signal would be lost. */
 bool stop_take(struct stop *stop);
+/* Detaches from a thread of which nothing is known. */
+void stop_let_go(const struct stop *stop);
 /* Sleeps until any tracee has news, for at most this long. False after a timeout. */
 bool stop_sleep(int milliseconds);
 
@@ -36,6 +38,8 @@ void thread_interrupt(const struct thread *thread);
 /* If the space is held, the thread stops again before it runs any code. */
 void thread_resume(struct thread *thread, int signal);
 void thread_resume_until_syscall(struct thread *thread, int signal);
+/* Lets a held thread run for some microseconds, and asks it to stop again. */
+void thread_run_briefly(struct thread *thread);
 /* Resumes a thread that is at a STOP_TRAP, unless its group has stopped. */
 void thread_leave_trap(struct thread *thread);
 void thread_detach(struct thread *thread);

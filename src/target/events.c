@@ -17,11 +17,13 @@ static void on_trap(struct thread *thread, int signal)
 	struct cpu_state cpu;
 	thread->is_group_stopped = signal != SIGTRAP;
 	thread->is_stepping = false;
-	if (thread->is_newborn && space->guest.area)
+	if (thread->is_newborn && space->guest.area && !space->wants_release)
 		lane_assign(thread);
 	if (!thread_get_cpu(thread, &cpu))
 		return;
 	restart_hide_stop(thread, &cpu);
+	if (cpu_will_restart(&cpu) && cpu_syscall_number(&cpu) != SYS_restart_syscall)
+		thread->blocked_call = cpu_syscall_number(&cpu);
 	signal_note_trap(thread, &cpu);
 	if (space->holds_outside && leave_is_needed(space, cpu_pc(&cpu)) &&
 	    leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY) {
@@ -66,9 +68,15 @@ static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 	if (!(flags & CLONE_THREAD)) {
 		process = process_create(target, tid);
 		process->is_descendant = true;
+		process->waits = parent->process->waits;
+		process->is_unwanted = !target->options.follows;
 	}
-	if (!(flags & CLONE_VM))
+	if (!(flags & CLONE_VM)) {
 		space = space_fork(space, tid, parent->chunks_known);
+		space->wants_release = process->is_unwanted;
+		space->is_new = !space->guest.area && !space->wants_release;
+		space->holds = space->is_new || space->wants_release;
+	}
 	struct thread *child = thread_create(process, space, tid);
 	child->is_newborn = true;
 	if (!(flags & CLONE_VM))
@@ -117,11 +125,11 @@ static void begin_exit(struct thread *thread, int status)
 	if (thread->state >= THREAD_EXITING)
 		return;
 	thread->state = THREAD_EXITING;
-	if (--process->live_threads == 0 && thread->lane != NO_LANE) {
+	if (--process->live_threads == 0) {
+		const struct process_end end = { process->pid,  thread->tid,       thread->lane,
+			                         process->name, process->is_named, status };
 		lane_close(thread);
-		hooks->ending(hooks->context,
-		              &(struct process_end){ process->pid, thread->tid, thread->lane,
-		                                     process->name, status });
+		hooks->ending(hooks->context, &end);
 	}
 	lane_release(thread);
 }
@@ -130,26 +138,23 @@ static void on_death(struct thread *thread, int status)
 {
 	begin_exit(thread, status);
 	adopt_orphans(thread);
-	/* The leader's death is reported last. */
-	if (thread->tid == thread->process->pid)
-		thread->process->is_gone = true;
+
 	thread_forget(thread);
 }
 
 /* The thread that calls exec takes the leader's id, and the leader vanishes unreported. */
-static void on_exec(struct thread *leader)
+static void on_exec(struct thread *thread)
 {
-	struct target *target = leader->space->target;
-	struct process *process = leader->process;
-	struct thread *thread = thread_find(target, (pid_t)thread_event_message(leader));
-	if (!thread)
-		return;
-	if (thread != leader) {
+	struct target *target = thread->space->target;
+	struct process *process = thread->process;
+	struct thread *leader = thread_find(target, process->pid);
+	if (leader && leader != thread)
 		thread_forget(leader);
-		thread_rename(thread, process->pid);
-	}
+	thread_rename(thread, process->pid);
 	struct space *space = space_create(target, process->pid);
-	space->is_new = true;
+	space->wants_release = process->is_unwanted;
+	space->is_new = !space->wants_release;
+	space->has_execed = true;
 	space->holds = 1;
 	thread_move(thread, space);
 	thread->faults.count = 0;
@@ -166,8 +171,7 @@ static void on_stray(struct target *target, const struct stop *stop)
 	if (stop->kind == STOP_TRAP)
 		vec_push(&target->strays, stop->tid);
 	else if (stop->kind != STOP_DEATH)
-		thread_resume_until_syscall(&(struct thread){ .tid = stop->tid },
-		                            stop->kind == STOP_SIGNAL ? stop->signal : 0);
+		stop_let_go(stop);
 }
 
 static void dispatch(struct thread *thread, const struct stop *stop)
@@ -212,7 +216,10 @@ bool events_handle_one(struct target *target)
 		return false;
 	if (stop.kind != STOP_SIGNAL && !stop_take(&stop))
 		return true;
-	struct thread *thread = thread_find(target, stop.tid);
+	pid_t known_as = stop.kind == STOP_EXEC
+	                         ? (pid_t)thread_event_message(&(struct thread){ .tid = stop.tid })
+	                         : stop.tid;
+	struct thread *thread = thread_find(target, known_as);
 	if (thread)
 		dispatch(thread, &stop);
 	else

@@ -1,8 +1,9 @@
 #include "target/guest.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -73,20 +74,59 @@ static int map_region(struct thread *thread, struct error *err)
 	return guest_update_code(space, err);
 }
 
+static int64_t open_area_by_path(struct thread *thread, int fd, size_t size)
+{
+	/* In another mount or PID namespace the path names nothing, or some other file. */
+	char *seen_from_here = xasprintf("/proc/%d/root/proc/%d/fd/%d", thread->tid, getpid(), fd);
+	const char *path = strstr(seen_from_here, "/root/") + strlen("/root");
+	uint64_t path_address = thread->space->region.start + PATH_OFFSET;
+	struct stat own, seen;
+	bool is_there = fstat(fd, &own) == 0 && stat(seen_from_here, &seen) == 0 &&
+	                own.st_dev == seen.st_dev && own.st_ino == seen.st_ino &&
+	                space_write(thread->space, path_address, path, strlen(path) + 1);
+	free(seen_from_here);
+	return is_there ? inject_call(thread, RUNTIME_OFFSET(rt_open_area), path_address, size, 0)
+	                : -ENOENT;
+}
+
+static int send_descriptor(int socket, int fd)
+{
+	struct descriptor_message control = DESCRIPTOR_MESSAGE(fd);
+	struct iovec byte = { "", 1 };
+	const struct msghdr message = { .msg_iov = &byte,
+		                        .msg_iovlen = 1,
+		                        .msg_control = &control,
+		                        .msg_controllen = sizeof control };
+	return (int)sendmsg(socket, &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+/* rt_receive_area names the far end of its socket pair in an argument that recvmsg ignores. */
+static void hand_area_over(struct thread *thread, const struct cpu_state *cpu)
+{
+	if (cpu_syscall_number(cpu) != SYS_recvmsg || cpu_syscall_result(cpu) != -ENOSYS)
+		return;
+	int process = (int)syscall(SYS_pidfd_open, thread->process->pid, 0);
+	int socket = (int)syscall(SYS_pidfd_getfd, process, (int)cpu_syscall_arg(cpu, 5), 0);
+	if (socket >= 0) {
+		send_descriptor(socket, area_fd(thread->space->target->options.area));
+		close(socket);
+	}
+	if (process >= 0)
+		close(process);
+}
+
 static int map_area(struct thread *thread, struct error *err)
 {
 	struct space *space = thread->space;
 	const struct area *area = space->target->options.area;
-	char path[64];
-	struct stat status;
-	uint64_t path_address = space->region.start + PATH_OFFSET;
-	int length = snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), area_fd(area));
-	if (fstat(area_fd(area), &status) < 0 ||
-	    !space_write(space, path_address, path, (size_t)length + 1))
-		return error_set_errno(err, errno, "cannot write to its memory");
-	int64_t address =
-		inject_call(thread, RUNTIME_OFFSET(rt_map_area), path_address, status.st_ino,
-	                    area_fixed_size(area) + lane_chunk_size(area, 0));
+	size_t size = area_fixed_size(area) + lane_chunk_size(area, 0);
+	int64_t address = open_area_by_path(thread, area_fd(area), size);
+	if (address == -ENOENT || address == -EACCES || address == -EPERM)
+		address = inject_watched_call(thread, RUNTIME_OFFSET(rt_receive_area), size,
+		                              hand_area_over);
+	if (address == -EAGAIN)
+		return error_set(err, "it cannot see our /proc, and pidfd_getfd, which needs Linux "
+		                      "5.6, failed; run dscope in its container, as its user");
 	if (address < 0)
 		return error_set_errno(err, (int)-address, "cannot map the shared area");
 	space->guest.area = address;
@@ -112,6 +152,11 @@ int guest_install(struct thread *thread, struct error *err)
 		                      "may run but not read is");
 	if (thread_get_cpu(thread, &cpu) && !cpu_is_64_bit(&cpu))
 		return error_set(err, "it is a 32-bit program; dscope traces x86-64 programs");
+	vec_for_each(each, &thread->space->threads)
+		if ((*each)->state == THREAD_HELD && thread_get_cpu(*each, &cpu) &&
+		    cpu_lane_base(&cpu))
+			return error_set(err, "it uses the GS register, which dscope needs; Wine "
+			                      "and some WebAssembly runtimes do");
 	if (map_region(thread, err) < 0 || map_area(thread, err) < 0)
 		return -1;
 	if (!write_variables(thread->space))

@@ -84,7 +84,8 @@ static int put_off_signal(struct thread *thread, bool *has_faulted)
 
 /* Ends at a STOP_TRAP: registers that are set at a system call's stop would miss the kernel's
  * restart of the call that we interrupted. */
-static int64_t drive(struct thread *thread, const struct injection *injection, uint64_t last_end)
+static int64_t drive(struct thread *thread, const struct injection *injection, uint64_t last_end,
+                     injection_watcher *watch)
 {
 	bool is_finishing = false, has_faulted = false;
 	struct cpu_state cpu;
@@ -96,6 +97,8 @@ static int64_t drive(struct thread *thread, const struct injection *injection, u
 		if (!await_stop(thread, &stop) || !thread_get_cpu(thread, &cpu))
 			return -ESRCH;
 		signal = stop.kind == STOP_SIGNAL ? put_off_signal(thread, &has_faulted) : 0;
+		if (stop.kind == STOP_SYSCALL && watch)
+			watch(thread, &cpu);
 		if (stop.kind == STOP_SYSCALL && cpu_pc(&cpu) == last_end)
 			is_finishing = true;
 		if (stop.kind == STOP_TRAP && (is_finishing || has_faulted))
@@ -105,7 +108,8 @@ static int64_t drive(struct thread *thread, const struct injection *injection, u
 	return has_faulted ? -EFAULT : injection_result(injection, &cpu);
 }
 
-static int64_t inject_at(struct thread *thread, const struct injection *injection, uint64_t address)
+static int64_t inject_at(struct thread *thread, const struct injection *injection, uint64_t address,
+                         injection_watcher *watch)
 {
 	struct cpu_state cpu;
 	struct injection_code code;
@@ -117,7 +121,7 @@ static int64_t inject_at(struct thread *thread, const struct injection *injectio
 	if (space_write(thread->space, address, code.bytes.bytes, code.bytes.size) &&
 	    thread_set_cpu(thread, &code.start)) {
 		thread_set_mask(thread, mask | ~FAULT_SIGNALS);
-		result = drive(thread, injection, code.last_syscall_end);
+		result = drive(thread, injection, code.last_syscall_end, watch);
 		thread_set_mask(thread, mask);
 		thread_set_cpu(thread, &cpu);
 	}
@@ -129,22 +133,30 @@ int64_t inject(struct thread *thread, const struct injection *injection)
 {
 	struct space *space = thread->space;
 	if (space->region.start)
-		return inject_at(thread, injection, guest_injection_code(space));
+		return inject_at(thread, injection, guest_injection_code(space), NULL);
 	uint64_t cave = find_cave(thread);
 	if (!cave || !space_write(space, cave, cave_mark, sizeof cave_mark))
 		return procfs_is_dead(thread->tid) ? -ESRCH : -ENOSPC;
-	int64_t result = inject_at(thread, injection, cave + CAVE_CODE);
+	int64_t result = inject_at(thread, injection, cave + CAVE_CODE, NULL);
 	space_write(space, cave, empty_cave, sizeof empty_cave);
 	return result;
 }
 
-int64_t inject_call(struct thread *thread, uint32_t function, uint64_t a, uint64_t b, uint64_t c)
+static int64_t call(struct thread *thread, struct injection injection, injection_watcher *watch)
 {
 	uint64_t code = thread->space->guest.code_region;
-	const struct injection call = {
-		.function = code + function,
-		.args = { a, b, c },
-		.stack_top = code + RUNTIME_OFFSET(rt_injection_stack) + INJECTION_STACK_SIZE,
-	};
-	return inject(thread, &call);
+	injection.function += code;
+	injection.stack_top = code + RUNTIME_OFFSET(rt_injection_stack) + INJECTION_STACK_SIZE;
+	return inject_at(thread, &injection, guest_injection_code(thread->space), watch);
+}
+
+int64_t inject_call(struct thread *thread, uint32_t function, uint64_t a, uint64_t b, uint64_t c)
+{
+	return call(thread, (struct injection){ .function = function, .args = { a, b, c } }, NULL);
+}
+
+int64_t inject_watched_call(struct thread *thread, uint32_t function, uint64_t a,
+                            injection_watcher *watch)
+{
+	return call(thread, (struct injection){ .function = function, .args = { a } }, watch);
 }

@@ -14,5 +14,10 @@ int64_t inject(struct thread *thread, const struct injection *injection);
 /* Calls a function of the runtime, given by its offset. */
 int64_t inject_call(struct thread *thread, uint32_t function, uint64_t a, uint64_t b, uint64_t c);
 
+/* The same, with a look at the thread before and after each system call that the function makes. */
+typedef void injection_watcher(struct thread *thread, const struct cpu_state *cpu);
+int64_t inject_watched_call(struct thread *thread, uint32_t function, uint64_t a,
+                            injection_watcher *watch);
+
 /* Whether `pc` may be in injected code that a dead supervisor left a thread in. */
 bool inject_left_code_at(const struct space *space, uint64_t pc);

@@ -134,7 +134,7 @@ static void lower_semaphore(const struct space *space, const struct change *chan
 	space_write(space, change->address, &value, sizeof value);
 }
 
-void journal_undo(const struct space *space, const struct journal_header *header)
+void journal_undo(const struct space *space, struct journal_header *header)
 {
 	change_list code = { 0 }, semaphores = { 0 };
 	journal_read_code_changes(space, header, &code);
@@ -145,6 +145,9 @@ void journal_undo(const struct space *space, const struct journal_header *header
 		vec_for_each(change, &semaphores)
 			lower_semaphore(space, change);
 	act(space, code.items, code.count, UNDO);
+	header->code_changes = header->semaphore_changes = 0;
+	if (code.count)
+		journal_write_header(space, header);
 	vec_deinit(&code);
 	vec_deinit(&semaphores);
 }

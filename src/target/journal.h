@@ -16,7 +16,11 @@ struct journal_header {
 
 struct change {
 	uint64_t address;
-	uint64_t size;
+	uint16_t size;
+	/* A thread that stands `hop_at` bytes in, on a jump that the change made in free space,
+	 * goes on `hop_to` bytes into the mapping. 0 if there is no such jump. */
+	uint16_t hop_at;
+	uint32_t hop_to;
 	uint8_t before[PATCH_WRITE_MAX], after[PATCH_WRITE_MAX];
 };
 
@@ -37,5 +41,5 @@ bool journal_change_code(const struct space *space, const struct change *changes
 
 void journal_read_code_changes(const struct space *space, const struct journal_header *header,
                                change_list *changes);
-/* Undoes those changes that are in place. Threads must be stopped. */
-void journal_undo(const struct space *space, const struct journal_header *header);
+/* Undoes those changes that are in place, and strikes all out. Threads must be stopped. */
+void journal_undo(const struct space *space, struct journal_header *header);

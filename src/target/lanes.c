@@ -100,7 +100,7 @@ static void open_lane(struct thread *thread, uint32_t lane, uint64_t address)
 		.execname = thread->process->name,
 		.fixed_address = thread->space->guest.area,
 		.lane_address = address,
-		.waits = target->options.threads_wait,
+		.waits = thread->process->waits,
 	};
 	if (thread->lane == lane)
 		area_lane_reopen(area, lane, &owner);
@@ -112,14 +112,24 @@ static void open_lane(struct thread *thread, uint32_t lane, uint64_t address)
 	lane_engine(thread)->is_descendant = thread->process->is_descendant;
 }
 
+void lane_note_open_syscall(const struct thread *thread, uint64_t pc, long number)
+{
+	if (thread->lane != NO_LANE)
+		engine_open_syscall(lane_engine(thread), (uint32_t)(pc - SYSCALL_INSTRUCTION_SIZE),
+		                    (uint32_t)number);
+}
+
 void lane_assign(struct thread *thread)
 {
-	uint32_t lane = thread->lane == NO_LANE ? choose_lane(thread->space) : thread->lane;
+	bool is_wanted = !thread->process->is_unwanted;
+	uint32_t lane =
+		thread->lane == NO_LANE && is_wanted ? choose_lane(thread->space) : thread->lane;
 	int64_t address = lane == NO_LANE ? 0 : map_lane(thread, lane);
 	if (address > 0) {
 		open_lane(thread, lane, address);
 	} else {
-		report_no_lane(thread, address);
+		if (is_wanted)
+			report_no_lane(thread, address);
 		lane_release(thread);
 		thread->lane_base = lane_idle_base(thread->space);
 	}
@@ -129,11 +139,9 @@ void lane_assign(struct thread *thread)
 		return;
 	cpu_set_lane_base(&cpu, thread->lane_base);
 	thread_set_cpu(thread, &cpu);
-	/* A child returns from its parent's clone, without having entered it. */
-	if (thread->is_newborn && thread->lane != NO_LANE && cpu_syscall_number(&cpu) >= 0)
-		engine_open_syscall(lane_engine(thread),
-		                    (uint32_t)(cpu_pc(&cpu) - SYSCALL_INSTRUCTION_SIZE),
-		                    (uint32_t)cpu_syscall_number(&cpu));
+	/* A child returns from its parent's clone. */
+	if (thread->is_newborn && cpu_syscall_number(&cpu) >= 0)
+		lane_note_open_syscall(thread, cpu_pc(&cpu), cpu_syscall_number(&cpu));
 	thread->is_newborn = false;
 }
 

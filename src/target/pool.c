@@ -85,14 +85,21 @@ static int map_pool(struct space *space, const struct mapped_module *mapped, siz
 	return 0;
 }
 
-static void list_changes(const struct patch_plan *plan, size_t limit, change_list *changes)
+static void list_changes(const struct mapped_module *mapped, size_t limit, change_list *changes)
 {
-	size_t count;
+	const struct patch_plan *plan = mapped->pool->arming.plan;
+	size_t count, offset;
 	const struct patch_write *writes = patch_plan_writes(plan, &count);
 	for (size_t i = 0; i < count && i < limit; i++) {
 		struct change change = { .address = writes[i].address, .size = writes[i].size };
 		memcpy(change.before, writes[i].original, sizeof change.before);
 		memcpy(change.after, writes[i].bytes, sizeof change.after);
+		for (uint16_t at = 0; at < change.size && !change.hop_to; at++) {
+			change.hop_at = at;
+			if (patch_plan_hop_to_pool(plan, change.address + at - mapped->module.bias,
+			                           &offset))
+				change.hop_to = (uint32_t)(CODE_OFFSET + offset);
+		}
 		vec_push(changes, change);
 	}
 }
@@ -154,7 +161,7 @@ int pool_apply(struct space *space, const struct mapped_module *mapped, struct e
 	if (patch_plan_link(arming->plan, mapped->module.bias, pool->code, err) < 0)
 		return -1;
 	change_list changes = { 0 };
-	list_changes(arming->plan, SIZE_MAX, &changes);
+	list_changes(mapped, SIZE_MAX, &changes);
 	int result = write_plan(space, mapped, &changes, err);
 	vec_deinit(&changes);
 	return result;
@@ -187,7 +194,7 @@ void pool_raise_semaphores(const struct space *space, const struct mapped_module
 bool pool_is_in_place(const struct space *space, const struct mapped_module *mapped)
 {
 	change_list first = { 0 };
-	list_changes(mapped->pool->arming.plan, 1, &first);
+	list_changes(mapped, 1, &first);
 	bool is_in_place = journal_code_is(space, first.items, first.count, false);
 	vec_deinit(&first);
 	return is_in_place;

@@ -1,5 +1,6 @@
 #include "target/procfs.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,6 +54,69 @@ bool procfs_is_dead(pid_t tid)
 		!name_end || strncmp(name_end, ") Z", 3) == 0 || strncmp(name_end, ") X", 3) == 0;
 	buffer_deinit(&text);
 	return is_dead;
+}
+
+static void list_numbers(const char *path, pid_list *numbers)
+{
+	DIR *directory = opendir(path);
+	if (!directory)
+		return;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+		if (number > 0)
+			vec_push(numbers, number);
+	}
+	closedir(directory);
+}
+
+void procfs_processes(pid_list *pids)
+{
+	list_numbers("/proc", pids);
+}
+
+void procfs_threads(pid_t pid, pid_list *tids)
+{
+	char *path = xasprintf("/proc/%d/task", pid);
+	list_numbers(path, tids);
+	free(path);
+}
+
+pid_t procfs_live_thread(pid_t pid)
+{
+	pid_list tids = { 0 };
+	pid_t live = 0;
+	if (!procfs_is_dead(pid))
+		return pid;
+	procfs_threads(pid, &tids);
+	vec_for_each(tid, &tids)
+		if (!live && !procfs_is_dead(*tid))
+			live = *tid;
+	vec_deinit(&tids);
+	return live;
+}
+
+bool procfs_facts(pid_t pid, struct process_facts *facts)
+{
+	/* Fields of the stat file, which count from 1. */
+	enum {
+		PARENT = 4,
+		START_TIME = 22,
+		MAPPED_SIZE = 23,
+		STACK_START = 28
+	};
+	uint64_t fields[STACK_START + 1] = { 0 };
+	struct buffer text = { 0 };
+	procfs_read(pid, "stat", &text);
+	char *at = strrchr(buffer_text(&text), ')');
+	bool is_there = at && strlen(at) > strlen(") S");
+	if (is_there)
+		at += strlen(") S");
+	for (int i = PARENT; is_there && i <= STACK_START; i++)
+		fields[i] = strtoull(at, &at, 10);
+	buffer_deinit(&text);
+	*facts = (struct process_facts){ (pid_t)fields[PARENT], fields[START_TIME],
+		                         fields[MAPPED_SIZE], fields[STACK_START] };
+	return is_there;
 }
 
 uint64_t procfs_auxv(pid_t pid, uint64_t type)

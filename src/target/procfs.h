@@ -17,6 +17,21 @@ void procfs_name(pid_t pid, char *name, size_t size);
 /* A number from the status file, such as "SigCgt" in base 16. */
 bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value);
 bool procfs_is_dead(pid_t tid);
+
+typedef VEC(pid_t) pid_list;
+
+void procfs_processes(pid_list *pids);
+void procfs_threads(pid_t pid, pid_list *tids);
+/* The leader may have exited before the others. 0 if all have. */
+pid_t procfs_live_thread(pid_t pid);
+
+struct process_facts {
+	pid_t parent;
+	uint64_t start_time, mapped_size, stack_start;
+};
+
+bool procfs_facts(pid_t pid, struct process_facts *facts);
+
 /* 0 if absent. */
 uint64_t procfs_auxv(pid_t pid, uint64_t type);
 

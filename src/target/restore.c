@@ -22,7 +22,8 @@ struct restoration {
 	struct space *space;
 	struct mappings mappings;
 	journal_list journals;
-	bool is_in_use; /* some thread is in our code, or will return there */
+	VEC(struct range) hops; /* each leads from its start to its end */
+	bool is_in_use;         /* some thread is in our code, or will return there */
 };
 
 static bool has_vfork(const struct space *space)
@@ -46,9 +47,28 @@ static bool hold_without_vfork(struct space *space)
 	return space_held_thread(space);
 }
 
-static bool skip_hop(void *space, uint64_t *pc)
+static void list_hops(struct restoration *restoration, const struct journal_header *journal)
 {
-	return pool_skip_hop(space, pc);
+	change_list changes = { 0 };
+	journal_read_code_changes(restoration->space, journal, &changes);
+	vec_for_each(change, &changes)
+		if (change->hop_to && journal_code_is(restoration->space, change, 1, false))
+			vec_push(&restoration->hops,
+			         (struct range){ change->address + change->hop_at,
+			                         journal->address + change->hop_to });
+	vec_deinit(&changes);
+}
+
+static bool skip_hop(void *context, uint64_t *pc)
+{
+	const struct restoration *restoration = context;
+	vec_for_each(hop, &restoration->hops) {
+		if (hop->start == *pc) {
+			*pc = hop->end;
+			return true;
+		}
+	}
+	return false;
 }
 
 static bool move_to_original(void *space, uint64_t *pc)
@@ -56,12 +76,47 @@ static bool move_to_original(void *space, uint64_t *pc)
 	return pool_to_original(space, pc);
 }
 
-static bool note_use(void *context, uint64_t *pc) /* NOLINT(readability-non-const-parameter) */
+static bool is_area(const struct mapping *mapping)
+{
+	return mapping && mapping->is_shared &&
+	       strcmp(mapping->path, "/memfd:dscope (deleted)") == 0;
+}
+
+static bool is_in_journals(const struct restoration *restoration, uint64_t address)
+{
+	vec_for_each(journal, &restoration->journals)
+		if (address - journal->address < journal->size)
+			return true;
+	return false;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): it is a pc_mover */
+static bool note_use(void *context, uint64_t *pc)
 {
 	struct restoration *restoration = context;
-	vec_for_each(journal, &restoration->journals)
-		restoration->is_in_use |= *pc - journal->address < journal->size;
+	restoration->is_in_use |= is_in_journals(restoration, *pc);
 	return false;
+}
+
+/* For code that an earlier supervisor left, which can only be waited for. Its gate is closed and
+ * its jumps are gone, so a thread gets out soon and for good. */
+static bool run_threads_out(const struct restoration *restoration)
+{
+	struct space *space = restoration->space;
+	int64_t deadline = clock_monotonic_ns() + PATIENCE_MS * NS_PER_MS;
+	struct cpu_state cpu;
+	for (size_t i = 0; i < space->threads.count; i++) {
+		struct thread *thread = space->threads.items[i];
+		while (thread->state == THREAD_HELD && thread_get_cpu(thread, &cpu) &&
+		       (is_in_journals(restoration, cpu_pc(&cpu)) ||
+		        inject_left_code_at(space, cpu_pc(&cpu)))) {
+			if (clock_monotonic_ns() > deadline)
+				return false;
+			thread_run_briefly(thread);
+			space_await_hold(space, -1);
+		}
+	}
+	return true;
 }
 
 static void bring_threads_out(struct space *space)
@@ -86,11 +141,16 @@ static void bring_threads_out(struct space *space)
 	space_await_hold(space, -1);
 }
 
-static void clear_lane_bases(const struct space *space)
+static void clear_lane_bases(const struct restoration *restoration)
 {
+	const struct space *space = restoration->space;
 	struct cpu_state cpu;
 	vec_for_each(thread, &space->threads) {
 		if ((*thread)->state != THREAD_HELD || !thread_get_cpu(*thread, &cpu))
+			continue;
+		uint64_t base = cpu_lane_base(&cpu);
+		if (!is_area(mappings_find(&restoration->mappings, base)) &&
+		    !is_in_journals(restoration, base))
 			continue;
 		cpu_set_lane_base(&cpu, 0);
 		thread_set_cpu(*thread, &cpu);
@@ -102,9 +162,9 @@ static void unmap_all(struct restoration *restoration)
 	struct space *space = restoration->space;
 	struct thread *thread = space_held_thread(space);
 	struct range region = space->region;
-	clear_lane_bases(space);
+
 	vec_for_each(mapping, &restoration->mappings.list)
-		if (mapping->is_shared && strcmp(mapping->path, "/memfd:dscope (deleted)") == 0)
+		if (is_area(mapping))
 			inject_syscall(thread, SYS_munmap, mapping->start,
 			               mapping->end - mapping->start);
 	vec_for_each(journal, &restoration->journals)
@@ -115,32 +175,47 @@ static void unmap_all(struct restoration *restoration)
 		inject_syscall(thread, SYS_munmap, region.start, region.end - region.start);
 }
 
-static void restore(struct space *space)
+/* False if a thread could not be brought out of our code. */
+static bool restore(struct space *space)
 {
 	struct restoration restoration = { .space = space };
 	mappings_init(&restoration.mappings, space_held_thread(space)->tid);
 	journal_find_all(space, &restoration.mappings, &restoration.journals);
-	frames_move_pcs(space, skip_hop, space);
+	vec_for_each(journal, &restoration.journals)
+		list_hops(&restoration, journal);
+	if (restoration.hops.count)
+		frames_move_pcs(space, skip_hop, &restoration);
 	vec_for_each(journal, &restoration.journals)
 		journal_undo(space, journal);
-	bring_threads_out(space);
-	frames_move_pcs(space, note_use, &restoration);
-	if (!restoration.is_in_use && !has_vfork(space) && space_held_thread(space))
-		unmap_all(&restoration);
+
+	if (space->region.start)
+		bring_threads_out(space);
+	bool is_out = run_threads_out(&restoration);
+	if (is_out && restoration.journals.count && !has_vfork(space) && space_held_thread(space)) {
+		clear_lane_bases(&restoration);
+		frames_move_pcs(space, note_use, &restoration);
+		if (!restoration.is_in_use)
+			unmap_all(&restoration);
+	}
 	mappings_deinit(&restoration.mappings);
 	vec_deinit(&restoration.journals);
+	vec_deinit(&restoration.hops);
+	return is_out;
+}
+
+int restore_leftovers(struct space *space, struct error *err)
+{
+	if (restore(space))
+		return 0;
+	return error_set(err, "a thread is still in code that an earlier dscope left; try again");
 }
 
 void restore_and_detach(struct space *space)
 {
 	if (hold_without_vfork(space) && space->region.start)
 		restore(space);
-	vec_for_each(item, &space->threads) {
-		struct thread *thread = *item;
-		if (thread->state == THREAD_GONE)
-			continue;
-		/* One that is not stopped stays attached until it next stops, or we exit. */
-		thread->process->is_gone = true;
-		thread_detach(thread);
-	}
+	/* One that is not stopped stays attached until it next stops, or we exit. */
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state != THREAD_GONE)
+			thread_detach(*thread);
 }

@@ -6,6 +6,7 @@
 #include "target/control.h"
 #include "target/events.h"
 #include "target/files.h"
+#include "target/lanes.h"
 #include "target/pool.h"
 
 /* Planning is slow, so it comes first, while the process runs. */
@@ -67,11 +68,9 @@ static pid_t owner_of(const struct space *space)
 	return space_live_thread(space)->process->pid;
 }
 
-static void plan_new(struct scan *scan, const struct thread *thread,
+static void find_new(struct scan *scan, const struct thread *thread,
                      const struct mappings *mappings)
 {
-	struct space *space = scan->space;
-	const struct target_hooks *hooks = &space->target->options.hooks;
 	vec_for_each(mapping, &mappings->list) {
 		struct mapped_module mapped = { 0 };
 		if (!mapping->is_executable || is_known(scan, mapping->end - PAGE) ||
@@ -80,14 +79,19 @@ static void plan_new(struct scan *scan, const struct thread *thread,
 		             image_extent(mapped.module.file->image).start + mapped.module.bias))
 			continue;
 		find_roles(&mapped.module, thread->tid);
-		mapped.pool = pool_create();
-		hooks->plan(hooks->context, owner_of(space), &mapped.module, &space->guest,
-		            &mapped.pool->arming);
-		if (!mapped.pool->arming.plan) {
-			pool_release(mapped.pool);
-			mapped.pool = NULL;
-		}
 		vec_push(&scan->found, mapped);
+	}
+}
+
+static void plan(struct space *space, struct mapped_module *mapped)
+{
+	const struct target_hooks *hooks = &space->target->options.hooks;
+	mapped->pool = pool_create();
+	hooks->plan(hooks->context, owner_of(space), &mapped->module, &space->guest,
+	            &mapped->pool->arming);
+	if (!mapped->pool->arming.plan) {
+		pool_release(mapped->pool);
+		mapped->pool = NULL;
 	}
 }
 
@@ -102,11 +106,21 @@ static bool needs_hold(const struct scan *scan, bool is_settled)
 	return scan->orphans.count;
 }
 
+static void note_blocked_calls(const struct space *space, const struct module *module)
+{
+	struct cpu_state cpu;
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state == THREAD_HELD && thread_get_cpu(*thread, &cpu) &&
+		    cpu_will_restart(&cpu) && module_holds(module, cpu_pc(&cpu)))
+			lane_note_open_syscall(*thread, cpu_pc(&cpu), (*thread)->blocked_call);
+}
+
 static void apply_plan(struct space *space, struct mapped_module *mapped)
 {
 	struct error err;
 	if (pool_apply(space, mapped, &err) == 0) {
 		mapped->owes_semaphores = mapped->pool->arming.semaphores.count;
+		note_blocked_calls(space, &mapped->module);
 		return;
 	}
 	pid_t tid = space_held_thread(space)->tid;
@@ -146,9 +160,11 @@ void scan_modules(struct space *space, bool is_settled)
 	mappings_init(&mappings, thread->tid);
 	if (mappings.list.count) {
 		drop_unmapped(&scan, &mappings);
-		plan_new(&scan, thread, &mappings);
+		find_new(&scan, thread, &mappings);
 	}
 	mappings_deinit(&mappings);
+	vec_for_each(mapped, &scan.found)
+		plan(space, mapped);
 
 	/* A child that is forked before the threads have stopped needs a scan of its own. */
 	space->wants_scan = true;
@@ -165,6 +181,24 @@ void scan_modules(struct space *space, bool is_settled)
 		pool_release(*pool);
 	vec_deinit(&scan.found);
 	vec_deinit(&scan.orphans);
+}
+
+bool scan_finds_match(struct target *target, pid_t pid)
+{
+	const struct target_hooks *hooks = &target->options.hooks;
+	pid_t tid = procfs_live_thread(pid);
+	struct scan scan = { .space = space_create(target, tid) };
+	struct mappings mappings;
+	bool matches = false;
+	target->has_gone_threads = true;
+	mappings_init(&mappings, tid);
+	find_new(&scan, &(struct thread){ .tid = tid, .space = scan.space }, &mappings);
+	mappings_deinit(&mappings);
+	vec_for_each(mapped, &scan.found)
+		matches |= hooks->matches(hooks->context, pid, &mapped->module);
+	vec_deinit(&scan.found);
+	target_sweep(target);
+	return matches;
 }
 
 /* glibc exports the debugger's record, and musl a pointer to it. */

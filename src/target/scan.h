@@ -6,5 +6,8 @@
 /* `is_settled` says that no module is half mapped, so that semaphores are where they belong. */
 void scan_modules(struct space *space, bool is_settled);
 
+/* Asks the `matches` hook about each module of a process that is not attached. */
+bool scan_finds_match(struct target *target, pid_t pid);
+
 /* Whether the libraries that the program starts with are all there. */
 bool scan_loader_is_done(const struct space *space);

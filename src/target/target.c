@@ -6,12 +6,15 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "target/attach.h"
 #include "target/control.h"
 #include "target/doorbell.h"
 #include "target/events.h"
 #include "target/files.h"
 #include "target/guest.h"
 #include "target/lanes.h"
+#include "target/obstacle.h"
 #include "target/restore.h"
 #include "target/scan.h"
 
@@ -19,6 +22,8 @@
 enum {
 	EVENTS_PER_ROUND = 32
 };
+
+#define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 
 int target_create(const struct target_options *options, struct target **out, struct error *err)
 {
@@ -47,22 +52,52 @@ int target_create(const struct target_options *options, struct target **out, str
 
 int target_add_command(struct target *target, pid_t pid, struct error *err)
 {
-	if (thread_seize(pid) < 0)
-		return error_set_errno(err, errno, "cannot trace the command: ptrace");
+	if (thread_seize(pid) < 0) {
+		obstacle_explain_refusal(pid, errno, err);
+		return error_wrap(err, "cannot trace the command: ");
+	}
 	struct process *process = process_create(target, pid);
-	process->is_command = process->is_starting = true;
+	process->is_named = process->is_command = process->is_starting = true;
+	process->waits = target->options.commands_wait;
 	thread_create(process, space_create(target, pid), pid);
 	return 0;
 }
 
-static void hold_if_started(struct space *space)
+int target_add_process(struct target *target, pid_t pid, struct error *err)
+{
+	/* It may be the child of one that was named before it, and have been forked just now. */
+	const struct thread *known = thread_find(target, pid);
+	struct process *process = known ? known->process : attach_process(target, pid, err);
+	if (!process)
+		return error_wrap(err, "cannot trace process %d: ", pid);
+	process->is_named = target->has_attached = true;
+	process->is_starting = !known;
+	return 0;
+}
+
+int target_inspect(struct target *target, pid_t pid, struct error *err)
+{
+	if (obstacle_check(pid, err) < 0)
+		return error_wrap(err, "cannot trace process %d: ", pid);
+	scan_finds_match(target, pid);
+	return 0;
+}
+
+void target_inspect_all(struct target *target)
+{
+	attach_matching(target, false);
+}
+
+static void note_if_started(struct space *space)
 {
 	struct thread *thread = space_live_thread(space);
-	if (!thread || !thread->process->is_starting || !scan_loader_is_done(space))
+	if (!thread || !thread->process->is_starting ||
+	    (thread->process->is_command && !scan_loader_is_done(space)))
 		return;
 	thread->process->is_starting = false;
-	space->awaits_start = true;
-	space_hold(space);
+	space->awaits_start = thread->process->is_command;
+	if (space->awaits_start)
+		space_hold(space);
 }
 
 void target_start_commands(struct target *target)
@@ -79,7 +114,7 @@ static void give_up_on(struct thread *thread, struct error *err)
 {
 	struct target *target = thread->space->target;
 	struct process *process = thread->process;
-	thread->space->wants_release = !process->is_starting;
+	thread->space->wants_release = !(process->is_starting && process->is_command);
 	if (procfs_is_dead(thread->tid))
 		return;
 	error_prepend(err, "cannot trace process %d (%s): ", process->pid, process->name);
@@ -99,14 +134,20 @@ static void equip(struct space *space)
 	struct thread *thread = space_held_thread(space);
 	if (!thread)
 		return;
-	if (guest_install(thread, &err) < 0) {
+	if (restore_leftovers(space, &err) < 0 || guest_install(thread, &err) < 0) {
 		give_up_on(thread, &err);
 		return;
 	}
-	lane_assign(thread);
+	vec_for_each(each, &space->threads)
+		if ((*each)->state == THREAD_HELD)
+			lane_assign(*each);
+	/* A running process goes on while its modules are planned; a new program must not. */
+	if (!space->has_execed)
+		space_release(space);
 	scan_modules(space, true);
-	hold_if_started(space);
-	space_release(space);
+	note_if_started(space);
+	if (space->has_execed)
+		space_release(space);
 }
 
 static void serve_requests(struct space *space)
@@ -124,7 +165,7 @@ static void serve_requests(struct space *space)
 	if (callers.count)
 		scan_modules(space, is_settled);
 	if (is_settled)
-		hold_if_started(space);
+		note_if_started(space);
 	vec_for_each(thread, &callers)
 		if ((*thread)->lane != NO_LANE)
 			doorbell_answer(lane_engine(*thread));
@@ -154,10 +195,12 @@ static bool serve_spaces(struct target *target, bool has_rung)
 
 static bool find_news(struct target *target, enum target_news *news, struct error *err)
 {
-	bool is_starting = false, has_command = false;
+	bool is_starting = false, has_named = target->options.takes_all;
+	vec_for_each(space, &target->spaces)
+		is_starting |= (*space)->is_new && !(*space)->has_execed;
 	vec_for_each(process, &target->processes) {
 		is_starting |= (*process)->is_starting;
-		has_command |= (*process)->is_command;
+		has_named |= (*process)->is_named;
 	}
 	if (target->has_failed) {
 		*err = target->failure;
@@ -165,7 +208,7 @@ static bool find_news(struct target *target, enum target_news *news, struct erro
 	} else if (!is_starting && !target->told_ready) {
 		target->told_ready = true;
 		*news = TARGET_READY;
-	} else if (!has_command) {
+	} else if (!has_named) {
 		*news = TARGET_ENDED;
 	} else {
 		return false;
@@ -173,14 +216,34 @@ static bool find_news(struct target *target, enum target_news *news, struct erro
 	return true;
 }
 
+/* Returns the milliseconds until it is next due, or -1. */
+static int find_processes(struct target *target)
+{
+	if (target->has_attached && target->options.follows)
+		attach_descendants(target);
+	target->has_attached = false;
+	if (!target->options.takes_all)
+		return -1;
+	int64_t now = clock_monotonic_ns();
+	if (now < target->next_search)
+		return (int)((target->next_search - now) / NS_PER_MS) + 1;
+	attach_matching(target, true);
+	target->next_search = clock_monotonic_ns() + SEARCH_INTERVAL_NS;
+	return 0;
+}
+
 enum target_news target_run(struct target *target, int fd, struct error *err)
 {
 	enum target_news news;
+	/* Those that were named stand still until they have been served. */
+	serve_spaces(target, false);
+	find_processes(target);
 	for (bool is_busy = true; !find_news(target, &news, err);) {
 		struct pollfd sources[] = { { fd, POLLIN, 0 },
 			                    { doorbell_fd(target->doorbell), POLLIN, 0 },
 			                    { target->child_signals, POLLIN, 0 } };
-		poll(sources, ARRAY_LENGTH(sources), is_busy ? 0 : -1);
+		int timeout = find_processes(target);
+		poll(sources, ARRAY_LENGTH(sources), is_busy ? 0 : timeout);
 		if (sources[0].revents)
 			return TARGET_READABLE;
 		if (sources[1].revents)
@@ -199,7 +262,7 @@ enum target_news target_run(struct target *target, int fd, struct error *err)
 static bool has_command(const struct target *target)
 {
 	vec_for_each(process, &target->processes)
-		if ((*process)->is_command && !(*process)->is_gone)
+		if ((*process)->is_command && (*process)->threads)
 			return true;
 	return false;
 }
@@ -224,6 +287,7 @@ void target_destroy(struct target *target)
 	}
 	doorbell_destroy(target->doorbell);
 	files_close_all(target);
+	attach_forget_candidates(target);
 	close(target->child_signals);
 	map_deinit(&target->threads);
 	vec_deinit(&target->spaces);

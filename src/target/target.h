@@ -37,10 +37,13 @@ struct arming {
 	VEC(uint64_t) semaphores; /* the file's addresses, each once */
 };
 
+#define NO_LANE UINT32_MAX
+
 struct process_end {
 	pid_t pid, tid;
-	uint32_t lane;
+	uint32_t lane; /* NO_LANE if its probes do not fire */
 	const char *name;
+	bool is_named;
 	int status; /* as from waitpid */
 };
 
@@ -49,6 +52,8 @@ struct target_hooks {
 	/* Fills `out`, which stays where it is. It may add to the code. */
 	void (*plan)(void *context, pid_t pid, const struct module *module,
 	             const struct guest_addresses *guest, struct arming *out);
+	/* For a process that is only being looked at: whether the module is reason to trace it. */
+	bool (*matches)(void *context, pid_t pid, const struct module *module);
 	/* The last thread of a process is stopped on its way out. */
 	void (*ending)(void *context, const struct process_end *end);
 	void (*notice)(void *context, const char *text);
@@ -59,7 +64,10 @@ struct target_options {
 	uint32_t first_lane;       /* those below belong to the front end */
 	const struct buffer *code; /* the code region, from offset 0; it may grow */
 	const struct syscall_action *syscalls;
-	bool threads_wait; /* for room in a full ring, rather than drop */
+	/* For room in a full ring, rather than drop; each with its descendants. */
+	bool commands_wait, others_wait;
+	bool follows;   /* children */
+	bool takes_all; /* of the user's processes that match, now and later */
 	struct target_hooks hooks;
 };
 
@@ -72,9 +80,15 @@ int target_create(const struct target_options *options, struct target **out, str
  * and then waits for target_start_commands. */
 int target_add_command(struct target *target, pid_t pid, struct error *err);
 void target_start_commands(struct target *target);
+/* Attaches to a running process. It is armed before TARGET_READY, with its descendants. */
+int target_add_process(struct target *target, pid_t pid, struct error *err);
+/* Passes the modules of a process to the `matches` hook, and leaves the process alone. */
+int target_inspect(struct target *target, pid_t pid, struct error *err);
+/* The same for all of the user's own. */
+void target_inspect_all(struct target *target);
 
 enum target_news {
-	TARGET_READY,   /* every command is armed and waiting, or gone; reported once */
+	TARGET_READY,   /* every process is armed, or gone; reported once */
 	TARGET_ENDED,   /* every process that was named is gone */
 	TARGET_FAILED,  /* a process that was named cannot be traced */
 	TARGET_READABLE /* the caller's descriptor */

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "target/lanes.h"
@@ -67,6 +68,7 @@ struct process *process_create(struct target *target, pid_t pid)
 {
 	struct process *process = xcalloc(1, sizeof *process);
 	process->pid = pid;
+	process->waits = target->options.others_wait;
 	procfs_name(pid, process->name, sizeof process->name);
 	vec_push(&target->processes, process);
 	return process;
@@ -75,8 +77,12 @@ struct process *process_create(struct target *target, pid_t pid)
 struct thread *thread_create(struct process *process, struct space *space, pid_t tid)
 {
 	struct thread *thread = xcalloc(1, sizeof *thread);
-	*thread =
-		(struct thread){ .tid = tid, .process = process, .space = space, .lane = NO_LANE };
+	*thread = (struct thread){ .tid = tid,
+		                   .process = process,
+		                   .space = space,
+		                   .lane = NO_LANE,
+		                   .blocked_call = SYS_restart_syscall };
+	process->threads++;
 	process->live_threads++;
 	vec_push(&space->threads, thread);
 	map_put(&space->target->threads, &tid, sizeof tid, thread);
@@ -112,6 +118,7 @@ void thread_forget(struct thread *thread)
 	struct target *target = thread->space->target;
 	if (thread->state < THREAD_EXITING)
 		thread->process->live_threads--;
+	thread->process->threads--;
 	lane_release(thread);
 	thread->state = THREAD_GONE;
 	map_remove(&target->threads, &thread->tid, sizeof thread->tid);
@@ -143,7 +150,7 @@ void target_sweep(struct target *target)
 		}
 	}
 	for (size_t i = target->processes.count; i-- > 0;) {
-		if (target->processes.items[i]->is_gone) {
+		if (!target->processes.items[i]->threads) {
 			free(target->processes.items[i]);
 			vec_swap_remove(&target->processes, i);
 		}

@@ -9,7 +9,6 @@
 #include "x86_64/engine/cpu.h"
 
 #define PAGE 4096
-#define NO_LANE UINT32_MAX
 
 struct range {
 	uint64_t start, end;
@@ -51,7 +50,8 @@ struct space {
 	VEC(struct mapped_module) modules;
 	unsigned holds;     /* while there is one, threads stop and stay stopped */
 	bool holds_outside; /* and they must first leave our code */
-	bool is_new;        /* held after an exec, and still without the runtime */
+	bool is_new;        /* held, and still without the runtime */
+	bool has_execed;    /* under our eyes */
 	bool wants_scan;
 	bool wants_release;
 	bool awaits_start; /* held until target_start_commands */
@@ -60,11 +60,15 @@ struct space {
 struct process {
 	pid_t pid;
 	char name[EXECNAME_MAX + 1];
+	unsigned threads;
 	unsigned live_threads; /* those that have not begun to exit */
+	bool is_named;         /* by the user, rather than found */
 	bool is_command;
-	bool is_starting;   /* a command whose libraries are not all loaded */
+	bool waits;       /* for room, where others drop */
+	bool is_unwanted; /* a child that is not to be followed, while it shares its parent's memory
+	                   */
+	bool is_starting; /* named, and its modules are not all armed yet */
 	bool is_descendant; /* forked, with no exec since */
-	bool is_gone;
 };
 
 enum thread_state {
@@ -94,6 +98,8 @@ struct thread {
 	bool is_group_stopped;
 	bool is_stepping; /* on its way to the checkpoint, where no signal will stop it */
 	uint64_t step_origin;
+	long blocked_call; /* the last that a stop interrupted, which restart_syscall may stand for
+	                    */
 	VEC(struct shown_fault) faults;
 };
 
@@ -104,6 +110,9 @@ struct target {
 	VEC(struct process *) processes;
 	VEC(pid_t) strays; /* new threads that stopped before their parents told of them */
 	struct map files;
+	struct map candidates; /* by pid: a fingerprint of each process that has been considered */
+	int64_t next_search;
+	bool has_attached;
 	struct doorbell *doorbell;
 	int child_signals;
 	bool *lane_is_taken;
@@ -112,6 +121,7 @@ struct target {
 	struct error failure;
 };
 
+/* It goes at the next sweep unless it has a thread by then. */
 struct space *space_create(struct target *target, pid_t pid);
 /* What a forked child has of it. */
 struct space *space_fork(const struct space *parent, pid_t child, size_t chunks_known);

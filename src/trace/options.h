@@ -18,12 +18,19 @@ enum exit_policy {
 	ON_EXIT_DETACH
 };
 
+enum follow_policy {
+	FOLLOW_BY_DEFAULT,
+	FOLLOW_ON,
+	FOLLOW_OFF
+};
+
 /* A zeroed one holds the defaults. */
 struct options {
 	bool quiet, allows_no_match, error_tags, default_arguments, allows_unused_arguments;
 	uint64_t buffer_size, aggregation_size, variable_size, scratch_size, string_size, threads;
 	int64_t switch_interval;
 	int overflow; /* enum overflow_policy */
+	int follow;   /* enum follow_policy */
 	int on_exit;  /* enum exit_policy */
 };
 

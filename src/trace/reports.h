@@ -8,6 +8,7 @@ enum report_kind {
 	REPORT_PROBE, /* it has the next id */
 	REPORT_MATCH,
 	REPORT_NOTICE,
+	REPORT_KILLED, /* a process that was named has died of a signal */
 	REPORT_READY,  /* the commands are armed, and wait for ORDER_START */
 	REPORT_ENDED,  /* the processes are gone */
 	REPORT_FAILED, /* with the reason */
@@ -17,6 +18,7 @@ struct report {
 	enum report_kind kind;
 	struct probe_names names;
 	struct catalog_match match;
+	int signal;
 	const char *text;
 };
 

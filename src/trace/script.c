@@ -62,7 +62,7 @@ static int check_arguments(const struct script *script, struct error *err)
 	error_format(err, "D_MACRO_UNUSED", 0,
 	             "extraneous argument '%s' ($%zu is not referenced)%s",
 	             script->settings.arguments[unused], unused,
-	             script->request->commands.count
+	             script->request->processes.count && script->request->processes.items[0].command
 	                     ? "; put a command and its arguments in one pair of quotes"
 	                     : "");
 	return script_blame(script, NULL, err);

@@ -1,31 +1,108 @@
 #include "trace/session.h"
 
+#include <ctype.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "provider/provider.h"
 #include "runtime/blob.h"
 
 enum {
 	THREADS_DEFAULT = 4096
 };
 
+static void add_pid(struct session *session, pid_t pid)
+{
+	vec_for_each(known, &session->pids)
+		if (*known == pid)
+			return;
+	vec_push(&session->pids, pid);
+}
+
+static bool is_pid(const char *digits, pid_t pid)
+{
+	return *digits != '0' && strtol(digits, NULL, 10) == pid;
+}
+
+static bool is_named(const struct session *session, const char *digits)
+{
+	vec_for_each(launch, &session->launches)
+		if (is_pid(digits, launch->pid))
+			return true;
+	vec_for_each(pid, &session->pids)
+		if (is_pid(digits, *pid))
+			return true;
+	return is_pid(digits, session->script.settings.target);
+}
+
+/* pid1234 names a process. A provider with digits of its own, as in x2641234, needs -p 1234. */
+static void add_described_pid(struct session *session, const char *provider)
+{
+	enum {
+		PID_DIGITS_MAX = 7
+	};
+	const char *end = provider + strlen(provider), *first = end;
+	while (first > provider && isdigit((unsigned char)first[-1]))
+		first--;
+	if (first == end || first == provider || strpbrk(provider, "*?[") ||
+	    provider_is_in_kernel(provider))
+		return;
+	for (const char *digits = first; digits < end; digits++)
+		if (is_named(session, digits))
+			return;
+	if (end - first <= PID_DIGITS_MAX)
+		add_pid(session, (pid_t)strtol(first, NULL, 10));
+}
+
+static int add_process(struct session *session, const struct named_process *process, pid_t *pid,
+                       struct error *err)
+{
+	struct launch launch = { .pid = process->pid };
+	if (!process->command)
+		add_pid(session, process->pid);
+	else if (launch_init(&launch, process->command, session->launches.items,
+	                     session->launches.count, err) < 0)
+		return -1;
+	else
+		vec_push(&session->launches, launch);
+	*pid = launch.pid;
+	return 0;
+}
+
 int session_init(struct session *session, const struct trace_request *request, struct error *err)
 {
 	*session = (struct session){ .request = request };
-	vec_for_each(command, &request->commands) {
-		struct launch launch;
-		if (launch_init(&launch, *command, session->launches.items, session->launches.count,
-		                err) < 0)
-			return -1;
-		vec_push(&session->launches, launch);
-	}
 	/* A script can be checked, and its probes listed, without the process that it is for. */
-	pid_t target = request->mode == TRACE_RUN ? 0 : getpid();
-	if (session_has_process(session))
-		target = session->launches.items[0].pid;
+	pid_t target = request->mode == TRACE_RUN ? 0 : getpid(), pid;
+	vec_for_each(process, &request->processes) {
+		if (add_process(session, process, &pid, err) < 0)
+			return -1;
+		if (process == request->processes.items)
+			target = pid;
+	}
 	if (script_init(&session->script, request, target, err) < 0)
 		return -1;
+	if (request->mode != TRACE_COMPILE)
+		vec_for_each(description, &session->script.descriptions)
+			add_described_pid(session, description->pattern->provider);
 	enablings_init(&session->enablings, &session->script, &session->catalog);
 	return 0;
+}
+
+bool session_concerns_others(const struct session *session)
+{
+	vec_for_each(enabling, &session->enablings.list)
+		if (fixed_needs_process(&enabling->probe))
+			return true;
+	vec_for_each(description, &session->script.descriptions) {
+		const struct probe_description *pattern = description->pattern;
+		bool is_fixed = false;
+		vec_for_each(enabling, &session->enablings.list)
+			is_fixed |= strcmp(enabling->probe.names.name, pattern->name) == 0;
+		if (*pattern->provider ? strpbrk(pattern->provider, "*?[") != NULL : !is_fixed)
+			return true;
+	}
+	return false;
 }
 
 int session_arm(struct session *session, struct error *err)
@@ -52,6 +129,7 @@ void session_deinit(struct session *session)
 	vec_for_each(launch, &session->launches)
 		launch_deinit(launch);
 	vec_deinit(&session->launches);
+	vec_deinit(&session->pids);
 	reports_deinit(&session->reports);
 	if (session->area)
 		area_destroy(session->area);

@@ -13,6 +13,7 @@ enum {
 struct session {
 	const struct trace_request *request;
 	VEC(struct launch) launches;
+	VEC(pid_t) pids; /* of running processes, from -p and from descriptions */
 	struct script script;
 	struct catalog catalog;
 	struct enablings enablings;
@@ -28,8 +29,11 @@ void session_deinit(struct session *session);
 
 static inline bool session_has_process(const struct session *session)
 {
-	return session->launches.count;
+	return session->launches.count || session->pids.count || session->request->takes_all;
 }
+
+/* Whether any description can match in a process that was not named. */
+bool session_concerns_others(const struct session *session);
 
 /* One that holds the code of the fixed probes. The arguments are runner_create's. */
 int session_create_runner(const struct session *session, void (*consume)(void *argument),

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,6 +24,18 @@ static void plan(void *context, pid_t pid, const struct module *module,
 	plan_module(&((struct supervision *)context)->matcher, pid, module, guest, out);
 }
 
+static bool matches(void *context, pid_t pid, const struct module *module)
+{
+	struct supervision *supervision = context;
+	struct module_matches found;
+	module_matches_init(&found, &supervision->matcher, module, pid);
+	bool has_match = found.points.count;
+	module_matches_deinit(&found);
+	vec_for_each(enabling, &supervision->session->enablings.list)
+		has_match |= fixed_needs_process(&enabling->probe);
+	return has_match;
+}
+
 static void notice(void *context, const char *text)
 {
 	matcher_notice(&((struct supervision *)context)->matcher, text);
@@ -35,12 +48,29 @@ static int exit_reason(int status)
 	return WCOREDUMP(status) ? CLD_DUMPED : CLD_KILLED;
 }
 
-static void fire_exit(void *context, const struct process_end *end)
+static void report_signal(struct session *session, const struct process_end *end)
+{
+	int number = WTERMSIG(end->status);
+	const char *name = sigabbrev_np(number);
+	char *signal_name = name ? xasprintf("SIG%s", name) : xasprintf("signal %d", number);
+	char *text =
+		xasprintf("process %d (%s) was killed by %s", end->pid, end->name, signal_name);
+	reports_post(&session->reports,
+	             &(struct report){ .kind = REPORT_KILLED, .signal = number, .text = text });
+	free(text);
+	free(signal_name);
+}
+
+static void on_process_end(void *context, const struct process_end *end)
 {
 	struct supervision *supervision = context;
 	struct area *area = supervision->session->area;
 	struct error err;
-	if (!supervision->runner || !gate_is_open(&area_header(area)->engine.gate))
+	if (!gate_is_open(&area_header(area)->engine.gate))
+		return;
+	if (end->is_named && WIFSIGNALED(end->status))
+		report_signal(supervision->session, end);
+	if (!supervision->runner || end->lane == NO_LANE)
 		return;
 	const struct tracer_firing firing = {
 		.function = supervision->on_exit->function,
@@ -68,8 +98,12 @@ static enum order next_order(int orders)
 	return TEMP_FAILURE_RETRY(read(orders, &order, 1)) == 1 ? (enum order)order : ORDER_DETACH;
 }
 
-static int take_commands(struct session *session, struct target *target, struct error *err)
+static int take_processes(struct session *session, struct target *target, struct error *err)
 {
+	bool is_run = session->request->mode == TRACE_RUN;
+	vec_for_each(pid, &session->pids)
+		if ((is_run ? target_add_process : target_inspect)(target, *pid, err) < 0)
+			return -1;
 	vec_for_each(launch, &session->launches)
 		if (launch_admit_tracer(launch, err) < 0 ||
 		    target_add_command(target, launch->pid, err) < 0)
@@ -114,8 +148,12 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		.first_lane = FRONT_END_LANE + 1,
 		.code = code_region(session->script.code),
 		.syscalls = session->enablings.syscalls,
-		.threads_wait = session->script.options.overflow != OVERFLOW_DROP,
-		.hooks = { supervision, plan, fire_exit, notice },
+		.commands_wait = session->script.options.overflow != OVERFLOW_DROP,
+		.others_wait = session->script.options.overflow == OVERFLOW_WAIT,
+		.follows = session->script.options.follow != FOLLOW_OFF &&
+		           session_concerns_others(session),
+		.takes_all = session->request->takes_all && session->request->mode == TRACE_RUN,
+		.hooks = { supervision, plan, matches, on_process_end, notice },
 	};
 	struct target *target;
 	if (supervision->on_exit && supervision->on_exit->function &&
@@ -123,9 +161,13 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		return -1;
 	if (target_create(&options, &target, err) < 0)
 		return -1;
-	int result = take_commands(session, target, err);
-	if (result < 0 || serve(supervision, target, orders) == ORDER_KILL)
+	if (session->request->takes_all && !options.takes_all)
+		target_inspect_all(target);
+	int result = take_processes(session, target, err);
+	if (result < 0 || serve(supervision, target, orders) == ORDER_KILL) {
+		area_header(session->area)->engine.gate.stopped = 1;
 		target_kill_commands(target);
+	}
 	target_destroy(target);
 	return result;
 }

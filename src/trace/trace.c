@@ -66,7 +66,8 @@ static void read_reports(struct front_end *front)
 			catalog_add(&session->catalog, &report.names);
 		else if (report.kind == REPORT_MATCH)
 			vec_push(&session->catalog.matches, report.match);
-		else if (report.kind == REPORT_NOTICE)
+		else if (report.kind == REPORT_NOTICE ||
+		         (report.kind == REPORT_KILLED && report.signal != ending_signal))
 			session->request->message(report.text);
 		else if (report.kind == REPORT_FAILED)
 			front->failure = report.text;
@@ -82,7 +83,7 @@ static void watch_supervisor(struct front_end *front)
 	read_reports(front);
 	if (has_exited && !front->has_ended && !front->failure)
 		front->failure = "the supervisor process has died; the traced processes run on, "
-		                 "and fire no more probes";
+				 "and fire no more probes";
 }
 
 static const struct probe_names *probe_names(void *context, uint32_t id)

@@ -1,6 +1,9 @@
 /* One run of dscope, as the command line asked for it. */
 #pragma once
 
+#include <stdbool.h>
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vec.h"
@@ -8,6 +11,12 @@
 struct script_source {
 	const char *path; /* NULL for text from the command line */
 	struct buffer text;
+};
+
+/* -c or -p */
+struct named_process {
+	char **command; /* ends in NULL */
+	pid_t pid;
 };
 
 enum trace_mode {
@@ -19,7 +28,8 @@ enum trace_mode {
 struct trace_request {
 	enum trace_mode mode;
 	VEC(struct script_source) sources;
-	VEC(char **) commands;             /* each ends in NULL */
+	VEC(struct named_process) processes;
+	bool takes_all;
 	VEC(const char *) options;         /* "name[=value]"; these override pragmas */
 	VEC(const char *) arguments;       /* $0, $1, ... */
 	int output;                        /* a descriptor */

@@ -7,7 +7,8 @@
 
 #include "provider/provider.h"
 
-#define HOW_TO_NAME_A_PROCESS "start one with -c"
+#define HOW_TO_NAME_A_PROCESS                                                                      \
+	"start one with -c, attach to one with -p, or to all of your own with --all"
 
 static int refuse(const struct session *session, const struct description *description,
                   const char *reason, struct error *err)

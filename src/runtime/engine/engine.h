@@ -31,5 +31,6 @@ void rt_syscall_entered(const struct syscall_frame *frame);
 void rt_syscall_returned(const struct syscall_frame *frame);
 
 /* The supervisor injects calls to these. They return an address, or a negated errno. */
-long rt_map_area(const char *path, uint64_t inode, uint64_t size);
+long rt_open_area(const char *path, uint64_t size);
+long rt_receive_area(uint64_t size);
 long rt_map_further(uint64_t mapped, uint64_t skip, uint64_t size);

@@ -35,7 +35,7 @@ static bool find_register(const char *name, struct named_register *out)
 		{ "r14b", "r14w", "r14d", "r14" }, { "r15b", "r15w", "r15d", "r15" },
 	};
 	static const char *const high[] = { "ah", "ch", "dh", "bh" };
-	for (uint8_t number = 0; number < REG_COUNT; number++) {
+	for (uint8_t number = 0; number < (uint8_t)REG_COUNT; number++) {
 		for (int width = 0; width < 4; width++) {
 			*out = (struct named_register){ LOCATION_REGISTER, number, 1 << width };
 			if (strcmp(name, general[number][width]) == 0)
