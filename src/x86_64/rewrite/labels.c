@@ -5,7 +5,8 @@
 #include "x86_64/rewrite/code.h"
 
 enum {
-	LOOK_BACK = 16
+	LOOK_BACK = 16,
+	TRIAL_LIMIT = 1 << 24, /* beyond it, giving up on the function is better than hanging */
 };
 
 /* From the best understood to the worst. */
@@ -81,6 +82,29 @@ static void relate(struct survey *survey, struct region *region)
 		vec_push(&survey->related, region);
 }
 
+static void add_label(struct survey *survey, uint64_t address)
+{
+	vec_for_each(known, &survey->labels)
+		if (*known == address)
+			return;
+	vec_push(&survey->labels, address);
+}
+
+static bool is_cold_part(const struct code *code, uint64_t address)
+{
+	const struct image_unwind_entry *entry = image_unwind_entry_at(code->image, address);
+	return entry && image_is_in_frame(code->image, entry->range.start);
+}
+
+/* Thousands of functions may use a round number that happens to be an address in this one. */
+static bool may_load_label(const struct survey *survey, const struct reference *reference)
+{
+	return reference->kind == REFERENCE_LEA ||
+	       image_range_holds(survey->region->range, reference->source) ||
+	       is_cold_part(survey->code, reference->source) ||
+	       is_cold_part(survey->code, reference->target);
+}
+
 static void find_labels(struct survey *survey)
 {
 	struct image_range range = survey->region->range;
@@ -94,9 +118,9 @@ static void find_labels(struct survey *survey)
 			continue;
 		survey->has_stored_labels |= reference.kind == REFERENCE_POINTER;
 
-		if (reference.kind <= REFERENCE_CONSTANT &&
+		if (reference.kind <= REFERENCE_CONSTANT && may_load_label(survey, &reference) &&
 		    code_confirms(survey->code, &reference)) {
-			vec_push(&survey->labels, reference.target);
+			add_label(survey, reference.target);
 			relate(survey, code_region_at(survey->code, reference.source));
 		}
 	}
@@ -174,6 +198,14 @@ static bool has_unclaimed_block(struct code *code, const struct region *region)
 	return false;
 }
 
+static size_t count_trials(struct survey *survey)
+{
+	size_t instructions = 0;
+	vec_for_each(region, &survey->related)
+		instructions += (*region)->count;
+	return instructions * survey->labels.count;
+}
+
 void region_mark_computed_targets(struct code *code, struct region *region)
 {
 	struct survey survey = { .code = code, .region = region };
@@ -182,15 +214,17 @@ void region_mark_computed_targets(struct code *code, struct region *region)
 	if (survey.labels.count)
 		relate_cold_parts(&survey);
 	enum destination worst = worst_destination(&survey);
-	bool is_explained = false;
-	if (survey.labels.count && worst != DESTINATION_NONE)
+	bool is_explained = false, needs_tables = survey.labels.count && worst != DESTINATION_NONE;
+	bool is_too_big = needs_tables && count_trials(&survey) > TRIAL_LIMIT;
+	if (needs_tables && !is_too_big)
 		for (size_t width = 1; width <= 8; width *= 2)
 			if (width == 4 || worst >= DESTINATION_UNSEEN)
 				vec_for_each(user, &survey.related)
 					is_explained |= try_tables(&survey, *user, width);
 	/* With nothing of its own to aim at, a computed jump leaves the function. */
-	if (worst == DESTINATION_COMPUTED && !is_explained &&
-	    (survey.labels.count || survey.has_stored_labels || has_unclaimed_block(code, region)))
+	if (is_too_big || (worst == DESTINATION_COMPUTED && !is_explained &&
+	                   (survey.labels.count || survey.has_stored_labels ||
+	                    has_unclaimed_block(code, region))))
 		region_for_each(instruction, region) instruction->traits |= IS_POINTED_TO;
 	vec_deinit(&survey.related);
 	vec_deinit(&survey.labels);

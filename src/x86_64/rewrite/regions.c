@@ -176,9 +176,9 @@ struct region *code_region_at(struct code *code, uint64_t address)
 	if (!code->spans.items)
 		find_spans(code);
 	size_t below = vec_count_up_to(&code->spans, address);
-	if (below == 0 || address >= code->spans.items[below - 1].range.end)
+	struct span *span = below && code->spans.items ? &code->spans.items[below - 1] : NULL;
+	if (!span || address >= span->range.end)
 		return NULL;
-	struct span *span = &code->spans.items[below - 1];
 	if (!span->regions)
 		cut_span(code, span);
 	below = count_up_to(span->regions, span->region_count, sizeof *span->regions, address);
