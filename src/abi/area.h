@@ -32,10 +32,13 @@ enum bell {
 	BELL_SLEEPING
 };
 
+/* Nothing that a stray write is likely to leave. */
+#define EXIT_MARK 0x9c4e27d1u
+
 struct area_header {
 	struct engine_shared engine;
 	_Alignas(CACHE_LINE) uint32_t bell; /* the futex on which the consumer sleeps */
-	uint32_t exited;                    /* the script has called exit() */
+	uint32_t exited;                    /* EXIT_MARK once the script has called exit() */
 	int32_t exit_status;
 };
 

@@ -32,8 +32,10 @@ struct engine_shared {
 /* Why a thread rang the doorbell. */
 enum engine_request {
 	REQUEST_NONE,
-	REQUEST_CODE_MAPPED,  /* it mapped a file's code; the file's data may not be there yet */
-	REQUEST_LOADER_EVENT, /* the loader is between two objects */
+	REQUEST_CODE_MAPPED,    /* it mapped a file's code; the file's data may not be there yet */
+	REQUEST_LOADER_EVENT,   /* the loader is between two objects */
+	REQUEST_SECCOMP,        /* it is about to enter a mode, with a program at an address */
+	REQUEST_TAKE_LANE_BASE, /* it is about to set the register that points to its lane */
 };
 
 /* A thread that must leave our code before it takes a signal runs on to rt_checkpoint with
@@ -64,6 +66,9 @@ struct engine_thread {
 	uint64_t saved[16]; /* the program's registers during a firing */
 	uint64_t frame;
 	uint64_t syscall_resume;
+	uint64_t request_args[2];
+	uint64_t wait_began; /* on the clock of `timestamp` */
+	uint32_t wait_site;
 	uint32_t is_descendant; /* it runs code that was patched for another process */
 	uint32_t request;       /* enum engine_request; a futex, cleared by the supervisor */
 	uint32_t open_count;    /* wraps around, forgetting calls that were left by longjmp */
@@ -82,7 +87,11 @@ enum syscall_hook {
 	HOOK_FORGET_MEMORY = 1, /* it may make memory unreadable */
 	HOOK_WATCH_CODE = 2,    /* it may map a module */
 	HOOK_NOTE_ERRNO = 4,
+	HOOK_NOTE_WAIT = 8, /* a stop would make it begin its timeout anew */
+	HOOK_GUARD = 16,    /* it may make the process unfit for tracing */
 };
+
+#define HOOKS_ON_ENTRY_ONLY (HOOK_NOTE_WAIT | HOOK_GUARD)
 
 /* Functions are offsets in the code region; 0 is none. */
 struct syscall_action {
@@ -96,7 +105,7 @@ struct syscall_action {
 
 static inline int syscall_action_has_return(const struct syscall_action *action)
 {
-	return action->return_function || action->hooks;
+	return action->return_function || action->hooks & ~HOOKS_ON_ENTRY_ONLY;
 }
 
 /* rt_engine: private to each process, and written by the supervisor. */

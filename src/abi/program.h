@@ -102,6 +102,14 @@ struct clause_desc {
 	uint32_t line;
 };
 
+/* Parts of the area that take no address space unless the script needs them. */
+enum program_need {
+	NEED_GLOBAL_ARRAYS = 1,
+	NEED_THREAD_ARRAYS = 2,
+	NEED_PROBE_TEXT = 4, /* it computes with probefunc or its kin; to print them needs none */
+	NEED_ALL = 7
+};
+
 struct program_desc {
 	const struct clause_desc *clauses;
 	const struct action_desc *actions;
@@ -115,4 +123,6 @@ struct program_desc {
 	uint32_t locals_size;  /* this-> */
 	uint32_t keyless_size; /* the rows of aggregations without keys */
 	uint32_t record_max;   /* the most that a clause passes to rt_record_begin */
+	uint32_t needs;        /* enum program_need */
+	uint32_t node_count;   /* a measure of how much code it can come to */
 };

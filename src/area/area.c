@@ -22,6 +22,7 @@
 struct ledger {
 	uint32_t lanes_used;
 	uint64_t probe_text_used;
+	uint32_t is_stopped, is_damaged;
 };
 
 struct area {
@@ -126,6 +127,16 @@ uint64_t area_lane_offset(const struct area *area, uint32_t lane)
 size_t area_gs_offset(const struct area *area)
 {
 	return area->plan.gs_offset;
+}
+
+size_t area_code_size(const struct area *area)
+{
+	return area->plan.code_size;
+}
+
+bool area_is_cramped(const struct area *area)
+{
+	return area->plan.is_cramped;
 }
 
 uint32_t area_lane_limit(const struct area *area)
@@ -257,6 +268,8 @@ int area_define_probe(struct area *area, uint32_t id, const struct probe_names *
 {
 	if (id >= PROBE_IDS_MAX)
 		return error_set(err, "too many probes: the limit is %u", PROBE_IDS_MAX - 1);
+	if (!(area->program->needs & NEED_PROBE_TEXT))
+		return 0;
 	struct probe_entry *table = (void *)(area->base + area->plan.layout.probe_table);
 	for (int part = 0; part < PROBE_PART_COUNT; part++) {
 		int64_t offset = store_name(area, probe_names_part(names, part),
@@ -279,4 +292,32 @@ void area_ring_bell(const struct area *area)
 	shared_swap(*bell, BELL_RUNG);
 	syscall(SYS_futex, bell, FUTEX_WAKE, 1, NULL, NULL, 0);
 	errno = saved_errno;
+}
+
+void area_stop(struct area *area)
+{
+	shared_store(area->ledger->is_stopped, 1);
+	shared_store(area_header(area)->engine.gate.stopped, 1);
+}
+
+/* Each reason to close the gate is published before the gate is closed, so it is read after. */
+void area_check_gate(struct area *area, int32_t supervisor)
+{
+	const struct area_header *header = area_header(area);
+	uint32_t owner = shared_load(header->engine.gate.owner);
+	uint32_t stopped = shared_load(header->engine.gate.stopped);
+	bool has_reason =
+		shared_load(header->exited) == EXIT_MARK || shared_load(area->ledger->is_stopped);
+	if ((owner != (uint32_t)supervisor && owner != FUTEX_OWNER_DIED) || stopped > has_reason)
+		area_note_damage(area);
+}
+
+void area_note_damage(struct area *area)
+{
+	shared_store(area->ledger->is_damaged, 1);
+}
+
+bool area_is_damaged(const struct area *area)
+{
+	return shared_load(area->ledger->is_damaged);
 }

@@ -32,8 +32,12 @@ size_t area_fixed_size(const struct area *area);
 size_t area_lane_size(const struct area *area);
 uint64_t area_lane_offset(const struct area *area, uint32_t lane);
 size_t area_gs_offset(const struct area *area); /* within a lane */
+/* Room enough for the runtime and the script's code. */
+size_t area_code_size(const struct area *area);
 
 uint32_t area_lane_limit(const struct area *area);
+/* Whether that is below what was asked for, to fit the tracer's limit on address space. */
+bool area_is_cramped(const struct area *area);
 /* One more than the highest lane that was ever opened, by either process. Prefer low ones. */
 uint32_t area_lanes_used(const struct area *area);
 const struct program_desc *area_program(const struct area *area);
@@ -80,3 +84,12 @@ int area_define_probe(struct area *area, uint32_t id, const struct probe_names *
 
 /* Wakes the consumer, or keeps it from its next sleep. Safe in a signal handler. */
 void area_ring_bell(const struct area *area);
+
+/* Closes the gate for the end of the run. */
+void area_stop(struct area *area);
+/* Notes damage if the gate is in a state that neither exit(), area_stop nor the supervisor's life
+ * and death explains. Call it only once that supervisor has taken the gate. */
+void area_check_gate(struct area *area, int32_t supervisor);
+/* Damage is remembered out of the targets' reach, whichever tracer process saw it. */
+void area_note_damage(struct area *area);
+bool area_is_damaged(const struct area *area);

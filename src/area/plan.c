@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "abi/tables.h"
@@ -15,6 +16,11 @@
 #define RUNTIME_STACK (16 * KIB)
 /* A clause has room for this many temporary strings of the greatest length. */
 #define TEMPORARY_STRINGS 512
+/* A clause is compiled anew for each list of clauses that it is in. This allows for dozens. */
+#define CODE_PER_NODE (4 * KIB)
+#define CODE_SIZE_MIN (512 * KIB)
+/* Under a limit on address space, the tracer's lanes take one part in this many. */
+#define LANES_SHARE 4
 
 static uint64_t power_of_two_from(uint64_t value)
 {
@@ -60,11 +66,14 @@ static uint64_t place_arrays(struct array_layout *arrays, uint64_t offset, uint6
 	return align_up(arrays->offset + array_heap_offset(arrays) + size, CACHE_LINE);
 }
 
-static uint64_t plan_fixed_part(struct layout *layout, const struct area_limits *limits)
+static uint64_t plan_fixed_part(struct layout *layout, const struct program_desc *program,
+                                const struct area_limits *limits)
 {
 	layout->probe_table =
 		place_arrays(&layout->global_arrays, AREA_GLOBALS + layout->globals_size,
-	                     limits->dynvarsize, 64);
+	                     program->needs & NEED_GLOBAL_ARRAYS ? limits->dynvarsize : 0, 64);
+	if (!(program->needs & NEED_PROBE_TEXT))
+		return layout->probe_table;
 	layout->probe_text = layout->probe_table + PROBE_IDS_MAX * sizeof(struct probe_entry);
 	return layout->probe_text + PROBE_TEXT_SIZE;
 }
@@ -86,9 +95,9 @@ static uint64_t plan_shared_half(struct layout *layout, const struct program_des
                                  const struct area_limits *limits)
 {
 	/* Few buckets, because they are cleared for each thread that takes the lane over. */
-	layout->index = place_arrays(&layout->thread_arrays,
-	                             GS_KEYLESS_ROWS(program) + program->keyless_size,
-	                             limits->dynvarsize / 4, 256);
+	layout->index = place_arrays(
+		&layout->thread_arrays, GS_KEYLESS_ROWS(program) + program->keyless_size,
+		program->needs & NEED_THREAD_ARRAYS ? limits->dynvarsize / 4 : 0, 256);
 
 	uint64_t bank = MAX(MAX(limits->aggsize / 2, SIZE_MIN), 2 * largest_entry(program));
 	layout->bank_words = program->shape_count ? bank / 8 : 0;
@@ -100,6 +109,17 @@ static uint64_t plan_shared_half(struct layout *layout, const struct program_des
 	layout->ring_size = power_of_two_from(
 		MAX(MAX(limits->bufsize, SIZE_MIN), 2 * record_size_max(program)));
 	return layout->ring + layout->ring_size + record_size_max(program);
+}
+
+/* The tracer maps all lanes. Two are the fewest that can trace anything. */
+static void fit_address_space(struct area_plan *plan)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_AS, &limit) < 0)
+		return;
+	uint64_t affordable = MAX(limit.rlim_cur / LANES_SHARE / plan->lane_size, 2);
+	plan->is_cramped = affordable < plan->lanes;
+	plan->lanes = MIN(plan->lanes, affordable);
 }
 
 int area_plan_make(const struct program_desc *program, const struct area_limits *limits,
@@ -121,12 +141,18 @@ int area_plan_make(const struct program_desc *program, const struct area_limits 
 		                 .globals_size = program->globals_size,
 		                 .thread_size = program->thread_size };
 	plan->lanes = chosen.lanes ? chosen.lanes : LANES_DEFAULT;
-	plan->fixed_size = align_up(plan_fixed_part(&layout, &chosen), page);
+	plan->fixed_size = align_up(plan_fixed_part(&layout, program, &chosen), page);
 	plan->stack_size = FIRING_STACK_MAX + RUNTIME_STACK;
 	plan->gs_offset =
 		align_up(plan->stack_size + plan_private_half(&layout, program, &chosen), page);
 	plan->lane_size =
 		plan->gs_offset + align_up(plan_shared_half(&layout, program, &chosen), page);
+	plan->code_size = align_up(
+		MIN(CODE_SIZE_MIN +
+	                    ((uint64_t)program->node_count + program->clause_count) * CODE_PER_NODE,
+	            SIZE_LIMIT),
+		page);
 	plan->layout = layout;
+	fit_address_space(plan);
 	return 0;
 }

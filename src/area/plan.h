@@ -6,7 +6,8 @@
 struct area_plan {
 	struct layout layout;
 	uint32_t lanes;
-	size_t fixed_size, lane_size;
+	bool is_cramped; /* `ulimit -v` has made the lanes fewer */
+	size_t fixed_size, lane_size, code_size;
 	size_t gs_offset, stack_size; /* the stack is at the lane's start */
 };
 

@@ -11,13 +11,12 @@
 #include "runtime/blob.h"
 #include "runtime/x86_64/host.h"
 
-/* Address space only. It is reserved whole, so that code never moves. */
-#define CODE_SIZE_MAX ((size_t)1 << 30)
 #define NO_LANE UINT32_MAX
 
 struct runner {
 	struct area *area;
-	uint8_t *code;
+	uint8_t *code; /* reserved whole, so that code never moves */
+	size_t code_size;
 	uint8_t *lane_memory; /* private up to the GS base, and a lane of the area from there on */
 	struct context *context;
 	uint32_t lane;
@@ -34,11 +33,13 @@ static int runner_init(struct runner *runner, struct error *err)
 {
 	struct area *area = runner->area;
 	size_t text = RUNTIME_OFFSET(rt_text_start);
-	runner->code = reserve(CODE_SIZE_MAX, PROT_NONE);
+	runner->code_size = area_code_size(area);
+	runner->code = reserve(runner->code_size, PROT_NONE);
 	runner->lane_memory = reserve(area_lane_size(area), PROT_READ | PROT_WRITE);
 	if (!runner->code || !runner->lane_memory ||
 	    mprotect(runner->code, text, PROT_READ | PROT_WRITE) < 0)
-		return error_set_errno(err, errno, "cannot map memory for the tracer's clauses");
+		return error_set_errno(
+			err, errno, "cannot map memory for the tracer's clauses (see `ulimit -v`)");
 
 	uint8_t *gs_base = runner->lane_memory + area_gs_offset(area);
 	runner->context = (struct context *)gs_base - 1;
@@ -71,7 +72,7 @@ void runner_destroy(struct runner *runner)
 	if (!runner)
 		return;
 	if (runner->code)
-		munmap(runner->code, CODE_SIZE_MAX);
+		munmap(runner->code, runner->code_size);
 	if (runner->lane_memory)
 		munmap(runner->lane_memory, area_lane_size(runner->area));
 	free(runner);
@@ -80,8 +81,8 @@ void runner_destroy(struct runner *runner)
 int runner_write_code(struct runner *runner, size_t offset, const void *code, size_t size,
                       struct error *err)
 {
-	if (offset < RUNTIME_OFFSET(rt_text_start) || offset > CODE_SIZE_MAX ||
-	    size > CODE_SIZE_MAX - offset)
+	if (offset < RUNTIME_OFFSET(rt_text_start) || offset > runner->code_size ||
+	    size > runner->code_size - offset)
 		return error_set(err, "the script's code does not fit the tracer's code region");
 	if (!size)
 		return 0;

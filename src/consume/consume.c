@@ -201,7 +201,7 @@ void consumer_wait(struct consumer *consumer, int64_t timeout_ns)
 bool consumer_exited(const struct consumer *consumer, int *status)
 {
 	const struct area_header *header = area_header(consumer->area);
-	if (!shared_load(header->exited))
+	if (shared_load(header->exited) != EXIT_MARK)
 		return false;
 	if (status)
 		*status = shared_load(header->exit_status);

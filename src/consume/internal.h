@@ -28,6 +28,11 @@ struct totals {
 	bool printed;
 };
 
+enum {
+	SHORT_OF_SCRATCH = DROP_KINDS,
+	SHORTAGES
+};
+
 struct consumer {
 	struct area *area;
 	const struct program_desc *program;
@@ -45,6 +50,7 @@ struct consumer {
 	uint64_t polled_at, drops_reported_at;
 	bool held_back; /* the last poll left records behind */
 	bool damaged;
+	bool has_advised[SHORTAGES];
 };
 
 /* report.c */

@@ -25,6 +25,23 @@ void report_damage(struct consumer *consumer)
 		report(consumer, "a traced process has overwritten the trace buffers; "
 		                 "the results are incomplete and may be wrong");
 	consumer->damaged = true;
+	area_note_damage(consumer->area);
+}
+
+/* Once a run, on a line of its own: the counts keep the words that dtrace has for them. */
+static void advise(struct consumer *consumer, int shortage)
+{
+	static const char *const cures[SHORTAGES] = {
+		[DROP_RECORD] = "to lose no records, raise -x bufsize or set -x overflow=wait",
+		[DROP_AGGREGATION] =
+			"to lose no aggregation keys, raise -x aggsize or set -x overflow=wait",
+		[DROP_VARIABLE] = "to lose no array elements, raise -x dynvarsize, or assign 0 to "
+				  "those that have served",
+		[SHORT_OF_SCRATCH] = "for more scratch space, raise -x scratchsize",
+	};
+	if (!consumer->has_advised[shortage] && !consumer->damaged)
+		report(consumer, "%s", cures[shortage]);
+	consumer->has_advised[shortage] = true;
 }
 
 static const struct {
@@ -68,6 +85,9 @@ bool report_fault(struct consumer *consumer, const struct record *record, enum f
 	       probe_names_part(record->names, PROBE_PART_MODULE),
 	       probe_names_part(record->names, PROBE_PART_FUNCTION),
 	       probe_names_part(record->names, PROBE_PART_NAME), faults[fault].text, detail);
+	/* Without a size it is the room for temporary strings, which is fixed. */
+	if (fault == FAULT_NO_SCRATCH && value)
+		advise(consumer, SHORT_OF_SCRATCH);
 	return true;
 }
 
@@ -111,6 +131,8 @@ static void report_by_cpu(struct consumer *consumer, enum drop_kind kind, const 
 	vec_for_each(drops, &cpus)
 		report(consumer, "%" PRIu64 " %s%s on CPU %u", drops->count, what,
 		       plural(drops->count), drops->cpu);
+	if (cpus.count)
+		advise(consumer, (int)kind);
 	vec_deinit(&cpus);
 }
 
@@ -125,9 +147,11 @@ void report_drops(struct consumer *consumer)
 		                        &view->drops[DROP_VARIABLE]);
 		reentered += take_count(consumer, &view->shared->reentered, &view->reentered);
 	}
-	if (variables)
+	if (variables) {
 		report(consumer, "%" PRIu64 " dynamic variable drop%s", variables,
 		       plural(variables));
+		advise(consumer, DROP_VARIABLE);
+	}
 	if (reentered)
 		report(consumer, "%" PRIu64 " firing%s skipped: the thread was already in a clause",
 		       reentered, plural(reentered));

@@ -88,6 +88,8 @@ static int lay_out_variable(struct survey *survey, const struct variable *variab
 	uint64_t size = size_of(survey->program, variable->type);
 	if (variable->keys.count) {
 		*offset = (*array_count)++;
+		desc->needs |=
+			variable->scope == SCOPE_THREAD ? NEED_THREAD_ARRAYS : NEED_GLOBAL_ARRAYS;
 		if (*offset >= ARRAYS_MAX)
 			return error_at(survey->err, variable->position, "D_ID_OFLOW",
 			                "a program may have at most %d associative arrays",
@@ -246,6 +248,15 @@ static bool takes_scratch(const struct node *node)
 	return node->call.routine->id == ROUTINE_ALLOCA || node->call.routine->id == ROUTINE_COPYIN;
 }
 
+/* Such an operand is passed on as the probe's id, and the consumer looks the name up. */
+static bool is_reported(const struct node *node, size_t operand)
+{
+	if (node->kind == NODE_AGGREGATE)
+		return operand < node->aggregation->keys.count;
+	return node->kind == NODE_CALL && (node->call.routine->id == ROUTINE_PRINTF ||
+	                                   node->call.routine->id == ROUTINE_TRACE);
+}
+
 /* `pending` counts the values that wait while this node is evaluated. */
 static int survey_node(struct survey *survey, const struct node *node, size_t pending)
 {
@@ -254,8 +265,13 @@ static int survey_node(struct survey *survey, const struct node *node, size_t pe
 	if (pending > PENDING_VALUES_MAX)
 		return error_at(survey->err, node->position, "D_NOREG",
 		                "the expression is too complex");
+	survey->program->desc.node_count++;
+	if (is_probe_name(node))
+		survey->program->desc.needs |= NEED_PROBE_TEXT;
 	for (size_t i = 0; i < node->operand_count; i++) {
 		bool keeps_operands = !is_action && node->kind != NODE_SEQUENCE;
+		if (is_probe_name(node->operands[i]) && is_reported(node, i))
+			continue;
 		if (survey_node(survey, node->operands[i], pending + 1 + (keeps_operands ? i : 0)))
 			return -1;
 	}

@@ -1,5 +1,7 @@
 #include "output/escape.h"
 
+#include "base/alloc.h"
+
 #define ESCAPE_MAX 4
 
 /* Unicode's second block of control characters, as UTF-8. */
@@ -63,4 +65,17 @@ void write_escaped(struct writer *writer, const char *text, size_t length, enum 
 	}
 	if (width < 0)
 		write_padding(writer, shown, -width);
+}
+
+char *escape_controls(const char *text)
+{
+	size_t length = strlen(text);
+	char *copy = xcalloc(escaped_length(text, length, ESCAPE_CONTROLS) + 1, 1), *end = copy;
+	for (size_t i = 0; i < length; i++) {
+		if (needs_escape((const unsigned char *)text, length, i, ESCAPE_CONTROLS))
+			end += spell(text[i], end);
+		else
+			*end++ = text[i];
+	}
+	return copy;
 }

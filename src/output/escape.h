@@ -14,3 +14,5 @@ size_t escaped_length(const char *text, size_t length, enum escaping escaping);
 /* `width` is as for write_aligned. */
 void write_escaped(struct writer *writer, const char *text, size_t length, enum escaping escaping,
                    int width);
+/* A copy with ESCAPE_CONTROLS applied, for the caller to free. */
+char *escape_controls(const char *text);

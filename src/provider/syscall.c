@@ -9,6 +9,12 @@ static bool hook_concerns(enum syscall_hook hook, int number)
 		return number == SYS_munmap || number == SYS_mprotect || number == SYS_mremap ||
 		       number == SYS_brk || number == SYS_shmdt || number == SYS_mmap ||
 		       number == SYS_madvise || number == SYS_pkey_mprotect;
+	case HOOK_NOTE_WAIT:
+		return number == SYS_epoll_wait || number == SYS_epoll_pwait ||
+		       number == SYS_epoll_pwait2 || number == SYS_io_getevents ||
+		       number == SYS_rt_sigtimedwait || number == SYS_semtimedop;
+	case HOOK_GUARD:
+		return number == SYS_seccomp || number == SYS_prctl || number == SYS_arch_prctl;
 	case HOOK_WATCH_CODE:
 		return number == SYS_mmap;
 	default:
@@ -37,7 +43,7 @@ void syscall_visit_sites(struct patch_module *module, const struct syscall_actio
 		any.return_function |= actions[number].return_function;
 		any.hooks |= actions[number].hooks;
 	}
-	if (!any.entry_function && !syscall_action_has_return(&any))
+	if (!any.entry_function && !any.return_function && !any.hooks)
 		return;
 
 	size_t count;
@@ -47,7 +53,7 @@ void syscall_visit_sites(struct patch_module *module, const struct syscall_actio
 		const struct syscall_action *action = is_known ? &actions[site->number] : &any;
 		bool needs_after = syscall_action_has_return(action) && ever_returns(site->number);
 		/* The way in notes which call it is, for the way out. */
-		if (action->entry_function || needs_after)
+		if (action->entry_function || action->hooks & HOOKS_ON_ENTRY_ONLY || needs_after)
 			visit(context, PATCH_BEFORE, site,
 			      action->entry_function || action->return_function);
 		if (needs_after)

@@ -74,7 +74,7 @@ void rt_exit(int64_t status)
 	struct context *context = current_context();
 	struct area_header *header = header_of(context);
 	shared_store(header->exit_status, status);
-	shared_store(header->exited, 1);
+	shared_store(header->exited, EXIT_MARK);
 	shared_store(header->engine.gate.stopped, 1);
 	ring_bell(context);
 }

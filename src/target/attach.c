@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "target/control.h"
+#include "target/deadline.h"
 #include "target/events.h"
 #include "target/obstacle.h"
 #include "target/procfs.h"
@@ -27,7 +28,9 @@ static int seize_threads(struct process *process, struct space *space, struct er
 		if (seized < 0 || thread_find(space->target, *tid))
 			continue;
 		if (thread_seize(*tid) == 0) {
-			thread_interrupt(thread_create(process, space, *tid));
+			struct thread *thread = thread_create(process, space, *tid);
+			deadline_note_sleep(thread);
+			thread_interrupt(thread);
 			seized++;
 			continue;
 		}

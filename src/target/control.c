@@ -100,7 +100,7 @@ void thread_resume(struct thread *thread, int signal)
 	if (thread->space->holds && !thread->is_stepping)
 		thread_interrupt(thread);
 	thread->chunks_known = thread->space->chunks.count;
-	if (thread->is_stepping || thread->faults.count)
+	if (thread->is_stepping || thread->faults.count || thread->wait.due)
 		thread_resume_until_syscall(thread, signal);
 	else
 		request(PTRACE_CONT, thread->tid, signal);

@@ -5,11 +5,19 @@
 
 #include "base/clock.h"
 #include "target/control.h"
+#include "target/deadline.h"
 #include "target/lanes.h"
 #include "target/leave.h"
 #include "target/procfs.h"
 #include "target/restart.h"
 #include "target/signals.h"
+#include "target/transfer.h"
+
+static void leave_trap(struct thread *thread)
+{
+	transfer_finish(thread);
+	thread_leave_trap(thread);
+}
 
 static void on_trap(struct thread *thread, int signal)
 {
@@ -21,7 +29,7 @@ static void on_trap(struct thread *thread, int signal)
 		lane_assign(thread);
 	if (!thread_get_cpu(thread, &cpu))
 		return;
-	restart_hide_stop(thread, &cpu);
+	restart_hide_trap(thread, &cpu);
 	if (cpu_will_restart(&cpu) && cpu_syscall_number(&cpu) != SYS_restart_syscall)
 		thread->blocked_call = cpu_syscall_number(&cpu);
 	signal_note_trap(thread, &cpu);
@@ -32,7 +40,7 @@ static void on_trap(struct thread *thread, int signal)
 	} else if (space->holds) {
 		thread->state = THREAD_HELD;
 	} else {
-		thread_leave_trap(thread);
+		leave_trap(thread);
 	}
 }
 
@@ -42,6 +50,7 @@ static void on_syscall(struct thread *thread)
 	if (!thread_get_cpu(thread, &cpu))
 		return;
 	signal_note_syscall(thread, &cpu);
+	deadline_note_syscall(thread, &cpu);
 	if (leave_is_at_checkpoint(thread->space, cpu_pc(&cpu)))
 		thread->is_stepping = false;
 	thread_resume(thread, 0);
@@ -249,10 +258,17 @@ bool space_await_hold(struct space *space, int milliseconds)
 
 bool space_hold(struct space *space)
 {
-	if (space->holds++ == 0)
-		vec_for_each(thread, &space->threads)
-			if ((*thread)->state == THREAD_RUNNING)
-				thread_interrupt(*thread);
+	/* Until the first scan, and once the gate is closed, no hook sees a wait begin. */
+	bool has_hooks = space->modules.count &&
+	                 gate_is_open(&area_header(space->target->options.area)->engine.gate);
+	bool is_first = space->holds++ == 0;
+	vec_for_each(thread, &space->threads) {
+		if (!is_first || (*thread)->state != THREAD_RUNNING)
+			continue;
+		if (!has_hooks)
+			deadline_note_sleep(*thread);
+		thread_interrupt(*thread);
+	}
 	space_await_hold(space, -1);
 	return space_held_thread(space);
 }
@@ -263,5 +279,5 @@ void space_release(struct space *space)
 		return;
 	vec_for_each(thread, &space->threads)
 		if ((*thread)->state == THREAD_HELD)
-			thread_leave_trap(*thread);
+			leave_trap(*thread);
 }

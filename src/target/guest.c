@@ -55,13 +55,9 @@ static int map_region(struct thread *thread, struct error *err)
 	struct space *space = thread->space;
 	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 	size_t size = PAGE + CODE_REGION_SIZE + guest_step_buffers_size(space->target);
-	int64_t address =
-		inject_syscall(thread, SYS_mmap, 0, size, PROT_READ | PROT_EXEC, flags, -1);
+	int64_t address = journal_map(thread, 0, size);
 	if (address < 0)
 		return error_set_errno(err, (int)-address, "cannot map the runtime");
-	if (!journal_write_header(space,
-	                          &(struct journal_header){ .address = address, .size = size }))
-		return error_set_errno(err, errno, "cannot write to its memory");
 	space->region = (struct range){ address, address + size };
 	space->guest.code_region = address + PAGE;
 	space->code_written = RUNTIME_OFFSET(rt_text_start);

@@ -118,9 +118,12 @@ static int64_t inject_at(struct thread *thread, const struct injection *injectio
 	uint64_t mask = thread_get_mask(thread);
 	injection_code_init(&code, injection, address, &cpu, mask);
 	int64_t result = -ESRCH;
+	/* Signals are blocked only once the thread would unblock them itself, and before it starts.
+	 */
 	if (space_write(thread->space, address, code.bytes.bytes, code.bytes.size) &&
-	    thread_set_cpu(thread, &code.start)) {
+	    thread_set_cpu(thread, &code.finish)) {
 		thread_set_mask(thread, mask | ~FAULT_SIGNALS);
+		thread_set_cpu(thread, &code.start);
 		result = drive(thread, injection, code.last_syscall_end, watch);
 		thread_set_mask(thread, mask);
 		thread_set_cpu(thread, &cpu);
@@ -129,15 +132,15 @@ static int64_t inject_at(struct thread *thread, const struct injection *injectio
 	return result;
 }
 
-int64_t inject(struct thread *thread, const struct injection *injection)
+int64_t inject(struct thread *thread, const struct injection *injection, injection_watcher *watch)
 {
 	struct space *space = thread->space;
 	if (space->region.start)
-		return inject_at(thread, injection, guest_injection_code(space), NULL);
+		return inject_at(thread, injection, guest_injection_code(space), watch);
 	uint64_t cave = find_cave(thread);
 	if (!cave || !space_write(space, cave, cave_mark, sizeof cave_mark))
 		return procfs_is_dead(thread->tid) ? -ESRCH : -ENOSPC;
-	int64_t result = inject_at(thread, injection, cave + CAVE_CODE, NULL);
+	int64_t result = inject_at(thread, injection, cave + CAVE_CODE, watch);
 	space_write(space, cave, empty_cave, sizeof empty_cave);
 	return result;
 }

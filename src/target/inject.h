@@ -6,16 +6,16 @@
 #include "target/tracee.h"
 #include "x86_64/engine/injection.h"
 
-int64_t inject(struct thread *thread, const struct injection *injection);
+/* Gets a look at the thread before and after each system call that it makes for us. */
+typedef void injection_watcher(struct thread *thread, const struct cpu_state *cpu);
+
+int64_t inject(struct thread *thread, const struct injection *injection, injection_watcher *watch);
 
 #define inject_syscall(thread, call, ...)                                                          \
-	inject(thread, &(struct injection){ .number = (call), .args = { __VA_ARGS__ } })
+	inject(thread, &(struct injection){ .number = (call), .args = { __VA_ARGS__ } }, NULL)
 
 /* Calls a function of the runtime, given by its offset. */
 int64_t inject_call(struct thread *thread, uint32_t function, uint64_t a, uint64_t b, uint64_t c);
-
-/* The same, with a look at the thread before and after each system call that the function makes. */
-typedef void injection_watcher(struct thread *thread, const struct cpu_state *cpu);
 int64_t inject_watched_call(struct thread *thread, uint32_t function, uint64_t a,
                             injection_watcher *watch);
 

@@ -1,8 +1,12 @@
 #include "target/journal.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "target/control.h"
+#include "target/inject.h"
 
 /* Releases of dscope clean up after each other, so a new layout needs a new mark. */
 static const char mark[16] = "dscope journal 1";
@@ -22,6 +26,43 @@ static bool read_header(const struct space *space, uint64_t address, struct jour
 	               header->size / sizeof(struct change);
 }
 
+static void label_mapping(struct thread *thread, const struct cpu_state *cpu)
+{
+	if (cpu_syscall_number(cpu) == SYS_mmap && cpu_syscall_result(cpu) > 0)
+		journal_write_header(thread->space,
+		                     &(struct journal_header){ .address = cpu_syscall_result(cpu),
+		                                               .size = cpu_syscall_arg(cpu, 1) });
+}
+
+int64_t journal_map(struct thread *thread, uint64_t address, size_t size)
+{
+	const int flags =
+		MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0);
+	const struct injection injection = {
+		.number = SYS_mmap,
+		.args = { address, size, PROT_READ | PROT_EXEC, flags, -1 },
+		.is_tentative = true,
+	};
+	struct journal_header header;
+	int64_t result = inject(thread, &injection, label_mapping);
+	if (result < 0 || read_header(thread->space, result, &header))
+		return result;
+	inject_syscall(thread, SYS_munmap, result, size);
+	return -EIO;
+}
+
+/* The kernel shows neighbours as one mapping: ours with each other, and with a JIT compiler's,
+ * which is why the search starts again wherever this supervisor knows of one. */
+static uint64_t next_known_start(const struct space *space, uint64_t after)
+{
+	uint64_t start = space->region.start > after ? space->region.start : UINT64_MAX;
+	vec_for_each(mapped, &space->modules)
+		if (mapped->pool && mapped->pool->mapping.start > after &&
+		    mapped->pool->mapping.start < start)
+			start = mapped->pool->mapping.start;
+	return start;
+}
+
 void journal_find_all(const struct space *space, const struct mappings *mappings,
                       journal_list *found)
 {
@@ -30,12 +71,15 @@ void journal_find_all(const struct space *space, const struct mappings *mappings
 	vec_for_each(mapping, &mappings->list) {
 		if (mapping->inode || !mapping->is_executable || mapping->is_writable)
 			continue;
-		/* The kernel shows neighbours as one mapping. */
-		if (next < mapping->start)
-			next = mapping->start;
-		for (; next < mapping->end && read_header(space, next, &header);
-		     next += header.size)
-			vec_push(found, header);
+		for (uint64_t at = next > mapping->start ? next : mapping->start;
+		     at < mapping->end;) {
+			if (read_header(space, at, &header)) {
+				vec_push(found, header);
+				at = next = at + header.size;
+			} else {
+				at = next_known_start(space, at);
+			}
+		}
 	}
 }
 
@@ -56,42 +100,50 @@ static bool act_on_bytes(uint8_t *bytes, const struct change *change, enum actio
 	return true;
 }
 
-/* Returns how many of the changes, which ascend, found the bytes that they expect. */
+/* Returns how many of the changes found the bytes that they expect. */
 static size_t act_on_run(const struct space *space, const struct change *changes, size_t count,
                          enum action action)
 {
-	uint64_t start = changes[0].address;
-	size_t size = changes[count - 1].address + changes[count - 1].size - start, matched = 0;
-	uint8_t *bytes = xcalloc(size + PATCH_WRITE_MAX, 1);
-	if (space_read(space, start, bytes, size))
-		for (size_t i = 0; i < count; i++)
-			matched += act_on_bytes(bytes + (changes[i].address - start), &changes[i],
-			                        action);
-	if (matched && action >= APPLY && !space_write(space, start, bytes, size))
-		matched = 0;
-	free(bytes);
-	return matched;
+	uint8_t bytes[PAGE];
+	uint64_t start = UINT64_MAX, end = 0;
+	size_t matched = 0;
+	for (const struct change *change = changes; change < changes + count; change++) {
+		start = change->address < start ? change->address : start;
+		end = change->address + change->size > end ? change->address + change->size : end;
+	}
+	if (end - start > sizeof bytes || !space_read(space, start, bytes, end - start))
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		matched += act_on_bytes(bytes + (changes[i].address - start), &changes[i], action);
+	return matched && action >= APPLY && !space_write(space, start, bytes, end - start)
+	               ? 0
+	               : matched;
 }
 
-static int compare_changes(const void *a, const void *b)
+static bool share_a_page(const struct change *a, const struct change *b)
 {
-	uint64_t left = ((const struct change *)a)->address;
-	uint64_t right = ((const struct change *)b)->address;
-	return (left > right) - (left < right);
+	uint64_t page = align_down(a->address, PAGE);
+	return a->address - page + a->size <= PAGE && b->address >= page &&
+	       b->address - page + b->size <= PAGE;
 }
 
+/* SIGKILL cuts a write short between two pages, so only changes on one page go together. */
 static size_t act(const struct space *space, const struct change *changes, size_t count,
                   enum action action)
 {
-	struct change *sorted = xmemdup(changes, count * sizeof *changes);
 	size_t matched = 0;
-	qsort(sorted, count, sizeof *sorted, compare_changes);
-	for (size_t first = 0, end = 1; first < count; first = end++) {
-		while (end < count && sorted[end].address - sorted[end - 1].address < PAGE)
-			end++;
-		matched += act_on_run(space, sorted + first, end - first, action);
+	while (count) {
+		const struct change *first = action == UNDO ? changes + count - 1 : changes;
+		size_t length = 1;
+		while (length < count &&
+		       share_a_page(first, action == UNDO ? first - length : first + length))
+			length++;
+		count -= length;
+		matched += act_on_run(space, action == UNDO ? changes + count : changes, length,
+		                      action);
+		if (action != UNDO)
+			changes += length;
 	}
-	free(sorted);
 	return matched;
 }
 
@@ -112,7 +164,7 @@ static void read_changes(const struct space *space, uint64_t address, size_t cou
 	struct change *all = xcalloc(count, sizeof *all);
 	if (space_read(space, address, all, count * sizeof *all))
 		for (size_t i = 0; i < count; i++)
-			if (all[i].size <= PATCH_WRITE_MAX)
+			if (all[i].size <= PATCH_WRITE_MAX && all[i].address < INT64_MAX)
 				vec_push(changes, all[i]);
 	free(all);
 }

@@ -27,6 +27,9 @@ struct change {
 typedef VEC(struct change) change_list;
 typedef VEC(struct journal_header) journal_list;
 
+/* Maps executable memory, at `address` unless that is 0. It gets its header, or else goes away
+ * again, however the supervisor ends. Returns as an injection does. */
+int64_t journal_map(struct thread *thread, uint64_t address, size_t size);
 /* Fills in the mark. */
 bool journal_write_header(const struct space *space, struct journal_header *header);
 
@@ -36,7 +39,7 @@ void journal_find_all(const struct space *space, const struct mappings *mappings
 /* Whether the code is as it was `before` all changes, or else as it is after all. */
 bool journal_code_is(const struct space *space, const struct change *changes, size_t count,
                      bool before);
-/* Neighbouring pages are written together, so changes that depend on each other are too. */
+/* In their order, so that the code is correct wherever the supervisor dies. */
 bool journal_change_code(const struct space *space, const struct change *changes, size_t count);
 
 void journal_read_code_changes(const struct space *space, const struct journal_header *header,

@@ -17,3 +17,11 @@ int obstacle_explain_refusal(pid_t tid, int failure, struct error *err)
 {
 	return error_set_errno(err, failure, "cannot attach to thread %d", tid);
 }
+
+bool obstacle_allows_filter(const struct thread *thread, unsigned mode, uint64_t program_address,
+                            struct error *err)
+{
+	error_format(err, NULL, 0, "thread %d installs a seccomp filter (mode %u, at %#lx)",
+	             thread->tid, mode, program_address);
+	return false;
+}

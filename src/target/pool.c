@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "target/control.h"
@@ -74,9 +73,7 @@ static int map_pool(struct space *space, const struct mapped_module *mapped, siz
 	mappings_deinit(&mappings);
 	if (!wanted)
 		return error_set(err, "there is no free address space within 2 GB of it");
-	int64_t address = inject_syscall(
-		thread, SYS_mmap, wanted, size, PROT_READ | PROT_EXEC,
-		MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
+	int64_t address = journal_map(thread, wanted, size);
 	if (address < 0)
 		return error_set_errno(err, (int)-address, "cannot map its trampolines");
 	mapped->pool->mapping = (struct range){ address, address + size };
@@ -156,8 +153,6 @@ int pool_apply(struct space *space, const struct mapped_module *mapped, struct e
 	size_t size = align_up(used, PAGE) + guest_step_buffers_size(space->target);
 	if (guest_update_code(space, err) < 0 || map_pool(space, mapped, size, err) < 0)
 		return -1;
-	journal_write_header(
-		space, &(struct journal_header){ .address = pool->mapping.start, .size = size });
 	if (patch_plan_link(arming->plan, mapped->module.bias, pool->code, err) < 0)
 		return -1;
 	change_list changes = { 0 };

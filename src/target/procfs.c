@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 int procfs_open(pid_t pid, const char *name, int flags)
@@ -32,17 +34,34 @@ void procfs_name(pid_t pid, char *name, size_t size)
 	buffer_deinit(&text);
 }
 
-bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value)
+/* What follows the colon on the line that starts with `field`, or NULL. */
+static char *find_field(struct buffer *text, const char *field)
+{
+	size_t length = strlen(field);
+	for (char *line = buffer_text(text); line; line = strchr(line, '\n')) {
+		line += *line == '\n';
+		if (strncmp(line, field, length) == 0 &&
+		    line[length + strspn(line + length, " ")] == ':')
+			return strchr(line + length, ':') + 1;
+	}
+	return NULL;
+}
+
+static bool read_number(pid_t pid, const char *file, const char *field, int base, uint64_t *value)
 {
 	struct buffer text = { 0 };
-	char *label = xasprintf("\n%s:", field);
-	procfs_read(pid, "status", &text);
-	const char *line = strstr(buffer_text(&text), label);
-	if (line)
-		*value = strtoull(line + strlen(label), NULL, base);
-	free(label);
+	procfs_read(pid, file, &text);
+	const char *number = find_field(&text, field);
+	bool is_there = number;
+	if (is_there)
+		*value = strtoull(number, NULL, base);
 	buffer_deinit(&text);
-	return line;
+	return is_there;
+}
+
+bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value)
+{
+	return read_number(pid, "status", field, base, value);
 }
 
 bool procfs_is_dead(pid_t tid)
@@ -102,21 +121,61 @@ bool procfs_facts(pid_t pid, struct process_facts *facts)
 		PARENT = 4,
 		START_TIME = 22,
 		MAPPED_SIZE = 23,
-		STACK_START = 28
+		STACK_START = 28,
+		CPU = 39
 	};
-	uint64_t fields[STACK_START + 1] = { 0 };
+	uint64_t fields[CPU + 1] = { 0 };
 	struct buffer text = { 0 };
 	procfs_read(pid, "stat", &text);
 	char *at = strrchr(buffer_text(&text), ')');
 	bool is_there = at && strlen(at) > strlen(") S");
 	if (is_there)
 		at += strlen(") S");
-	for (int i = PARENT; is_there && i <= STACK_START; i++)
+	for (int i = PARENT; is_there && i <= CPU; i++)
 		fields[i] = strtoull(at, &at, 10);
 	buffer_deinit(&text);
 	*facts = (struct process_facts){ (pid_t)fields[PARENT], fields[START_TIME],
-		                         fields[MAPPED_SIZE], fields[STACK_START] };
+		                         fields[MAPPED_SIZE], fields[STACK_START],
+		                         (int)fields[CPU] };
 	return is_there;
+}
+
+bool procfs_schedule(pid_t tid, struct schedule *schedule)
+{
+	struct buffer text = { 0 };
+	struct process_facts facts;
+	procfs_read(tid, "sched", &text);
+	char *last_ran = find_field(&text, "se.exec_start"),
+	     *sleeps = find_field(&text, "nr_voluntary_switches");
+	bool is_known = last_ran && sleeps && procfs_facts(tid, &facts);
+	if (is_known) {
+		/* In milliseconds, with six decimals. */
+		schedule->last_ran = strtoll(last_ran, &last_ran, 10) * 1000000;
+		schedule->last_ran += *last_ran == '.' ? strtoll(last_ran + 1, NULL, 10) : 0;
+		schedule->sleeps = strtoull(sleeps, NULL, 10);
+		schedule->cpu = facts.cpu;
+	}
+	buffer_deinit(&text);
+	return is_known;
+}
+
+bool procfs_descriptor(pid_t pid, int fd, struct descriptor_facts *facts)
+{
+	char *path = xasprintf("/proc/%d/fd/%d", pid, fd), *info = xasprintf("fdinfo/%d", fd);
+	char protocol[32] = "";
+	struct stat status;
+	bool is_known =
+		stat(path, &status) == 0 && read_number(pid, info, "flags", 8, &facts->flags);
+	if (is_known) {
+		if (S_ISSOCK(status.st_mode))
+			getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);
+		facts->mode = status.st_mode;
+		facts->device = status.st_rdev;
+		facts->is_stream_socket = strstr(protocol, "TCP") || strstr(protocol, "STREAM");
+	}
+	free(path);
+	free(info);
+	return is_known;
 }
 
 uint64_t procfs_auxv(pid_t pid, uint64_t type)

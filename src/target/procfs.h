@@ -28,9 +28,28 @@ pid_t procfs_live_thread(pid_t pid);
 struct process_facts {
 	pid_t parent;
 	uint64_t start_time, mapped_size, stack_start;
+	int cpu;
 };
 
 bool procfs_facts(pid_t pid, struct process_facts *facts);
+
+struct schedule {
+	int64_t last_ran; /* in nanoseconds, on the scheduler's clock of `cpu` */
+	uint64_t sleeps;
+	int cpu;
+};
+
+/* Not every kernel tells. */
+bool procfs_schedule(pid_t tid, struct schedule *schedule);
+
+struct descriptor_facts {
+	mode_t mode;
+	dev_t device;
+	uint64_t flags;
+	bool is_stream_socket;
+};
+
+bool procfs_descriptor(pid_t pid, int fd, struct descriptor_facts *facts);
 
 /* 0 if absent. */
 uint64_t procfs_auxv(pid_t pid, uint64_t type);

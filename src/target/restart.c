@@ -4,6 +4,8 @@
 #include <sys/syscall.h>
 
 #include "target/control.h"
+#include "target/deadline.h"
+#include "target/transfer.h"
 
 /* These fail with EINTR after any stop, having done nothing; the socket calls do so when the
  * socket has a timeout. */
@@ -38,11 +40,24 @@ static bool fails_after_stop(long number)
 	}
 }
 
-void restart_hide_stop(struct thread *thread, struct cpu_state *cpu)
+void restart_hide_trap(struct thread *thread, struct cpu_state *cpu)
 {
-	if (cpu_syscall_result(cpu) != -EINTR || !fails_after_stop(cpu_syscall_number(cpu)))
+	transfer_come_back(thread, cpu);
+	int64_t result = cpu_syscall_result(cpu);
+	if ((result != -EINTR && result != RESTART_UNLESS_HANDLED) ||
+	    !fails_after_stop(cpu_syscall_number(cpu)))
 		return;
 	/* The kernel turns this back into EINTR if a handler runs. */
 	cpu_set_syscall_result(cpu, RESTART_UNLESS_HANDLED);
+	deadline_keep(thread, cpu);
 	thread_set_cpu(thread, cpu);
+}
+
+void restart_hide_stop(struct thread *thread, struct cpu_state *cpu)
+{
+	restart_hide_trap(thread, cpu);
+	/* The trap shows whether a handler has taken the signal, which makes a short count right.
+	 */
+	if (transfer_may_be_cut(cpu))
+		thread_interrupt(thread);
 }

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "target/control.h"
+#include "target/deadline.h"
 #include "target/doorbell.h"
 #include "target/events.h"
 #include "target/frames.h"
@@ -13,6 +14,7 @@
 #include "target/lanes.h"
 #include "target/leave.h"
 #include "target/pool.h"
+#include "target/transfer.h"
 
 enum {
 	PATIENCE_MS = 2000
@@ -214,6 +216,14 @@ void restore_and_detach(struct space *space)
 {
 	if (hold_without_vfork(space) && space->region.start)
 		restore(space);
+	space->spare_finishers.count = 0;
+	vec_for_each(thread, &space->threads) {
+		if ((*thread)->state != THREAD_HELD)
+			continue;
+		(*thread)->finisher = 0;
+		deadline_hand_back(*thread);
+		transfer_finish(*thread);
+	}
 	/* One that is not stopped stays attached until it next stops, or we exit. */
 	vec_for_each(thread, &space->threads)
 		if ((*thread)->state != THREAD_GONE)

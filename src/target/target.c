@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "target/attach.h"
 #include "target/control.h"
+#include "target/deadline.h"
 #include "target/doorbell.h"
 #include "target/events.h"
 #include "target/files.h"
@@ -150,24 +151,42 @@ static void equip(struct space *space)
 		space_release(space);
 }
 
+/* The thread waits just short of a call after which we could not serve it, or would harm it. */
+static void consider_release(struct thread *thread, const struct engine_thread *engine,
+                             uint32_t request)
+{
+	struct error err;
+	if (request == REQUEST_TAKE_LANE_BASE)
+		error_format(&err, NULL, 0, "it sets the GS register, which dscope needs");
+	else if (obstacle_allows_filter(thread, (unsigned)engine->request_args[0],
+	                                engine->request_args[1], &err))
+		return;
+	target_notice(thread->space->target, "process %d (%s) is no longer traced: %s",
+	              thread->process->pid, thread->process->name, err.message);
+	thread->space->wants_release = true;
+}
+
 static void serve_requests(struct space *space)
 {
 	VEC(struct thread *) callers = { 0 };
-	bool is_settled = false;
+	bool wants_scan = false, is_settled = false;
 	vec_for_each(thread, &space->threads) {
 		const struct engine_thread *engine = lane_engine(*thread);
 		uint32_t request =
 			engine ? __atomic_load_n(&engine->request, __ATOMIC_ACQUIRE) : REQUEST_NONE;
 		if (request != REQUEST_NONE)
 			vec_push(&callers, *thread);
+		if (request == REQUEST_TAKE_LANE_BASE || request == REQUEST_SECCOMP)
+			consider_release(*thread, engine, request);
 		is_settled |= request == REQUEST_LOADER_EVENT;
+		wants_scan |= request == REQUEST_LOADER_EVENT || request == REQUEST_CODE_MAPPED;
 	}
-	if (callers.count)
+	if (wants_scan)
 		scan_modules(space, is_settled);
 	if (is_settled)
 		note_if_started(space);
 	vec_for_each(thread, &callers)
-		if ((*thread)->lane != NO_LANE)
+		if ((*thread)->lane != NO_LANE && !space->wants_release)
 			doorbell_answer(lane_engine(*thread));
 	vec_deinit(&callers);
 }
@@ -181,12 +200,12 @@ static bool serve_spaces(struct target *target, bool has_rung)
 		has_worked |= space->is_new || space->wants_scan || space->wants_release;
 		if (space->is_new)
 			equip(space);
-		if (space->wants_release)
-			restore_and_detach(space);
-		else if (space->wants_scan)
+		if (space->wants_scan && !space->wants_release)
 			scan_modules(space, false);
 		if (has_rung && space->guest.area)
 			serve_requests(space);
+		if (space->wants_release)
+			restore_and_detach(space);
 		space->wants_scan = space->wants_release = false;
 	}
 	target_sweep(target);
@@ -232,6 +251,11 @@ static int find_processes(struct target *target)
 	return 0;
 }
 
+static int sooner(int timeout, int other)
+{
+	return timeout < 0 || (other >= 0 && other < timeout) ? other : timeout;
+}
+
 enum target_news target_run(struct target *target, int fd, struct error *err)
 {
 	enum target_news news;
@@ -242,7 +266,7 @@ enum target_news target_run(struct target *target, int fd, struct error *err)
 		struct pollfd sources[] = { { fd, POLLIN, 0 },
 			                    { doorbell_fd(target->doorbell), POLLIN, 0 },
 			                    { target->child_signals, POLLIN, 0 } };
-		int timeout = find_processes(target);
+		int timeout = sooner(find_processes(target), deadline_serve(target));
 		poll(sources, ARRAY_LENGTH(sources), is_busy ? 0 : timeout);
 		if (sources[0].revents)
 			return TARGET_READABLE;

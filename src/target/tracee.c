@@ -44,6 +44,7 @@ static void space_destroy(struct space *space)
 		close(space->memory);
 	vec_deinit(&space->modules);
 	vec_deinit(&space->chunks);
+	vec_deinit(&space->spare_finishers);
 	vec_deinit(&space->threads);
 	free(space);
 }
@@ -101,6 +102,7 @@ void thread_move(struct thread *thread, struct space *space)
 		if (old->threads.items[i] == thread)
 			vec_swap_remove(&old->threads, i);
 	thread->space = space;
+	thread->finisher = 0;
 	vec_push(&space->threads, thread);
 	space->target->has_gone_threads = true;
 }
@@ -119,6 +121,8 @@ void thread_forget(struct thread *thread)
 	if (thread->state < THREAD_EXITING)
 		thread->process->live_threads--;
 	thread->process->threads--;
+	if (thread->finisher)
+		vec_push(&thread->space->spare_finishers, thread->finisher);
 	lane_release(thread);
 	thread->state = THREAD_GONE;
 	map_remove(&target->threads, &thread->tid, sizeof thread->tid);

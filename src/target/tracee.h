@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "base/map.h"
+#include "target/procfs.h"
 #include "target/target.h"
 #include "x86_64/engine/cpu.h"
 
@@ -48,6 +49,7 @@ struct space {
 	size_t code_written;
 	VEC(struct lane_chunk) chunks;
 	VEC(struct mapped_module) modules;
+	VEC(uint64_t) spare_finishers;
 	unsigned holds;     /* while there is one, threads stop and stay stopped */
 	bool holds_outside; /* and they must first leave our code */
 	bool is_new;        /* held, and still without the runtime */
@@ -85,6 +87,14 @@ struct shown_fault {
 	uint64_t shown_pc, pool_pc;
 };
 
+/* A system call with a timeout, which a stop has interrupted. */
+struct wait {
+	int64_t due; /* 0 if there is none */
+	uint64_t pc, sp;
+	long number;
+	struct schedule sleep; /* from just before the stop */
+};
+
 struct thread {
 	pid_t tid;
 	struct process *process;
@@ -101,6 +111,8 @@ struct thread {
 	long blocked_call; /* the last that a stop interrupted, which restart_syscall may stand for
 	                    */
 	VEC(struct shown_fault) faults;
+	struct wait wait;
+	uint64_t finisher; /* its mapping for transfer.h, or 0 */
 };
 
 struct target {
@@ -111,7 +123,7 @@ struct target {
 	VEC(pid_t) strays; /* new threads that stopped before their parents told of them */
 	struct map files;
 	struct map candidates; /* by pid: a fingerprint of each process that has been considered */
-	int64_t next_search;
+	int64_t next_search, next_deadline;
 	bool has_attached;
 	struct doorbell *doorbell;
 	int child_signals;

@@ -88,6 +88,8 @@ static bool may_read_memory(const struct description *description)
 
 static void add_hooks(struct enablings *enablings, const struct script *script)
 {
+	syscall_add_hook(enablings->syscalls, HOOK_NOTE_WAIT);
+	syscall_add_hook(enablings->syscalls, HOOK_GUARD);
 	vec_for_each(description, &script->descriptions) {
 		const struct probe_description *pattern = description->pattern;
 		bool is_syscall_return = strcmp(pattern->provider, "syscall") == 0 &&

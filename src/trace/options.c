@@ -47,6 +47,8 @@ static const struct option table[] = {
 	  "what becomes of a command that outlives the script (kill)", 0 },
 	{ "overflow", OPTION_CHOICE, FIELD(overflow), "wait|drop",
 	  "what a thread does when it has no room (-c: wait, -p: drop)", 0 },
+	{ "patchstats", OPTION_FLAG, FIELD(patch_statistics), NULL,
+	  "say how each module's sites were patched, and how many are left", 0 },
 	{ "quiet", OPTION_FLAG, FIELD(quiet), NULL, "as -q", 0 },
 	{ "scratchsize", OPTION_SIZE, FIELD(scratch_size), "SIZE",
 	  "room for alloca() and copyin() in one firing (64k)", 1 << 30 },

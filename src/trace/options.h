@@ -27,6 +27,7 @@ enum follow_policy {
 /* A zeroed one holds the defaults. */
 struct options {
 	bool quiet, allows_no_match, error_tags, default_arguments, allows_unused_arguments;
+	bool patch_statistics;
 	uint64_t buffer_size, aggregation_size, variable_size, scratch_size, string_size, threads;
 	int64_t switch_interval;
 	int overflow; /* enum overflow_policy */

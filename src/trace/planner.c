@@ -32,6 +32,7 @@ struct planner {
 	VEC(struct patch_site) sites;
 	struct map routines; /* their offsets, by routine_spec */
 	const struct matched_point *point;
+	size_t by_tactic[PATCH_TACTIC_COUNT]; /* a probe whose sites are unknown is one failure */
 };
 
 static void add_site(struct planner *planner, struct patch_site place, const struct site *site)
@@ -126,11 +127,12 @@ static void add_probe_sites(struct planner *planner, const struct matched_point 
 	uint32_t used = arguments_used(planner, &point->clauses) |
 	                arguments_used(planner, &point->descendant_clauses);
 	planner->point = point;
-	if (point->point.provider->find_sites(&search, &point->point, used, &err) < 0)
-		pass_notice(planner,
-		            arena_printf(planner->arena,
-		                         "%s cannot be patched, and does not fire: %s",
-		                         full_name(planner, &point->point.names), err.message));
+	if (point->point.provider->find_sites(&search, &point->point, used, &err) == 0)
+		return;
+	planner->by_tactic[PATCH_FAILED]++;
+	pass_notice(planner,
+	            arena_printf(planner->arena, "%s cannot be patched, and does not fire: %s",
+	                         full_name(planner, &point->point.names), err.message));
 }
 
 static void add_syscall_site(void *context, enum patch_site_kind kind,
@@ -201,8 +203,11 @@ static void review_sites(struct planner *planner)
 		const struct site *site = place->user;
 		if (place->tactic != PATCH_FAILED && site->semaphore)
 			add_semaphore(planner->arming, site->semaphore);
-		if (place->tactic != PATCH_FAILED ||
-		    (site->role == ROLE_SYSCALL && !site->is_probed))
+		if (site->role == ROLE_SYSCALL && !site->is_probed)
+			continue;
+		if (site->role != ROLE_LOADER_HOOK)
+			planner->by_tactic[place->tactic]++;
+		if (place->tactic != PATCH_FAILED)
 			continue;
 		pass_notice(planner,
 		            arena_printf(planner->arena,
@@ -211,6 +216,24 @@ static void review_sites(struct planner *planner)
 		                         describe_site(planner, place), planner->module->name,
 		                         place->address, place->failure));
 	}
+}
+
+static void report_statistics(struct planner *planner)
+{
+	const char *tactics = "";
+	size_t patched = 0, left = planner->by_tactic[PATCH_FAILED];
+	for (enum patch_tactic tactic = PATCH_WINDOW; tactic < PATCH_TACTIC_COUNT; tactic++) {
+		size_t count = planner->by_tactic[tactic];
+		if (count)
+			tactics =
+				arena_printf(planner->arena, "%s%s %s %zu", tactics,
+			                     patched ? "," : ":", patch_tactic_name(tactic), count);
+		patched += count;
+	}
+	if (patched || left)
+		pass_notice(planner,
+		            arena_printf(planner->arena, "sites in %s: %zu left, %zu patched%s",
+		                         planner->module->name, left, patched, tactics));
 }
 
 void plan_module(struct matcher *matcher, pid_t pid, const struct module *module,
@@ -241,6 +264,8 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 		out->plan = NULL;
 	} else {
 		review_sites(&planner);
+		if (session->script.options.patch_statistics)
+			report_statistics(&planner);
 	}
 	vec_deinit(&planner.sites);
 	map_deinit(&planner.routines);

@@ -179,11 +179,12 @@ static void stand_apart(int output)
 	static const int ignored[] = {
 		SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGTTOU, SIGPIPE
 	};
-	setpgid(0, 0);
 	prctl(PR_SET_NAME, "dscope-super", 0, 0, 0);
 	for (size_t i = 0; i < ARRAY_LENGTH(ignored); i++)
 		signal(ignored[i], SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
+	/* Only now: a Ctrl-Z that was on its way would stop us where no `fg` reaches. */
+	setpgid(0, 0);
 	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	if (nothing < 0)
 		return;

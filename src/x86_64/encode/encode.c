@@ -150,7 +150,8 @@ void encode_jump_through(struct buffer *out, struct operand pointer)
 
 void encode_jump_far(struct buffer *out, uint64_t address)
 {
-	encode_jump_through(out, at_reg(RIP, (int32_t)(out->size + FAR_JUMP_SIZE - sizeof address)));
+	encode_jump_through(out,
+	                    at_reg(RIP, (int32_t)(out->size + FAR_JUMP_SIZE - sizeof address)));
 	buffer_put_u64(out, address);
 }
 

@@ -28,7 +28,7 @@ static void put_return(struct buffer *out, struct cpu_state cpu)
 		cpu_set_pc(&cpu, cpu_pc(&cpu) - SYSCALL_INSTRUCTION_SIZE);
 	}
 	for (enum reg reg = RAX; reg < REG_COUNT; reg++)
-		if (REG_BIT(reg) & (CALLER_SAVED_REGS | REG_BIT(RSP)))
+		if (REG_BIT(reg) & CALLER_SAVED_REGS)
 			encode_constant(out, reg, cpu_get(&cpu, reg));
 	encode_jump_far(out, cpu_pc(&cpu));
 }
@@ -41,6 +41,14 @@ static void put_call(struct buffer *out)
 	encode_load(out, R9, in_reg(RAX), 8, false);
 }
 
+/* The size is still in its register. An error number is no page's address, so it unmaps nothing. */
+static void put_unmap(struct buffer *out)
+{
+	encode_load(out, RDI, in_reg(RAX), 8, false);
+	encode_constant(out, RAX, SYS_munmap);
+	put_syscall(out);
+}
+
 void injection_code_init(struct injection_code *code, const struct injection *injection,
                          uint64_t address, const struct cpu_state *cpu, uint64_t signal_mask)
 {
@@ -49,6 +57,7 @@ void injection_code_init(struct injection_code *code, const struct injection *in
 	buffer_put_u64(out, signal_mask);
 	cpu_set_pc(&code->start, address + out->size);
 	cpu_forget_syscall(&code->start);
+	code->finish = code->start;
 	for (unsigned i = 0; i < 6; i++)
 		cpu_set_syscall_arg(&code->start, i, injection->args[i]);
 
@@ -57,14 +66,19 @@ void injection_code_init(struct injection_code *code, const struct injection *in
 		cpu_set(&code->start, RCX, injection->args[3]);
 		cpu_set(&code->start, RSP, injection->stack_top);
 		put_call(out);
-		put_mask_restore(out);
-		code->last_syscall_end = address + out->size;
+		/* Handlers may run once the mask is back, and need the thread's own stack. */
+		encode_constant(out, RSP, cpu_sp(cpu));
 	} else {
 		cpu_set(&code->start, RAX, (uint64_t)injection->number);
 		put_syscall(out);
 		code->last_syscall_end = address + out->size;
-		put_mask_restore(out);
+		if (injection->is_tentative)
+			put_unmap(out);
 	}
+	cpu_set_pc(&code->finish, address + out->size);
+	put_mask_restore(out);
+	if (injection->function)
+		code->last_syscall_end = address + out->size;
 	put_return(out, *cpu);
 }
 

@@ -12,11 +12,16 @@ struct injection {
 	long number;
 	uint64_t args[6];
 	uint64_t stack_top; /* for a function */
+	/* For mmap: the code goes on to unmap the result, unless the supervisor lives to stop it.
+	 */
+	bool is_tentative;
 };
 
 struct injection_code {
 	struct buffer bytes;
 	struct cpu_state start;
+	/* Does nothing but restore, and never leaves the thread's own stack. */
+	struct cpu_state finish;
 	/* Once the system call that ends here has returned, injection_result is ready. */
 	uint64_t last_syscall_end;
 };
