@@ -4,11 +4,12 @@ JOBS ?= $(shell nproc)
 # The distribution's own Python, which is the one that sees the packages of scripts/setup.
 PYTHON ?= /usr/bin/python3
 export JOBS PYTHON
+FUZZ_SECONDS ?= 60
 
 # CMake's makefiles get their parallelism from JOBS, not from this make.
 CMAKE := MAKEFLAGS=--no-print-directory cmake
 
-.PHONY: all demo test test-unit test-e2e lint format bench clean help
+.PHONY: all demo test test-unit test-e2e fuzz lint format bench clean help
 .NOTPARALLEL:
 
 all: ## build the optimised build/dscope
@@ -28,6 +29,11 @@ test-unit: setup-test configure-unit ## only the unit tests, under ASan and UBSa
 test-e2e: setup-test all ## only the end-to-end tests; ARGS='-k usdt' picks some
 	$(PYTHON) -m pytest --numprocesses $(JOBS) tests/e2e $(ARGS)
 
+fuzz: setup-fuzz ## run each fuzzer for FUZZ_SECONDS; ARGS='script elf' picks some
+	@$(CMAKE) -S . -B build-fuzz -DDSCOPE_FUZZ=ON -DCMAKE_C_COMPILER=clang --log-level=WARNING
+	@$(CMAKE) --build build-fuzz --parallel $(JOBS) --target fuzzers
+	scripts/fuzz build-fuzz $(FUZZ_SECONDS) $(ARGS)
+
 lint: setup-lint configure-unit ## check the format and run the linters
 	@$(CMAKE) --build build-unit --parallel $(JOBS) --target runtime
 	scripts/lint build-unit
@@ -39,7 +45,7 @@ bench: setup-bench all ## measure dscope beside other tracers; ARGS='usdt printf
 	$(PYTHON) bench/run.py $(ARGS)
 
 clean: ## remove all that was built
-	rm -rf build build-unit
+	rm -rf build build-unit build-fuzz
 
 help: ## list these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,15 @@
+# Each tests/fuzz/NAME_fuzz.c is a libFuzzer target. The unit tests' build only compiles them, which
+# keeps them in step with the headers and shows them to the linter.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS tests/fuzz/*_fuzz.c)
+if(DSCOPE_FUZZ)
+  add_custom_target(fuzzers)
+  foreach(source ${fuzz_sources})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} trace -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+  endforeach()
+elseif(DSCOPE_UNIT_TESTS)
+  add_library(fuzzers OBJECT ${fuzz_sources})
+  target_link_libraries(fuzzers trace)
+endif()

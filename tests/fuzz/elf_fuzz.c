@@ -1,0 +1,122 @@
+/* Any file is refused, or is read and gets a plan whose writes lie apart and within its code. */
+#include "fuzz.h"
+
+#include <string.h>
+
+#include "base/vec.h"
+#include "image/sorted.h"
+#include "patch/patch.h"
+
+typedef VEC(struct patch_site) site_list;
+
+static void add_function(struct patch_module *module, const struct image_function *function,
+                         site_list *sites)
+{
+	const struct patch_exit *exits;
+	size_t count;
+	struct error err;
+	vec_push(sites, { .kind = PATCH_ENTRY, .function = function });
+	if (patch_module_exits(module, function, &exits, &count, &err) < 0)
+		return;
+	for (size_t i = 0; i < count; i++)
+		vec_push(sites,
+		         { .kind = PATCH_EXIT, .address = exits[i].address, .function = function });
+}
+
+static void add_functions(struct image *image, struct patch_module *module, site_list *sites)
+{
+	size_t count, choices;
+	const struct image_function *functions = image_functions(image, &count);
+	for (size_t i = 0; i < count; i++) {
+		image_demangle(image, functions[i].names[0]);
+		image_next_clone(image, &functions[i], NULL);
+		add_function(module, &functions[i], sites);
+		if (functions[i].is_ifunc)
+			patch_module_implementations(module, &functions[i], &choices);
+	}
+}
+
+static void add_notes_and_syscalls(struct image *image, struct patch_module *module,
+                                   site_list *sites)
+{
+	size_t count;
+	const struct image_usdt *notes = image_usdt_notes(image, &count);
+	for (size_t i = 0; i < count; i++) {
+		image_function_at(image, notes[i].address);
+		vec_push(sites, { .kind = PATCH_BEFORE, .address = notes[i].address });
+	}
+	const struct patch_syscall *calls = patch_module_syscalls(module, &count);
+	for (size_t i = 0; i < count; i++) {
+		vec_push(sites, { .kind = PATCH_BEFORE, .address = calls[i].address });
+		vec_push(sites, { .kind = PATCH_AFTER_SYSCALL, .address = calls[i].address });
+	}
+}
+
+static void write_stub(void *context, const struct patch_place *place, struct buffer *pool)
+{
+	(void)context;
+	buffer_put_u8(pool, (uint8_t)place->site->kind);
+}
+
+static bool is_in_code(struct image *image, uint64_t address)
+{
+	size_t count;
+	struct image_range tail;
+	const struct image_segment *segments = image_segments(image, &count);
+	for (size_t i = 0; i < count; i++)
+		if (segments[i].executable && address - segments[i].address < segments[i].file_size)
+			return true;
+	image_page_tail(image, &tail);
+	return image_range_holds(tail, address);
+}
+
+static void check_writes(struct image *image, const struct patch_plan *plan)
+{
+	size_t count;
+	const struct patch_write *writes = patch_plan_writes(plan, &count);
+	struct patch_write *sorted = xmemdup(writes, count * sizeof *writes);
+	qsort(sorted, count, sizeof *sorted, by_leading_address);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t end = sorted[i].address + sorted[i].size;
+		EXPECT(is_in_code(image, sorted[i].address) && is_in_code(image, end - 1));
+		EXPECT(i + 1 == count || end <= sorted[i + 1].address);
+	}
+	free(sorted);
+}
+
+static void plan_everything(struct image *image)
+{
+	struct patch_module *module = patch_module_create(image);
+	site_list sites = { 0 };
+	struct buffer pool = { 0 };
+	struct error err;
+	add_functions(image, module, &sites);
+	add_notes_and_syscalls(image, module, &sites);
+	struct patch_plan *plan =
+		patch_plan_create(module, sites.items, sites.count, &pool, write_stub, NULL);
+	vec_for_each(site, &sites)
+		EXPECT(site->tactic != PATCH_FAILED || site->failure);
+	if (patch_plan_link(plan, 0, 1 << 28, &err) == 0)
+		check_writes(image, plan);
+	patch_plan_destroy(plan);
+	buffer_deinit(&pool);
+	vec_deinit(&sites);
+	patch_module_destroy(module);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct image *image;
+	struct image_symbol symbol;
+	struct error err;
+	int64_t offset;
+	if (image_create_from_bytes(data, size, "input", &image, &err) < 0)
+		return 0;
+	image_soname(image);
+	image_interpreter(image);
+	image_find_symbol(image, "main", &symbol);
+	image_find_thread_symbol(image, "per_thread", &offset);
+	plan_everything(image);
+	image_destroy(image);
+	return 0;
+}
