@@ -34,12 +34,15 @@ enum bell {
 
 /* Nothing that a stray write is likely to leave. */
 #define EXIT_MARK 0x9c4e27d1u
+/* Zeros pass for an empty ring or table, so a wild write is known by the seals that it breaks. */
+#define AREA_SEAL 0x5ea1d7c3u
 
 struct area_header {
 	struct engine_shared engine;
 	_Alignas(CACHE_LINE) uint32_t bell; /* the futex on which the consumer sleeps */
 	uint32_t exited;                    /* EXIT_MARK once the script has called exit() */
 	int32_t exit_status;
+	uint32_t seal;
 };
 
 /* Where a table of associative arrays' elements lies (abi/tables.h). */
@@ -153,6 +156,7 @@ struct lane {
 	_Alignas(CACHE_LINE) uint64_t tail;
 	uint32_t folded; /* banks that it has given back */
 	uint32_t room;   /* a futex, bumped after either has moved */
+	uint32_t seal;
 };
 
 /* Offsets from the GS base. */

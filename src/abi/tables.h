@@ -45,7 +45,7 @@ union entry_header {
 struct array_table {
 	uint64_t lock; /* 0, or a serial number above the holder's lane number plus one */
 	uint32_t heap_used;
-	uint32_t unused;
+	uint32_t seal; /* in the global table */
 	uint32_t free_lists[ARRAY_SIZE_CLASSES];
 	uint32_t buckets[];
 };

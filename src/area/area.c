@@ -23,6 +23,8 @@ struct ledger {
 	uint32_t lanes_used;
 	uint64_t probe_text_used;
 	uint32_t is_stopped, is_damaged;
+	uint32_t gate_owner;
+	uint64_t untraced_threads;
 };
 
 struct area {
@@ -41,6 +43,11 @@ static void *map_shared(size_t size, int fd)
 	int flags = MAP_SHARED | MAP_NORESERVE | (fd < 0 ? MAP_ANONYMOUS : 0);
 	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
 	return memory == MAP_FAILED ? NULL : memory;
+}
+
+static struct array_table *global_table(const struct area *area)
+{
+	return (struct array_table *)(area->base + area->plan.layout.global_arrays.offset);
 }
 
 static int create_file(struct area *area, struct error *err)
@@ -69,6 +76,7 @@ static int create_file(struct area *area, struct error *err)
 	/* A core dump would fill in every hole. */
 	madvise(area->base, area->size, MADV_DONTDUMP);
 	area->ledger->probe_text_used = 1; /* offset 0 is the empty name */
+	area_header(area)->seal = global_table(area)->seal = AREA_SEAL;
 	return 0;
 }
 
@@ -205,7 +213,7 @@ void context_set_execname(const struct area *area, struct context *context, cons
 /* Half-written records and entries were never committed, so they need nothing. */
 void area_lane_close(struct area *area, uint32_t lane)
 {
-	struct array_table *table = (void *)(area->base + area->plan.layout.global_arrays.offset);
+	struct array_table *table = global_table(area);
 	uint64_t lock = shared_load(table->lock);
 	if ((uint32_t)lock == lane + 1)
 		shared_replace(table->lock, lock, 0);
@@ -228,8 +236,10 @@ void area_lane_reopen(struct area *area, uint32_t lane, const struct lane_owner 
 	 */
 	memset((uint8_t *)context - area->program->locals_size, 0, area->program->locals_size);
 
-	for (uint32_t used; (used = area_lanes_used(area)) <= lane;)
-		shared_replace(area->ledger->lanes_used, used, lane + 1);
+	for (uint32_t used; (used = area_lanes_used(area)) <= lane;) {
+		shared_store(area_lane(area, used)->seal, AREA_SEAL);
+		shared_replace(area->ledger->lanes_used, used, used + 1);
+	}
 }
 
 void area_lane_open(struct area *area, uint32_t lane, const struct lane_owner *owner)
@@ -294,21 +304,53 @@ void area_ring_bell(const struct area *area)
 	errno = saved_errno;
 }
 
+void area_note_untraced_thread(struct area *area)
+{
+	shared_add(area->ledger->untraced_threads, 1);
+}
+
+uint64_t area_untraced_threads(const struct area *area)
+{
+	return shared_load(area->ledger->untraced_threads);
+}
+
 void area_stop(struct area *area)
 {
+	area_check(area);
 	shared_store(area->ledger->is_stopped, 1);
 	shared_store(area_header(area)->engine.gate.stopped, 1);
 }
 
+void area_note_gate_owner(struct area *area)
+{
+	shared_store(area->ledger->gate_owner, (uint32_t)gettid());
+}
+
 /* Each reason to close the gate is published before the gate is closed, so it is read after. */
-void area_check_gate(struct area *area, int32_t supervisor)
+static bool gate_is_sound(const struct area *area)
 {
 	const struct area_header *header = area_header(area);
+	uint32_t rightful_owner = shared_load(area->ledger->gate_owner);
 	uint32_t owner = shared_load(header->engine.gate.owner);
 	uint32_t stopped = shared_load(header->engine.gate.stopped);
 	bool has_reason =
 		shared_load(header->exited) == EXIT_MARK || shared_load(area->ledger->is_stopped);
-	if ((owner != (uint32_t)supervisor && owner != FUTEX_OWNER_DIED) || stopped > has_reason)
+	return stopped <= has_reason &&
+	       (!rightful_owner || owner == rightful_owner || owner == FUTEX_OWNER_DIED);
+}
+
+void area_check(struct area *area)
+{
+	if (!gate_is_sound(area) || shared_load(area_header(area)->seal) != AREA_SEAL ||
+	    shared_load(global_table(area)->seal) != AREA_SEAL)
+		area_note_damage(area);
+}
+
+void area_check_context(struct area *area, uint32_t lane, uint64_t gs_base)
+{
+	const struct context *context = area_context(area, lane);
+	if (shared_load(context->gs_base) != gs_base ||
+	    shared_load(context->runtime.layout.ring) != area->plan.layout.ring)
 		area_note_damage(area);
 }
 

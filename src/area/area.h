@@ -85,11 +85,19 @@ int area_define_probe(struct area *area, uint32_t id, const struct probe_names *
 /* Wakes the consumer, or keeps it from its next sleep. Safe in a signal handler. */
 void area_ring_bell(const struct area *area);
 
+/* Threads for which there was no lane. */
+void area_note_untraced_thread(struct area *area);
+uint64_t area_untraced_threads(const struct area *area);
+
 /* Closes the gate for the end of the run. */
 void area_stop(struct area *area);
-/* Notes damage if the gate is in a state that neither exit(), area_stop nor the supervisor's life
- * and death explains. Call it only once that supervisor has taken the gate. */
-void area_check_gate(struct area *area, int32_t supervisor);
+/* The calling thread has taken the gate. */
+void area_note_gate_owner(struct area *area);
+/* Notes damage if a seal of the fixed part is broken, or if the gate is in a state that neither
+ * exit(), area_stop nor its owner's death explains. */
+void area_check(struct area *area);
+/* The same for the context of an open lane, which its thread knows by `gs_base`. */
+void area_check_context(struct area *area, uint32_t lane, uint64_t gs_base);
 /* Damage is remembered out of the targets' reach, whichever tracer process saw it. */
 void area_note_damage(struct area *area);
 bool area_is_damaged(const struct area *area);

@@ -1,5 +1,6 @@
 /* Takes records from all lanes in time order, folds aggregations, and hands both to a sink
- * (output/text.h). It trusts no byte of the area. */
+ * (output/text.h). It trusts no byte of the area, and calls area_note_damage for those that are
+ * wrong. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +13,7 @@ struct consumer_options {
 	struct sink *sink; /* borrowed */
 	/* Trusted names, which stay valid; NULL for an id that was never defined. */
 	const struct probe_names *(*probe_names)(void *argument, uint32_t id);
-	/* A fault, drop, stall or damage: one line for stderr, with no prefix and no newline. */
+	/* A fault, drop or stall: one line for stderr, with no prefix and no newline. */
 	void (*message)(void *argument, const char *text);
 	void *argument;
 };

@@ -140,7 +140,7 @@ static void fold_bank(struct consumer *consumer, struct lane_view *view, bool fu
 	uint32_t which = view->folded & 1;
 	uint32_t used = shared_load(view->shared->bank_used[which]);
 	if (used > layout->bank_words) {
-		report_damage(consumer);
+		area_note_damage(consumer->area);
 		return;
 	}
 	uint64_t *bank = (uint64_t *)((uint8_t *)view->shared + layout->banks) +
@@ -153,7 +153,7 @@ static void fold_bank(struct consumer *consumer, struct lane_view *view, bool fu
 			                     seen ? seen + position : NULL };
 		words = fold_entry(consumer, source, used - position);
 		if (!words) {
-			report_damage(consumer);
+			area_note_damage(consumer->area);
 			return;
 		}
 	}
@@ -167,7 +167,7 @@ void fold_full_bank(struct consumer *consumer, struct lane_view *view)
 	if (flips == view->folded + 1)
 		fold_bank(consumer, view, true);
 	else
-		report_damage(consumer);
+		area_note_damage(consumer->area);
 	view->bank_seen.size = 0;
 	view->folded = flips;
 	lane_give_room(view);

@@ -47,16 +47,15 @@ struct consumer {
 	struct buffer key;
 	char provider[256]; /* the last name that needed a pid added */
 	uint64_t records_consumed;
+	uint64_t untraced_threads; /* as reported */
 	uint64_t polled_at, drops_reported_at;
 	bool held_back; /* the last poll left records behind */
-	bool damaged;
 	bool has_advised[SHORTAGES];
 };
 
 /* report.c */
 void report(struct consumer *consumer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
-void report_damage(struct consumer *consumer);
 void report_drops(struct consumer *consumer);
 bool report_fault(struct consumer *consumer, const struct record *record, enum fault fault,
                   struct cursor *body);

@@ -1,4 +1,4 @@
-/* The consumer's messages: faults, drops and damage. */
+/* The consumer's messages: faults and drops. */
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -19,15 +19,6 @@ void report(struct consumer *consumer, const char *format, ...)
 	consumer->options.message(consumer->options.argument, text);
 }
 
-void report_damage(struct consumer *consumer)
-{
-	if (!consumer->damaged)
-		report(consumer, "a traced process has overwritten the trace buffers; "
-		                 "the results are incomplete and may be wrong");
-	consumer->damaged = true;
-	area_note_damage(consumer->area);
-}
-
 /* Once a run, on a line of its own: the counts keep the words that dtrace has for them. */
 static void advise(struct consumer *consumer, int shortage)
 {
@@ -39,7 +30,7 @@ static void advise(struct consumer *consumer, int shortage)
 				  "those that have served",
 		[SHORT_OF_SCRATCH] = "for more scratch space, raise -x scratchsize",
 	};
-	if (!consumer->has_advised[shortage] && !consumer->damaged)
+	if (!consumer->has_advised[shortage])
 		report(consumer, "%s", cures[shortage]);
 	consumer->has_advised[shortage] = true;
 }
@@ -97,7 +88,7 @@ static uint64_t take_count(struct consumer *consumer, const uint64_t *counter, u
 	*reported += count;
 	if (count < COUNT_PLAUSIBLE)
 		return count;
-	report_damage(consumer);
+	area_note_damage(consumer->area);
 	return 0;
 }
 
@@ -136,8 +127,20 @@ static void report_by_cpu(struct consumer *consumer, enum drop_kind kind, const 
 	vec_deinit(&cpus);
 }
 
+static void report_untraced_threads(struct consumer *consumer)
+{
+	uint64_t count = area_untraced_threads(consumer->area) - consumer->untraced_threads;
+	consumer->untraced_threads += count;
+	if (count)
+		report(consumer, "%" PRIu64 " thread%s not traced", count, plural(count));
+}
+
 void report_drops(struct consumer *consumer)
 {
+	report_untraced_threads(consumer);
+	/* The counters are among what cannot be believed. */
+	if (area_is_damaged(consumer->area))
+		return;
 	report_by_cpu(consumer, DROP_RECORD, "drop");
 	report_by_cpu(consumer, DROP_AGGREGATION, "aggregation drop");
 

@@ -32,7 +32,7 @@ static const struct record_header *oldest_record(const struct consumer *consumer
 /* Nothing tells where the next sound record starts, so all that the ring holds is given up. */
 static void abandon(struct consumer *consumer, struct lane_view *view)
 {
-	report_damage(consumer);
+	area_note_damage(consumer->area);
 	view->tail = view->head;
 }
 

@@ -4,21 +4,33 @@
 
 #define ESCAPE_MAX 4
 
-/* Unicode's second block of control characters, as UTF-8. */
-static bool starts_c1_control(const unsigned char *text, size_t length, size_t i)
+/* The length of the well-formed UTF-8 sequence at `text`, unless it is one of Unicode's second
+ * block of control characters; else 0. Some terminals obey those as lone bytes, too. */
+static size_t character_length(const unsigned char *text, size_t left)
 {
-	return i + 1 < length && text[i] == 0xc2 && text[i + 1] >= 0x80 && text[i + 1] < 0xa0;
+	static const uint32_t least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+	if (text[0] < 0xc0 || text[0] > 0xf4)
+		return 0;
+	size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
+	uint32_t code = text[0] & (0x7f >> length);
+	for (size_t i = 1; i < length; i++) {
+		if (i == left || (text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	bool is_surrogate = code >= 0xd800 && code < 0xe000;
+	return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
-static bool needs_escape(const unsigned char *text, size_t length, size_t i, enum escaping escaping)
+/* How many bytes of the next character are shown as they are: all, or none. */
+static size_t plain_length(const char *text, size_t left, enum escaping escaping)
 {
-	unsigned char byte = text[i];
+	unsigned char byte = *text;
 	if (byte < ' ' || byte == 0x7f)
-		return escaping != ESCAPE_TERMINAL || (byte != '\n' && byte != '\t');
+		return escaping == ESCAPE_TERMINAL && (byte == '\n' || byte == '\t');
 	if (escaping == ESCAPE_LIKE_C)
-		return byte >= 0x80 || byte == '"' || byte == '\\';
-	return byte >= 0x80 && (starts_c1_control(text, length, i) ||
-	                        (i && starts_c1_control(text, length, i - 1)));
+		return byte < 0x80 && byte != '"' && byte != '\\';
+	return byte < 0x80 ? 1 : character_length((const unsigned char *)text, left);
 }
 
 static size_t spell(unsigned char byte, char escape[ESCAPE_MAX])
@@ -36,46 +48,52 @@ static size_t spell(unsigned char byte, char escape[ESCAPE_MAX])
 	return 4;
 }
 
+/* Moves `*text` past a character, or a byte that is none, and returns the length of its spelling.
+ */
+static size_t show_next(const char **text, const char *end, enum escaping escaping,
+                        char shown[ESCAPE_MAX])
+{
+	size_t length = plain_length(*text, end - *text, escaping);
+	if (!length)
+		return spell(*(*text)++, shown);
+	for (size_t i = 0; i < length; i++)
+		shown[i] = *(*text)++;
+	return length;
+}
+
 size_t escaped_length(const char *text, size_t length, enum escaping escaping)
 {
-	size_t total = length;
-	char escape[ESCAPE_MAX];
-	for (size_t i = 0; escaping != ESCAPE_NOTHING && i < length; i++)
-		if (needs_escape((const unsigned char *)text, length, i, escaping))
-			total += spell(text[i], escape) - 1;
+	if (escaping == ESCAPE_NOTHING)
+		return length;
+	size_t total = 0;
+	char shown[ESCAPE_MAX];
+	for (const char *end = text + length; text < end;)
+		total += show_next(&text, end, escaping, shown);
 	return total;
 }
 
 void write_escaped(struct writer *writer, const char *text, size_t length, enum escaping escaping,
                    int width)
 {
-	size_t shown = escaped_length(text, length, escaping);
-	if (shown == length) {
+	size_t total = escaped_length(text, length, escaping);
+	if (total == length) {
 		write_aligned(writer, text, length, width);
 		return;
 	}
 	if (width > 0)
-		write_padding(writer, shown, width);
-	for (size_t i = 0; i < length; i++) {
-		char escape[ESCAPE_MAX];
-		if (needs_escape((const unsigned char *)text, length, i, escaping))
-			write_bytes(writer, escape, spell(text[i], escape));
-		else
-			write_bytes(writer, text + i, 1);
-	}
+		write_padding(writer, total, width);
+	char shown[ESCAPE_MAX];
+	for (const char *end = text + length; text < end;)
+		write_bytes(writer, shown, show_next(&text, end, escaping, shown));
 	if (width < 0)
-		write_padding(writer, shown, -width);
+		write_padding(writer, total, -width);
 }
 
 char *escape_controls(const char *text)
 {
 	size_t length = strlen(text);
-	char *copy = xcalloc(escaped_length(text, length, ESCAPE_CONTROLS) + 1, 1), *end = copy;
-	for (size_t i = 0; i < length; i++) {
-		if (needs_escape((const unsigned char *)text, length, i, ESCAPE_CONTROLS))
-			end += spell(text[i], end);
-		else
-			*end++ = text[i];
-	}
+	char *copy = xcalloc(escaped_length(text, length, ESCAPE_CONTROLS) + 1, 1), *next = copy;
+	for (const char *end = text + length; text < end;)
+		next += show_next(&text, end, ESCAPE_CONTROLS, next);
 	return copy;
 }

@@ -1,4 +1,5 @@
-/* Shows a target's text so that it cannot steer a terminal or break a table. */
+/* Shows a target's text so that it cannot steer a terminal or break a table. Bytes that
+ * are not UTF-8 count as control characters. */
 #pragma once
 
 #include "output/writer.h"

@@ -11,6 +11,9 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
+
+#define RING_AGAIN_NS (10 * NS_PER_MS)
 
 struct doorbell {
 	struct engine_shared *shared;
@@ -76,9 +79,15 @@ void doorbell_destroy(struct doorbell *doorbell)
 	doorbell_abandon(doorbell);
 	syscall(SYS_set_robust_list, NULL, sizeof doorbell->robust_head);
 	doorbell->is_closing = true;
-	__atomic_add_fetch(&doorbell->shared->doorbell, 1, __ATOMIC_SEQ_CST);
-	wake(&doorbell->shared->doorbell);
-	pthread_join(doorbell->listener, NULL);
+	/* One ring may go unheard: a target can put the word back as it was. */
+	struct timespec deadline;
+	do {
+		__atomic_add_fetch(&doorbell->shared->doorbell, 1, __ATOMIC_SEQ_CST);
+		wake(&doorbell->shared->doorbell);
+		int64_t due = clock_monotonic_ns() + RING_AGAIN_NS;
+		deadline = (struct timespec){ due / NS_PER_SECOND, due % NS_PER_SECOND };
+	} while (pthread_clockjoin_np(doorbell->listener, NULL, CLOCK_MONOTONIC, &deadline) ==
+	         ETIMEDOUT);
 	close(doorbell->fd);
 	free(doorbell);
 }

@@ -147,8 +147,11 @@ void lane_assign(struct thread *thread)
 
 void lane_close(const struct thread *thread)
 {
-	if (thread->lane != NO_LANE)
-		area_lane_close(thread->space->target->options.area, thread->lane);
+	struct area *area = thread->space->target->options.area;
+	if (thread->lane == NO_LANE)
+		return;
+	area_check_context(area, thread->lane, thread->lane_base);
+	area_lane_close(area, thread->lane);
 }
 
 void lane_release(struct thread *thread)

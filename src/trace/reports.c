@@ -3,35 +3,42 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 
 #include "base/cursor.h"
 
 enum {
 	LOG_SIZE = 1 << 29,
+	LOG_SHARE = 16, /* of a limit on address space */
 	RESERVE = 1 << 16,
 	STRINGS = 5
 };
 
 struct report_log {
 	size_t size;
-	char bytes[LOG_SIZE];
+	char bytes[];
 };
 
 int reports_init(struct reports *reports, struct error *err)
 {
-	void *log = mmap(NULL, sizeof *reports->log, PROT_READ | PROT_WRITE,
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	getrlimit(RLIMIT_AS, &limit);
+	size_t mapped = MIN(limit.rlim_cur / LOG_SHARE, LOG_SIZE);
+	void *log = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
 	                 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (log == MAP_FAILED)
-		return error_set_errno(err, errno, "cannot map the supervisor's log");
-	madvise(log, sizeof *reports->log, MADV_DONTDUMP);
-	*reports = (struct reports){ .log = log };
+		return error_set_errno(err, errno,
+		                       "cannot map the supervisor's log (see `ulimit -v`)");
+	madvise(log, mapped, MADV_DONTDUMP);
+	*reports = (struct reports){ .log = log, .mapped = mapped };
 	return 0;
 }
 
 void reports_deinit(struct reports *reports)
 {
 	if (reports->log)
-		munmap(reports->log, sizeof *reports->log);
+		munmap(reports->log, reports->mapped);
 }
 
 /* An entry is the report, followed by its strings. */
@@ -48,7 +55,7 @@ bool reports_post(struct reports *reports, const struct report *report)
 	struct report_log *log = reports->log;
 	struct report entry = *report;
 	size_t end = log->size + sizeof entry;
-	size_t limit = report->kind >= REPORT_READY ? LOG_SIZE : LOG_SIZE - RESERVE;
+	size_t limit = reports->mapped - sizeof *log - (report->kind >= REPORT_READY ? 0 : RESERVE);
 	for (int i = 0; i < STRINGS; i++) {
 		const char *text = *string_field(&entry, i) ? *string_field(&entry, i) : "";
 		size_t size = strlen(text) + 1;

@@ -24,7 +24,7 @@ struct report {
 
 struct reports {
 	struct report_log *log;
-	size_t read;
+	size_t mapped, read;
 };
 
 /* Before the fork. */

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -66,6 +67,7 @@ static void on_process_end(void *context, const struct process_end *end)
 	struct supervision *supervision = context;
 	struct area *area = supervision->session->area;
 	struct error err;
+	area_check(area);
 	if (!gate_is_open(&area_header(area)->engine.gate))
 		return;
 	if (end->is_named && WIFSIGNALED(end->status))
@@ -161,11 +163,12 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		return -1;
 	if (target_create(&options, &target, err) < 0)
 		return -1;
+	area_note_gate_owner(session->area);
 	if (session->request->takes_all && !options.takes_all)
 		target_inspect_all(target);
 	int result = take_processes(session, target, err);
 	if (result < 0 || serve(supervision, target, orders) == ORDER_KILL) {
-		area_header(session->area)->engine.gate.stopped = 1;
+		area_stop(session->area);
 		target_kill_commands(target);
 	}
 	target_destroy(target);
@@ -194,6 +197,14 @@ static void stand_apart(int output)
 	close(nothing);
 }
 
+/* Each traced process takes a descriptor. The commands were forked before, and keep their limit. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 int supervisor_start(struct supervisor *supervisor, struct session *session, struct error *err)
 {
 	int orders[2];
@@ -208,6 +219,7 @@ int supervisor_start(struct supervisor *supervisor, struct session *session, str
 			                                                     FIXED_PROCESS_EXIT) };
 		close(orders[0]);
 		stand_apart(session->request->output);
+		raise_descriptor_limit();
 		matcher_init(&supervision.matcher, session);
 		if (supervise(&supervision, orders[1], err) < 0)
 			report(session, REPORT_FAILED, err->message);

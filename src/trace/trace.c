@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "consume/consume.h"
+#include "output/escape.h"
 #include "output/text.h"
 #include "trace/supervisor.h"
 #include "trace/verdict.h"
@@ -57,6 +58,14 @@ static void catch_signals(const struct area *area)
 	signal(SIGPIPE, SIG_IGN);
 }
 
+/* Messages quote names that a target chose. */
+static void pass_message(void *context, const char *text)
+{
+	char *shown = escape_controls(text);
+	((struct front_end *)context)->session.request->message(shown);
+	free(shown);
+}
+
 static void read_reports(struct front_end *front)
 {
 	struct session *session = &front->session;
@@ -68,7 +77,7 @@ static void read_reports(struct front_end *front)
 			vec_push(&session->catalog.matches, report.match);
 		else if (report.kind == REPORT_NOTICE ||
 		         (report.kind == REPORT_KILLED && report.signal != ending_signal))
-			session->request->message(report.text);
+			pass_message(front, report.text);
 		else if (report.kind == REPORT_FAILED)
 			front->failure = report.text;
 		front->is_ready |= report.kind == REPORT_READY;
@@ -81,6 +90,7 @@ static void watch_supervisor(struct front_end *front)
 	bool has_exited =
 		session_has_process(&front->session) && supervisor_reap(&front->supervisor, false);
 	read_reports(front);
+	area_check(front->session.area);
 	if (has_exited && !front->has_ended && !front->failure)
 		front->failure = "the supervisor process has died; the traced processes run on, "
 				 "and fire no more probes";
@@ -92,11 +102,6 @@ static const struct probe_names *probe_names(void *context, uint32_t id)
 	if (!catalog_names(&front->session.catalog, id))
 		read_reports(front);
 	return catalog_names(&front->session.catalog, id);
-}
-
-static void pass_message(void *context, const char *text)
-{
-	((struct front_end *)context)->session.request->message(text);
 }
 
 static int open_consumer(struct front_end *front, struct error *err)
@@ -131,9 +136,26 @@ static int fire(struct front_end *front, const struct enabling *enabling, struct
 	return runner_fire(front->runner, &firing, err);
 }
 
+static bool has_failed(const struct front_end *front)
+{
+	return front->failure || area_is_damaged(front->session.area);
+}
+
+static int explain_failure(const struct front_end *front, struct error *err)
+{
+	if (area_is_damaged(front->session.area))
+		return error_set(err,
+		                 "a traced process has overwritten the trace buffers, so tracing "
+		                 "has ended; the results are incomplete and may be wrong");
+	char *shown = escape_controls(front->failure);
+	error_format(err, NULL, 0, "%s", shown);
+	free(shown);
+	return -1;
+}
+
 static bool is_over(const struct front_end *front)
 {
-	return ending_signal || front->has_ended || front->failure ||
+	return ending_signal || front->has_ended || has_failed(front) ||
 	       !gate_is_open(&area_header(front->session.area)->engine.gate) ||
 	       consumer_output_error(front->consumer);
 }
@@ -143,7 +165,7 @@ static int start_processes(struct front_end *front, struct error *err)
 {
 	if (supervisor_start(&front->supervisor, &front->session, err) < 0)
 		return -1;
-	for (watch_supervisor(front); !front->is_ready && !front->failure && !ending_signal;
+	for (watch_supervisor(front); !front->is_ready && !has_failed(front) && !ending_signal;
 	     watch_supervisor(front)) {
 		if (consumer_has_waiters(front->consumer))
 			consumer_poll(front->consumer);
@@ -152,8 +174,8 @@ static int start_processes(struct front_end *front, struct error *err)
 	vec_for_each(launch, &front->session.launches)
 		if (launch_check(launch, err) < 0)
 			return -1;
-	if (front->failure)
-		return error_set(err, "%s", front->failure);
+	if (front->failure || (has_failed(front) && !front->is_ready))
+		return explain_failure(front, err);
 	return front->is_ready ? verdict_on_matches(&front->session, err) : 0;
 }
 
@@ -215,10 +237,11 @@ static void dismiss_supervisor(struct front_end *front, enum order order)
 		waitpid(launch->pid, NULL, WNOHANG);
 }
 
-/* Losing the terminal or the reader is no reason to end somebody's program. */
+/* Losing the terminal, the reader or the buffers is no reason to end somebody's program. */
 static enum order last_order(const struct front_end *front)
 {
-	bool is_cut_off = ending_signal == SIGHUP || consumer_output_error(front->consumer);
+	bool is_cut_off = ending_signal == SIGHUP || consumer_output_error(front->consumer) ||
+	                  area_is_damaged(front->session.area);
 	return is_cut_off || front->session.script.options.on_exit == ON_EXIT_DETACH ? ORDER_DETACH
 	                                                                             : ORDER_KILL;
 }
@@ -226,7 +249,10 @@ static enum order last_order(const struct front_end *front)
 static int finish(struct front_end *front, struct error *err)
 {
 	int status = 0;
-	area_header(front->session.area)->engine.gate.stopped = 1;
+	area_stop(front->session.area);
+	/* END would have to share the buffers with whatever is writing over them. */
+	if (area_is_damaged(front->session.area))
+		dismiss_supervisor(front, last_order(front));
 	consumer_drain(front->consumer);
 	if (ending_signal)
 		text_sink_newline(front->sink);
@@ -235,8 +261,8 @@ static int finish(struct front_end *front, struct error *err)
 	dismiss_supervisor(front, last_order(front));
 	consumer_finish(front->consumer);
 	int output_error = consumer_output_error(front->consumer);
-	if (front->failure)
-		return error_set(err, "%s", front->failure);
+	if (has_failed(front))
+		return explain_failure(front, err);
 	if (output_error == EPIPE)
 		return 128 + SIGPIPE;
 	if (output_error)

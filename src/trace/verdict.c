@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "output/escape.h"
 #include "provider/provider.h"
 
 #define HOW_TO_NAME_A_PROCESS                                                                      \
@@ -49,6 +50,13 @@ int verdict_on_providers(const struct session *session, struct error *err)
 	return 0;
 }
 
+static void write_column(FILE *out, const char *name, int width)
+{
+	char *shown = escape_controls(name);
+	fprintf(out, " %*s", width, shown);
+	free(shown);
+}
+
 static int write_list(const struct session *session, struct error *err)
 {
 	FILE *out = fdopen(dup(session->request->output), "w");
@@ -59,8 +67,12 @@ static int write_list(const struct session *session, struct error *err)
 		const struct probe_names *names = catalog_names(&session->catalog, match->probe);
 		char *provider = match->pid ? xasprintf("%s%d", names->provider, match->pid)
 		                            : xstrdup(names->provider);
-		fprintf(out, "%5u %10s %17s %33s %s\n", match->probe, provider, names->module,
-		        names->function, names->name);
+		fprintf(out, "%5u", match->probe);
+		write_column(out, provider, 10);
+		write_column(out, names->module, 17);
+		write_column(out, names->function, 33);
+		write_column(out, names->name, 0);
+		fputc('\n', out);
 		free(provider);
 	}
 	bool has_failed = ferror(out);

@@ -62,8 +62,7 @@ static void scribbling_is_reported_and_survived(void **state)
 		}
 		area_lane_close(rig.area, 0);
 		consumer_finish(rig.consumer);
-		assert_non_null(
-			strstr(buffer_text(&rig.messages), "overwritten the trace buffers"));
+		assert_true(area_is_damaged(rig.area));
 		runner_destroy(runner);
 		rig_stop(state);
 	}
