@@ -83,6 +83,9 @@ class Process:
                     pids.append(int(pid))
         return pids
 
+    def send_input(self, text):
+        os.write(self._child.stdin.fileno(), text.encode())
+
     def close_input(self):
         self._child.stdin.close()
 
