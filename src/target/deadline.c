@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,17 +14,39 @@
 #include "target/lanes.h"
 #include "target/procfs.h"
 
+enum timeout_kind {
+	MILLISECONDS,
+	TIMESPEC,
+	SOCKET_OPTION
+};
+
 struct timed_call {
 	long number;
-	unsigned timeout_arg;
-	bool is_timespec; /* rather than milliseconds */
-	int result;       /* after a timeout */
+	enum timeout_kind kind;
+	int place;  /* the number of the argument, or of the option */
+	int result; /* after a timeout */
 };
 
 static const struct timed_call timed_calls[] = {
-	{ SYS_epoll_wait, 3, false, 0 },           { SYS_epoll_pwait, 3, false, 0 },
-	{ SYS_epoll_pwait2, 3, true, 0 },          { SYS_io_getevents, 4, true, 0 },
-	{ SYS_rt_sigtimedwait, 2, true, -EAGAIN }, { SYS_semtimedop, 3, true, -EAGAIN },
+	{ SYS_epoll_wait, MILLISECONDS, 3, 0 },
+	{ SYS_epoll_pwait, MILLISECONDS, 3, 0 },
+	{ SYS_epoll_pwait2, TIMESPEC, 3, 0 },
+	{ SYS_io_getevents, TIMESPEC, 4, 0 },
+	{ SYS_rt_sigtimedwait, TIMESPEC, 2, -EAGAIN },
+	{ SYS_semtimedop, TIMESPEC, 3, -EAGAIN },
+	{ SYS_accept, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN },
+	{ SYS_accept4, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN },
+	{ SYS_read, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN },
+	{ SYS_readv, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN },
+	{ SYS_recvfrom, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN },
+	{ SYS_recvmsg, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN },
+	{ SYS_recvmmsg, SOCKET_OPTION, SO_RCVTIMEO, -EAGAIN },
+	{ SYS_write, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN },
+	{ SYS_writev, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN },
+	{ SYS_sendto, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN },
+	{ SYS_sendmsg, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN },
+	{ SYS_sendmmsg, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN },
+	{ SYS_sendfile, SOCKET_OPTION, SO_SNDTIMEO, -EAGAIN },
 };
 
 static const struct timed_call *find_call(long number)
@@ -33,13 +57,48 @@ static const struct timed_call *find_call(long number)
 	return NULL;
 }
 
+/* A socket that we borrow joins our class of traffic, which only version 1 cgroups have. */
+static bool may_borrow_socket(pid_t pid)
+{
+	struct buffer own = { 0 }, other = { 0 };
+	procfs_read(getpid(), "cgroup", &own);
+	procfs_read(pid, "cgroup", &other);
+	bool may = !other.size || !memmem(other.bytes, other.size, ":net_", 5) ||
+	           (own.size == other.size && memcmp(own.bytes, other.bytes, own.size) == 0);
+	buffer_deinit(&own);
+	buffer_deinit(&other);
+	return may;
+}
+
+static int64_t read_socket_timeout(pid_t pid, int fd, int option)
+{
+	struct descriptor_facts file;
+	struct timeval timeout = { 0 };
+	if (!procfs_descriptor(pid, fd, &file) || !S_ISSOCK(file.mode) || !may_borrow_socket(pid))
+		return 0;
+	int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	if (process < 0)
+		return 0;
+	int borrowed = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+	if (borrowed >= 0) {
+		getsockopt(borrowed, SOL_SOCKET, option, &timeout, &(socklen_t){ sizeof timeout });
+		close(borrowed);
+	}
+	close(process);
+	return timeout.tv_sec > INT_MAX ? 0
+	                                : timeout.tv_sec * NS_PER_SECOND + timeout.tv_usec * 1000;
+}
+
 /* 0 if there is none to speak of. */
 static int64_t read_timeout(const struct thread *thread, const struct cpu_state *cpu,
                             const struct timed_call *call)
 {
-	uint64_t argument = cpu_syscall_arg(cpu, call->timeout_arg);
+	if (call->kind == SOCKET_OPTION)
+		return read_socket_timeout(thread->process->pid, (int)cpu_syscall_arg(cpu, 0),
+		                           call->place);
+	uint64_t argument = cpu_syscall_arg(cpu, call->place);
 	struct timespec timeout;
-	if (!call->is_timespec)
+	if (call->kind == MILLISECONDS)
 		return (int)argument < 0 ? 0 : (int)argument * NS_PER_MS;
 	if (!space_read(thread->space, argument, &timeout, sizeof timeout) ||
 	    timeout.tv_sec > INT_MAX)
@@ -172,16 +231,16 @@ void deadline_hand_back(struct thread *thread)
 		return;
 	deadline_keep(thread, &cpu);
 	const struct timed_call *call = find_call(cpu_syscall_number(&cpu));
-	if (call && thread->wait.due && is_in_c_library(thread->space, cpu_pc(&cpu))) {
+	if (call && call->kind != SOCKET_OPTION && thread->wait.due &&
+	    is_in_c_library(thread->space, cpu_pc(&cpu))) {
 		int64_t left = thread->wait.due - clock_monotonic_ns();
 		left = left > 0 ? left : 0;
 		const struct timespec timeout = { left / NS_PER_SECOND, left % NS_PER_SECOND };
 		uint64_t spare = cpu_sp(&cpu) - RED_ZONE_SIZE - sizeof timeout;
-		if (!call->is_timespec)
-			cpu_set_syscall_arg(&cpu, call->timeout_arg,
-			                    (left + NS_PER_MS - 1) / NS_PER_MS);
+		if (call->kind == MILLISECONDS)
+			cpu_set_syscall_arg(&cpu, call->place, (left + NS_PER_MS - 1) / NS_PER_MS);
 		else if (space_write(thread->space, spare, &timeout, sizeof timeout))
-			cpu_set_syscall_arg(&cpu, call->timeout_arg, spare);
+			cpu_set_syscall_arg(&cpu, call->place, spare);
 	}
 	thread_set_cpu(thread, &cpu);
 }
