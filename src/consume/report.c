@@ -26,8 +26,8 @@ static void advise(struct consumer *consumer, int shortage)
 		[DROP_RECORD] = "to lose no records, raise -x bufsize or set -x overflow=wait",
 		[DROP_AGGREGATION] =
 			"to lose no aggregation keys, raise -x aggsize or set -x overflow=wait",
-		[DROP_VARIABLE] = "to lose no array elements, raise -x dynvarsize, or assign 0 to "
-				  "those that have served",
+		[DROP_VARIABLE] = ("to lose no array elements, raise -x dynvarsize, or assign 0 to "
+		                   "those that have served"),
 		[SHORT_OF_SCRATCH] = "for more scratch space, raise -x scratchsize",
 	};
 	if (!consumer->has_advised[shortage])
