@@ -36,6 +36,7 @@ enum engine_request {
 	REQUEST_LOADER_EVENT,   /* the loader is between two objects */
 	REQUEST_SECCOMP,        /* it is about to enter a mode, with a program at an address */
 	REQUEST_TAKE_LANE_BASE, /* it is about to set the register that points to its lane */
+	REQUEST_LOCK_MEMORY,    /* it is about to call mlockall */
 };
 
 /* A thread that must leave our code before it takes a signal runs on to rt_checkpoint with

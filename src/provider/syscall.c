@@ -14,7 +14,8 @@ static bool hook_concerns(enum syscall_hook hook, int number)
 		       number == SYS_epoll_pwait2 || number == SYS_io_getevents ||
 		       number == SYS_rt_sigtimedwait || number == SYS_semtimedop;
 	case HOOK_GUARD:
-		return number == SYS_seccomp || number == SYS_prctl || number == SYS_arch_prctl;
+		return number == SYS_seccomp || number == SYS_prctl || number == SYS_arch_prctl ||
+		       number == SYS_mlockall;
 	case HOOK_WATCH_CODE:
 		return number == SYS_mmap;
 	default:

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "runtime/blob.h"
+#include "target/allowance.h"
 #include "target/control.h"
 #include "target/inject.h"
 #include "target/journal.h"
@@ -16,7 +17,6 @@
 #include "x86_64/engine/step.h"
 
 enum {
-	CODE_REGION_SIZE = 16 << 20,
 	INJECTION_CODE_OFFSET = 256,
 	PATH_OFFSET = 1024
 };
@@ -28,7 +28,7 @@ uint64_t guest_injection_code(const struct space *space)
 
 uint64_t guest_step_buffers(const struct space *space)
 {
-	return space->guest.code_region + CODE_REGION_SIZE;
+	return space->guest.code_region + area_code_size(space->target->options.area);
 }
 
 size_t guest_step_buffers_size(const struct target *target)
@@ -39,8 +39,9 @@ size_t guest_step_buffers_size(const struct target *target)
 int guest_update_code(struct space *space, struct error *err)
 {
 	const struct buffer *code = space->target->options.code;
-	if (code->size > CODE_REGION_SIZE)
-		return error_set(err, "the script's code exceeds %d MiB", CODE_REGION_SIZE >> 20);
+	size_t room = area_code_size(space->target->options.area);
+	if (code->size > room)
+		return error_set(err, "the script's code exceeds %zu KiB", room >> 10);
 	if (code->size > space->code_written &&
 	    !space_write(space, space->guest.code_region + space->code_written,
 	                 code->bytes + space->code_written, code->size - space->code_written))
@@ -54,11 +55,20 @@ static int map_region(struct thread *thread, struct error *err)
 {
 	struct space *space = thread->space;
 	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-	size_t size = PAGE + CODE_REGION_SIZE + guest_step_buffers_size(space->target);
+	const struct area *area = space->target->options.area;
+	size_t size = PAGE + area_code_size(area) + guest_step_buffers_size(space->target);
+	if (allowance_check(thread, size + area_fixed_size(area) + area_lane_size(area), err) < 0)
+		return -1;
+	uint64_t locked = allowance_locked_size(thread);
 	int64_t address = journal_map(thread, 0, size);
+	if (address > 0)
+		space->region = (struct range){ address, address + size };
+	/* Only its effect shows that a process has called mlockall(MCL_FUTURE). */
+	if ((address == -EAGAIN || allowance_locked_size(thread) > locked) &&
+	    allowance_check_locking(thread, err) < 0)
+		return -1;
 	if (address < 0)
 		return error_set_errno(err, (int)-address, "cannot map the runtime");
-	space->region = (struct range){ address, address + size };
 	space->guest.code_region = address + PAGE;
 	space->code_written = RUNTIME_OFFSET(rt_text_start);
 
@@ -115,7 +125,8 @@ static int map_area(struct thread *thread, struct error *err)
 {
 	struct space *space = thread->space;
 	const struct area *area = space->target->options.area;
-	size_t size = area_fixed_size(area) + lane_chunk_size(area, 0);
+	uint32_t lanes = lane_chunk_end(thread, 0);
+	size_t size = area_lane_offset(area, lanes);
 	int64_t address = open_area_by_path(thread, area_fd(area), size);
 	if (address == -ENOENT || address == -EACCES || address == -EPERM)
 		address = inject_watched_call(thread, RUNTIME_OFFSET(rt_receive_area), size,
@@ -126,7 +137,7 @@ static int map_area(struct thread *thread, struct error *err)
 	if (address < 0)
 		return error_set_errno(err, (int)-address, "cannot map the shared area");
 	space->guest.area = address;
-	vec_push(&space->chunks, (struct lane_chunk){ 0, address + area_fixed_size(area) });
+	vec_push(&space->chunks, (struct lane_chunk){ 0, lanes, address + area_fixed_size(area) });
 	return 0;
 }
 

@@ -1,25 +1,21 @@
 #include "target/lanes.h"
 
-#include <errno.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "runtime/blob.h"
+#include "target/allowance.h"
 #include "target/control.h"
 #include "target/inject.h"
 
 enum {
-	CHUNK_LANES = 8
+	SPARE_LANES = 7
 };
 
-static uint32_t chunk_end(const struct area *area, uint32_t first_lane)
+uint32_t lane_chunk_end(const struct thread *thread, uint32_t needed)
 {
-	uint32_t limit = area_lane_limit(area);
-	return first_lane + CHUNK_LANES < limit ? first_lane + CHUNK_LANES : limit;
-}
-
-size_t lane_chunk_size(const struct area *area, uint32_t first_lane)
-{
-	return (chunk_end(area, first_lane) - first_lane) * area_lane_size(area);
+	uint32_t limit = area_lane_limit(thread->space->target->options.area);
+	return allowance_is_limited(thread) ? needed : MIN(needed + SPARE_LANES, limit);
 }
 
 uint64_t lane_idle_base(const struct space *space)
@@ -29,65 +25,80 @@ uint64_t lane_idle_base(const struct space *space)
 
 static uint32_t first_free(const struct target *target, uint32_t lane, uint32_t end)
 {
-	for (; lane < end; lane++)
-		if (!target->lane_is_taken[lane])
-			return lane;
-	return NO_LANE;
+	const bool *found = memchr(target->lane_is_taken + lane, false, end - lane);
+	return found ? (uint32_t)(found - target->lane_is_taken) : NO_LANE;
 }
 
-static uint32_t choose_lane(const struct space *space)
+static int choose_lane(const struct space *space, uint32_t *lane, struct error *err)
 {
-	const struct area *area = space->target->options.area;
+	const struct target *target = space->target;
+	const struct area *area = target->options.area;
 	vec_for_each(chunk, &space->chunks) {
-		uint32_t lane = first_free(space->target, chunk->first_lane,
-		                           chunk_end(area, chunk->first_lane));
-		if (lane != NO_LANE)
-			return lane;
+		*lane = first_free(target, chunk->first_lane, chunk->end_lane);
+		if (*lane != NO_LANE)
+			return 0;
 	}
-	return first_free(space->target, 0, area_lane_limit(area));
+	*lane = first_free(target, 0, area_lane_limit(area));
+	if (*lane != NO_LANE)
+		return 0;
+	return error_set(err, "more than %u threads at once; %s",
+	                 area_lane_limit(area) - target->options.first_lane,
+	                 area_is_cramped(area)
+	                         ? "raise dscope's `ulimit -v`, or lower -x bufsize and -x aggsize"
+	                         : "raise -x maxthreads");
 }
 
-/* Returns the lane's address, or a negated errno. */
-static int64_t map_lane(struct thread *thread, uint32_t lane)
+/* The new chunk grows out of the last page of `before`, and for a moment the lanes between the
+ * two are mapped as well. */
+static int map_chunk(struct thread *thread, struct lane_chunk before, uint32_t lane,
+                     uint64_t *address, struct error *err)
 {
 	struct space *space = thread->space;
-	const struct area *area = space->target->options.area;
-	uint32_t first_lane = lane - lane % CHUNK_LANES;
-	size_t lane_size = area_lane_size(area);
-	struct lane_chunk nearest = { 0 };
-	vec_for_each(chunk, &space->chunks)
-		if (chunk->first_lane <= first_lane && chunk->first_lane >= nearest.first_lane)
-			nearest = *chunk;
-	if (nearest.first_lane != first_lane) {
-		int64_t address =
-			inject_call(thread, RUNTIME_OFFSET(rt_map_further), nearest.address,
-		                    (first_lane - nearest.first_lane) * lane_size,
-		                    lane_chunk_size(area, first_lane));
-		if (address < 0)
-			return address;
-		nearest = (struct lane_chunk){ first_lane, address };
-		vec_push(&space->chunks, nearest);
-	}
-	return (int64_t)(nearest.address + (lane - first_lane) * lane_size);
+	size_t lane_size = area_lane_size(space->target->options.area);
+	uint32_t end = lane_chunk_end(thread, lane + 1);
+	uint64_t source = before.address + (before.end_lane - before.first_lane) * lane_size - PAGE;
+	uint64_t skip = PAGE + (lane - before.end_lane) * lane_size,
+		 size = (end - lane) * lane_size;
+	if (space->memory < 0)
+		return error_set(err, "its memory cannot be opened; dscope takes a descriptor for "
+		                      "each process, so see `ulimit -Hn`");
+	if (allowance_check(thread, skip + size, err) < 0)
+		return -1;
+	int64_t result = inject_call(thread, RUNTIME_OFFSET(rt_map_further), source, skip, size);
+	if (result < 0)
+		return error_set_errno(err, (int)-result,
+		                       "cannot map its buffers (see -x bufsize and -x aggsize)");
+	*address = result;
+	vec_push(&space->chunks, (struct lane_chunk){ lane, end, *address });
+	return 0;
 }
 
-static void report_no_lane(struct thread *thread, int64_t failure)
+static int map_lane(struct thread *thread, uint32_t lane, uint64_t *address, struct error *err)
+{
+	const struct space *space = thread->space;
+	struct lane_chunk nearest = space->chunks.items[0];
+	vec_for_each(chunk, &space->chunks)
+		if (chunk->first_lane <= lane && chunk->end_lane > nearest.end_lane)
+			nearest = *chunk;
+	if (lane >= nearest.end_lane)
+		return map_chunk(thread, nearest, lane, address, err);
+	*address = nearest.address +
+	           (lane - nearest.first_lane) * area_lane_size(space->target->options.area);
+	return 0;
+}
+
+/* The cause is told once, and the consumer reports the count. */
+static void report_no_lane(const struct thread *thread, const struct error *err)
 {
 	struct target *target = thread->space->target;
-	if (target->told_no_lane || failure == -ESRCH)
+	struct cpu_state cpu;
+	if (!thread_get_cpu(thread, &cpu) || procfs_is_dead(thread->tid))
 		return;
+	if (!target->told_no_lane)
+		target_notice(target, "probes do not fire in thread %d, and perhaps others: %s",
+		              thread->tid, err->message);
 	target->told_no_lane = true;
-	if (failure)
-		target_notice(target,
-		              "probes do not fire in thread %d, and perhaps others: cannot map its "
-		              "buffers: %s; lower -x bufsize and -x aggsize",
-		              thread->tid, strerror((int)-failure));
-	else
-		target_notice(target,
-		              "probes do not fire in thread %d, and perhaps others: more than %u "
-		              "threads at once; raise -x maxthreads",
-		              thread->tid,
-		              area_lane_limit(target->options.area) - target->options.first_lane);
+	area_note_untraced_thread(target->options.area);
 }
 
 static void open_lane(struct thread *thread, uint32_t lane, uint64_t address)
@@ -119,17 +130,23 @@ void lane_note_open_syscall(const struct thread *thread, uint64_t pc, long numbe
 		                    (uint32_t)number);
 }
 
+static bool find_lane(struct thread *thread)
+{
+	struct error err;
+	uint32_t lane = thread->lane;
+	uint64_t address;
+	if ((lane == NO_LANE && choose_lane(thread->space, &lane, &err) < 0) ||
+	    map_lane(thread, lane, &address, &err) < 0) {
+		report_no_lane(thread, &err);
+		return false;
+	}
+	open_lane(thread, lane, address);
+	return true;
+}
+
 void lane_assign(struct thread *thread)
 {
-	bool is_wanted = !thread->process->is_unwanted;
-	uint32_t lane =
-		thread->lane == NO_LANE && is_wanted ? choose_lane(thread->space) : thread->lane;
-	int64_t address = lane == NO_LANE ? 0 : map_lane(thread, lane);
-	if (address > 0) {
-		open_lane(thread, lane, address);
-	} else {
-		if (is_wanted)
-			report_no_lane(thread, address);
+	if (thread->process->is_unwanted || !find_lane(thread)) {
 		lane_release(thread);
 		thread->lane_base = lane_idle_base(thread->space);
 	}

@@ -4,11 +4,13 @@
 
 #include "target/tracee.h"
 
-size_t lane_chunk_size(const struct area *area, uint32_t first_lane);
+/* Where a chunk ends that holds the lanes before `needed`. Spare ones save injected calls, but
+ * are not for a process whose address space is limited. */
+uint32_t lane_chunk_end(const struct thread *thread, uint32_t needed);
 uint64_t lane_idle_base(const struct space *space);
 
 /* For a held thread. One that has a lane, from before an exec, keeps it. One for which there is
- * none fires nothing, and that is reported. */
+ * none fires nothing, and is counted. */
 void lane_assign(struct thread *thread);
 /* Lets the return probe fire for a call whose entry the thread never passed. */
 void lane_note_open_syscall(const struct thread *thread, uint64_t pc, long number);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "target/allowance.h"
 #include "target/attach.h"
 #include "target/control.h"
 #include "target/deadline.h"
@@ -151,15 +152,29 @@ static void equip(struct space *space)
 		space_release(space);
 }
 
-/* The thread waits just short of a call after which we could not serve it, or would harm it. */
+static bool can_stay_traced(struct thread *thread, const struct engine_thread *engine,
+                            uint32_t request, struct error *err)
+{
+	switch (request) {
+	case REQUEST_TAKE_LANE_BASE:
+		error_format(err, NULL, 0, "it sets the GS register, which dscope needs");
+		return false;
+	case REQUEST_LOCK_MEMORY:
+		return allowance_check_locking(thread, err) == 0;
+	case REQUEST_SECCOMP:
+		return obstacle_allows_filter(thread, (unsigned)engine->request_args[0],
+		                              engine->request_args[1], err);
+	default:
+		return true;
+	}
+}
+
+/* The thread may wait just short of a call after which we could not serve it, or would harm it. */
 static void consider_release(struct thread *thread, const struct engine_thread *engine,
                              uint32_t request)
 {
 	struct error err;
-	if (request == REQUEST_TAKE_LANE_BASE)
-		error_format(&err, NULL, 0, "it sets the GS register, which dscope needs");
-	else if (obstacle_allows_filter(thread, (unsigned)engine->request_args[0],
-	                                engine->request_args[1], &err))
+	if (can_stay_traced(thread, engine, request, &err))
 		return;
 	target_notice(thread->space->target, "process %d (%s) is no longer traced: %s",
 	              thread->process->pid, thread->process->name, err.message);
@@ -176,8 +191,7 @@ static void serve_requests(struct space *space)
 			engine ? __atomic_load_n(&engine->request, __ATOMIC_ACQUIRE) : REQUEST_NONE;
 		if (request != REQUEST_NONE)
 			vec_push(&callers, *thread);
-		if (request == REQUEST_TAKE_LANE_BASE || request == REQUEST_SECCOMP)
-			consider_release(*thread, engine, request);
+		consider_release(*thread, engine, request);
 		is_settled |= request == REQUEST_LOADER_EVENT;
 		wants_scan |= request == REQUEST_LOADER_EVENT || request == REQUEST_CODE_MAPPED;
 	}

@@ -35,7 +35,7 @@ struct mapped_module {
 };
 
 struct lane_chunk {
-	uint32_t first_lane;
+	uint32_t first_lane, end_lane;
 	uint64_t address;
 };
 

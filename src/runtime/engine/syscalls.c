@@ -60,6 +60,8 @@ static void guard(struct context *context, uint32_t number, const int64_t *args)
 	int operation = (int)args[0];
 	if (number == __NR_arch_prctl && operation == ARCH_SET_GS)
 		engine_call_supervisor(REQUEST_TAKE_LANE_BASE);
+	if (number == __NR_mlockall)
+		engine_call_supervisor(REQUEST_LOCK_MEMORY);
 	if (number == __NR_prctl && operation == PR_SET_SECCOMP &&
 	    (args[1] == SECCOMP_MODE_STRICT || args[2]))
 		announce_filter(context, args[1], args[2]);
