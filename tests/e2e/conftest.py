@@ -43,6 +43,13 @@ def box(stage):
         yield sandbox
 
 
+@pytest.fixture
+def lineage(box, build):
+    """lineage("1 fork 2") is that command of programs/lineage.c."""
+    (box.directory / "plugin.so").symlink_to(build("plugin.c", "gcc -O2 -shared -fPIC"))
+    return lambda steps: [build("lineage.c"), *steps.split()]
+
+
 @pytest.fixture(scope="session")
 def reference_script():
     """reference_script("times.d") is the text of a published script, kept outside the project."""

@@ -37,6 +37,11 @@ def status_field(pid, name):
     return dict(line.split(":", 1) for line in lines)[name].strip()
 
 
+def is_alive(pid):
+    """A leader that has exited is a zombie, though its other threads run."""
+    return status_field(pid, "State")[0] != "Z" or int(status_field(pid, "Threads")) > 1
+
+
 @dataclass
 class Result:
     status: int
@@ -79,7 +84,7 @@ class Process:
         pids = []
         for pid in filter(str.isdigit, os.listdir("/proc")):
             with contextlib.suppress(ProcessLookupError, FileNotFoundError, PermissionError):
-                if os.getsid(int(pid)) == self.pid and status_field(pid, "State")[0] != "Z":
+                if os.getsid(int(pid)) == self.pid and is_alive(pid):
                     pids.append(int(pid))
         return pids
 

@@ -1,0 +1,149 @@
+"""Descendants are followed, however they are made, unless the script says not to."""
+
+import pytest
+
+from support.attach import attach, collect, detach, start_target
+
+WHO = 'pid == $target ? "target" : "other"'
+COUNT = f"""lineage*:::step {{ @[{WHO}] = count(); }}
+            lineage$target:::step {{ @["usdt"] = count(); }}
+            pid$target::work:entry {{ @["pid"] = count(); }}"""
+FOLLOW_OFF = ["-x", "follow=off"]
+
+# Steps of programs/lineage.c, and how often the target and the others then work.
+FAMILIES = {
+    "10 fork 100": (11, 100),
+    "10 fork 100 exec 1000": (11, 1100),
+    "10 fork 100 fork 1000 fork 10000": (11, 11102),
+    "10 vfork 100": (11, 100),
+    "10 vfork 100 exec 1000": (11, 1100),
+    "10 vfork 100 fork 1000": (11, 1101),
+    "10 share 100": (11, 100),
+    "10 share 100 exec 1000": (11, 1100),
+    "10 spawn 100": (11, 100),
+    "10 system 100": (11, 100),
+    "10 daemon 100": (11, 100),
+    "10 daemon 100 exec 1000": (11, 1100),
+    "10 miss 100": (110, 0),
+    "10 exec 100 exec 1000 fork 10000": (1111, 10000),
+    "10 thread 100 exec 1000": (1110, 0),
+    "10 thread 100 fork 1000 thread 10000 exec 1": (112, 11001),
+    "10 heir 100": (110, 0),
+    "10 heir 100 exec 1000": (1110, 0),
+    "10 heir 100 spawn 1000": (111, 1000),
+    "10 fork 100 heir 1000 thread 10000": (11, 11101),
+}
+
+
+def expected(in_target, in_others):
+    totals = {"target": in_target, "usdt": in_target, "pid": in_target, "other": in_others}
+    return {key: count for key, count in totals.items() if count}
+
+
+def trace_attached(box, script, command, flags=()):
+    """Attaches at the command's first "wait", and traces it to its end."""
+    target = start_target(box, *command)
+    tracer = attach(box, script, target.pid, flags=flags)
+    target.close_input()
+    trace = collect(tracer)
+    assert target.wait() == box.run(*command)
+    return trace
+
+
+@pytest.mark.parametrize("steps", FAMILIES)
+def test_command_is_followed(box, lineage, steps):
+    assert box.trace(COUNT, lineage(steps)).totals == expected(*FAMILIES[steps])
+
+
+@pytest.mark.parametrize("steps", FAMILIES)
+def test_attached_process_is_followed(box, lineage, steps):
+    trace = trace_attached(box, COUNT, lineage(f"wait {steps}"))
+    assert trace.totals == expected(*FAMILIES[steps])
+
+
+@pytest.mark.parametrize("steps", FAMILIES)
+def test_follow_off_counts_the_target_alone(box, lineage, steps):
+    trace = box.trace(COUNT, lineage(steps), flags=FOLLOW_OFF)
+    assert trace.totals == expected(FAMILIES[steps][0], 0)
+
+
+@pytest.mark.parametrize("way", ["fork", "vfork exec", "vfork fork", "share exec", "spawn",
+                                 "system", "daemon", "thread fork", "heir fork"])
+def test_follow_off_leaves_children_as_they_would_be(box, lineage, way):
+    script = COUNT + "syscall::getppid:entry { @[probefunc] = count(); }"
+    totals = box.trace(script, lineage(f"10 {way} 100 inspect"), flags=FOLLOW_OFF).totals
+    assert totals["getppid"] == totals["target"] == 10 + (2 if "thread" in way else 1)
+
+
+def test_followed_child_can_tell(box, lineage):
+    """Or the comparison above would prove nothing."""
+    command = lineage("fork inspect")
+    traced = box.trace(COUNT, command, compare=False).stdout.splitlines()
+    assert set(traced) & set(box.output(*command).splitlines()) == {"status 0x700"}
+
+
+def test_children_in_which_nothing_could_match_are_let_go(box, lineage):
+    trace = box.trace("lineage$target:::step { @ = count(); }", lineage("10 fork 100 inspect"))
+    assert trace.text.split() == ["11"]
+
+
+@pytest.mark.parametrize("way", ["fork", "spawn", "thread fork", "heir fork", "fork heir"])
+def test_library_that_a_child_loads(box, lineage, way):
+    trace = box.trace(f"plugin*:::working {{ @[{WHO}, arg0] = count(); }}",
+                      lineage(f"plugin {way} plugin plugin"), flags=["-Z"])
+    assert trace.totals == {"target 0": 1, "target 1": 1, "other 0": 2, "other 1": 2}
+
+
+@pytest.mark.parametrize("before, in_target, in_others", [
+    ("fork", 1, 100),
+    ("spawn fork", 1, 101),
+    ("thread fork", 2, 100),
+    ("heir", 100, 0),
+    ("heir fork", 1, 100),
+    ("fork heir", 1, 100),
+])
+def test_family_that_exists_before_the_attach(box, lineage, before, in_target, in_others):
+    trace = trace_attached(box, COUNT, lineage(f"10 {before} 10 wait 100"))
+    assert trace.totals == expected(in_target, in_others)
+
+
+def test_follow_off_leaves_existing_children_alone(box, lineage):
+    trace = trace_attached(box, COUNT, lineage("fork wait 100 inspect"), FOLLOW_OFF)
+    assert trace.totals == expected(1, 0)
+
+
+@pytest.mark.parametrize("way", ["fork", "spawn", "daemon", "fork exec", "heir"])
+def test_detach_restores_descendants(box, lineage, way):
+    command = lineage(f"wait {way} 100 wait inspect")
+    target = start_target(box, *command)
+    tracer = attach(box, COUNT, target.pid)
+    target.send_input("\n")
+    target.wait_for_output("ready\nready\n")
+    assert detach(tracer).totals == (expected(100, 0) if way == "heir" else expected(0, 100))
+    target.close_input()
+    assert target.wait() == box.run(*command)
+
+
+def test_child_that_outlives_the_command_is_restored(box, lineage):
+    command = lineage("10 orphan wait inspect")
+    tracer = box.start_trace(COUNT, command)
+    assert tracer.wait_for_leader() == 0
+    tracer.close_input()
+    trace = box.finish_trace(tracer)
+    assert (trace.totals, trace.stdout) == (expected(10, 0), box.output(*command))
+
+
+@pytest.mark.parametrize("last_line, in_target, in_others", [('exec "$@"', 11, 100),
+                                                             ('"$@"; exit', 0, 111)])
+def test_wrapper_script(box, lineage, last_line, in_target, in_others):
+    box.write("wrapper", f"#!/usr/bin/env sh\necho $(basename $1)\n{last_line}\n", 0o755)
+    trace = box.trace(COUNT, ["./wrapper", *lineage("10 fork 100")], flags=["-Z"])
+    assert trace.totals == expected(in_target, in_others)
+
+
+def test_process_keeps_its_id_and_changes_its_name_through_exec(box, lineage):
+    trace = box.trace("""syscall::execve:entry, proc:::exit {
+                             printf("%s %s ", probename, execname);
+                             printf("%d %d\\n", pid == $target, tid == pid);
+                         }""", ["env", *lineage("thread exec 1")])
+    assert trace.lines == ["entry env 1 1", "entry lineage 1 0", "exit lineage 1 1"]
