@@ -15,7 +15,7 @@ struct file_key {
 
 /* It keeps the file open, so no other can take its inode. */
 struct known_file {
-	struct module_file file; /* first; without an image if the file is of no use */
+	struct module_file file; /* first */
 	struct file_key key;
 	char *name;
 };
@@ -67,7 +67,11 @@ static int open_mapped_file(pid_t tid, const struct mapping *mapping, const uint
 		tid, xasprintf("map_files/%" PRIx64 "-%" PRIx64, mapping->start, mapping->end),
 		page);
 	if (fd < 0)
-		fd = open_if_same(tid, xasprintf("root%s", mapping->path), page);
+		fd = open_if_same(
+			tid, xasprintf("root%s", procfs_path_from_root(tid, mapping->path)), page);
+	/* It may have been loaded before a chroot. */
+	if (fd < 0)
+		fd = open_if_same(getpid(), xasprintf("root%s", mapping->path), page);
 	if (fd < 0)
 		fd = open_if_same(tid, xstrdup("exe"), page);
 	return fd;
@@ -101,31 +105,35 @@ static int load_file(pid_t tid, const struct mapping *mapping, const uint8_t *pa
 	if (fd < 0)
 		return error_set(err, "the file has been deleted or replaced, or may not be read");
 	char *root = xasprintf("/proc/%d/root", tid);
-	int result = image_create(fd, path, root, image, err);
+	int result = image_create(fd, procfs_path_from_root(tid, path), root, image, err);
 	free(root);
 	close(fd);
 	return result;
 }
 
+/* A failure is not remembered: this process may have died, or another may have a way to the file.
+ */
 static struct known_file *load(const struct thread *thread, const struct mapping *first)
 {
 	uint8_t page[PAGE];
 	if (!space_read(thread->space, first->start, page, sizeof page) ||
 	    memcmp(page, ELFMAG, SELFMAG) != 0)
 		return NULL;
-	struct known_file *known = xcalloc(1, sizeof *known);
+	struct known_file *known = NULL;
 	struct image *image;
 	struct error err;
 	char *path = path_of(first);
-	known->key = (struct file_key){ first->device, first->inode };
-	known->name = xstrdup(basename(path));
 	if ((is_vdso(first) ? load_vdso(thread->space, first, path, &image, &err)
-	                    : load_file(thread->tid, first, page, path, &image, &err)) == 0)
-		known->file = (struct module_file){ image, patch_module_create(image) };
-	else if (!procfs_is_dead(thread->tid))
+	                    : load_file(thread->tid, first, page, path, &image, &err)) == 0) {
+		known = xcalloc(1, sizeof *known);
+		*known = (struct known_file){ { image, patch_module_create(image) },
+			                      { first->device, first->inode },
+			                      xstrdup(basename(path)) };
+		map_put(&thread->space->target->files, &known->key, sizeof known->key, known);
+	} else if (!procfs_is_dead(thread->tid)) {
 		target_notice(thread->space->target, "no probes in %s: %s", path, err.message);
+	}
 	free(path);
-	map_put(&thread->space->target->files, &known->key, sizeof known->key, known);
 	return known;
 }
 
@@ -159,7 +167,7 @@ bool files_find_module(const struct thread *thread, const struct mappings *mappi
 	const struct mapping *first = known ? NULL : first_page(mappings, mapping);
 	if (first)
 		known = load(thread, first);
-	if (!known || !known->file.image)
+	if (!known)
 		return false;
 	*module = (struct module){ .file = &known->file, .name = known->name };
 	return image_load_bias(known->file.image, mapping->start, mapping->offset, true,
@@ -171,10 +179,8 @@ void files_close_all(struct target *target)
 {
 	map_for_each(entry, &target->files) {
 		struct known_file *known = entry->value;
-		if (known->file.image) {
-			patch_module_destroy(known->file.code);
-			image_destroy(known->file.image);
-		}
+		patch_module_destroy(known->file.code);
+		image_destroy(known->file.image);
 		free(known->name);
 		free(known);
 	}

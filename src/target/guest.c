@@ -1,6 +1,7 @@
 #include "target/guest.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -18,7 +19,8 @@
 
 enum {
 	INJECTION_CODE_OFFSET = 256,
-	PATH_OFFSET = 1024
+	PATH_OFFSET = 1024,
+	ANY_THREAD_PIDFD = O_EXCL /* PIDFD_THREAD, which older headers lack */
 };
 
 uint64_t guest_injection_code(const struct space *space)
@@ -111,7 +113,10 @@ static void hand_area_over(struct thread *thread, const struct cpu_state *cpu)
 {
 	if (cpu_syscall_number(cpu) != SYS_recvmsg || cpu_syscall_result(cpu) != -ENOSYS)
 		return;
-	int process = (int)syscall(SYS_pidfd_open, thread->process->pid, 0);
+	/* A leader that has exited has no descriptors; since Linux 6.9 any thread can be named. */
+	int process = (int)syscall(SYS_pidfd_open, thread->tid, ANY_THREAD_PIDFD);
+	if (process < 0)
+		process = (int)syscall(SYS_pidfd_open, thread->process->pid, 0);
 	int socket = (int)syscall(SYS_pidfd_getfd, process, (int)cpu_syscall_arg(cpu, 5), 0);
 	if (socket >= 0) {
 		send_descriptor(socket, area_fd(thread->space->target->options.area));

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -62,6 +63,31 @@ static bool read_number(pid_t pid, const char *file, const char *field, int base
 bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value)
 {
 	return read_number(pid, "status", field, base, value);
+}
+
+bool procfs_has_our_ids(void)
+{
+	struct buffer text = { 0 };
+	int fd = open("/proc/self/status", O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	buffer_read_all(&text, fd);
+	close(fd);
+	/* One id for each namespace from that of /proc down to ours; none without namespaces. */
+	char *ids = find_field(&text, "NSpid");
+	bool is_ours = !ids || (strtol(ids, &ids, 10) == getpid() && *ids == '\n');
+	buffer_deinit(&text);
+	return is_ours;
+}
+
+const char *procfs_path_from_root(pid_t pid, const char *path)
+{
+	char root[PATH_MAX], *link = xasprintf("/proc/%d/root", pid);
+	ssize_t length = readlink(link, root, sizeof root);
+	free(link);
+	bool is_inside =
+		length > 1 && strncmp(path, root, (size_t)length) == 0 && path[length] == '/';
+	return is_inside ? path + length : path;
 }
 
 bool procfs_is_dead(pid_t tid)

@@ -8,6 +8,9 @@
 #include "base/buffer.h"
 #include "base/vec.h"
 
+/* If it was mounted for another PID namespace, our ids name other processes in it. */
+bool procfs_has_our_ids(void);
+
 /* Close-on-exec; -1 with errno set. */
 int procfs_open(pid_t pid, const char *name, int flags);
 int procfs_read(pid_t pid, const char *name, struct buffer *out);
@@ -17,6 +20,8 @@ void procfs_name(pid_t pid, char *name, size_t size);
 /* A number from the status file, such as "SigCgt" in base 16. */
 bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value);
 bool procfs_is_dead(pid_t tid);
+/* A path from the maps file as the process itself would write it, which differs after chroot. */
+const char *procfs_path_from_root(pid_t pid, const char *path);
 
 typedef VEC(pid_t) pid_list;
 

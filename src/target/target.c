@@ -30,6 +30,9 @@ enum {
 int target_create(const struct target_options *options, struct target **out, struct error *err)
 {
 	sigset_t child;
+	if (!procfs_has_our_ids())
+		return error_set(err, "/proc does not show this PID namespace; mount one that "
+		                      "does, as unshare --mount-proc would");
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &child, NULL);
