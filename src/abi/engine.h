@@ -32,12 +32,26 @@ struct engine_shared {
 /* Why a thread rang the doorbell. */
 enum engine_request {
 	REQUEST_NONE,
-	REQUEST_CODE_MAPPED,    /* it mapped a file's code; the file's data may not be there yet */
-	REQUEST_LOADER_EVENT,   /* the loader is between two objects */
-	REQUEST_SECCOMP,        /* it is about to enter a mode, with a program at an address */
-	REQUEST_TAKE_LANE_BASE, /* it is about to set the register that points to its lane */
-	REQUEST_LOCK_MEMORY,    /* it is about to call mlockall */
+	REQUEST_CODE_MAPPED,  /* it mapped a file's code; the file's data may not be there yet */
+	REQUEST_LOADER_EVENT, /* the loader is between two objects */
+	REQUEST_GUARD,        /* it is about to do a guarded act */
 };
+
+/* After these we might not be able to serve a process, or would harm it. */
+enum guarded_act {
+	ACT_EXEC,           /* a directory's descriptor, and the address of a name */
+	ACT_INSTALL_FILTER, /* the address of a struct sock_fprog */
+	ACT_ENTER_STRICT_MODE,
+	ACT_TAKE_LANE_BASE,
+	ACT_ENABLE_SHADOW_STACK,
+	ACT_DISPATCH_CALLS,
+	ACT_FORBID_CLOCK,
+	ACT_CLOSE_MEMORY,
+	ACT_LOCK_MEMORY,
+};
+
+/* With this for `how`, rt_sigprocmask reads the mask and then fails. */
+#define SIGNAL_MASK_NO_ACTION (-1)
 
 /* A thread that must leave our code before it takes a signal runs on to rt_checkpoint with
  * signals blocked. It unblocks them itself there, so it needs no living supervisor. */
@@ -67,7 +81,9 @@ struct engine_thread {
 	uint64_t saved[16]; /* the program's registers during a firing */
 	uint64_t frame;
 	uint64_t syscall_resume;
-	uint64_t request_args[2];
+	uint64_t act_args[2];
+	uint32_t act;        /* enum guarded_act */
+	uint32_t is_muted;   /* no system call probe fires in it */
 	uint64_t wait_began; /* on the clock of `timestamp` */
 	uint32_t wait_site;
 	uint32_t is_descendant; /* it runs code that was patched for another process */

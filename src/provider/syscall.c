@@ -15,7 +15,7 @@ static bool hook_concerns(enum syscall_hook hook, int number)
 		       number == SYS_rt_sigtimedwait || number == SYS_semtimedop;
 	case HOOK_GUARD:
 		return number == SYS_seccomp || number == SYS_prctl || number == SYS_arch_prctl ||
-		       number == SYS_mlockall;
+		       number == SYS_mlockall || number == SYS_execve || number == SYS_execveat;
 	case HOOK_WATCH_CODE:
 		return number == SYS_mmap;
 	default:

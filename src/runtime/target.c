@@ -41,23 +41,35 @@ static uint64_t left_in_page(uint64_t address)
 	return PAGE_BYTES - address % PAGE_BYTES;
 }
 
-static bool read_by_kernel(struct context *context, void *to, uint64_t address, uint64_t size)
+static bool read_remote(struct context *context, void *to, uint64_t address, uint64_t size)
 {
-	const struct runtime_state *state = &context->runtime;
-	/* The thread's own id, because the process's stops working when its first thread ends; and
-	 * asked for, because the context has it as the tracer's PID namespace numbers it. */
-	long pid =
-		state->in_tracer ? state->remote_pid : raw_syscall(__NR_gettid, 0, 0, 0, 0, 0, 0);
-	uint64_t mark = mark_of(address); /* before the read, so that a change meanwhile voids it */
+	long pid = context->runtime.remote_pid;
 	struct kernel_iovec local = { (uint64_t)to, size }, remote = { address, size };
 	long result =
 		pid ? raw_syscall(__NR_process_vm_readv, pid, (long)&local, 1, (long)&remote, 1, 0)
 		    : -ESRCH;
 	if (result == -EPERM || result == -ENOSYS)
 		return raise_fault(context, FAULT_READ_DENIED, address);
-	if (result != (long)size)
+	return result == (long)size || raise_fault(context, FAULT_BAD_ADDRESS, address);
+}
+
+/* Seccomp filters often deny process_vm_readv, but hardly ever this, which we need anyway. */
+static bool kernel_can_read(uint64_t address)
+{
+	const uint64_t size = sizeof(uint64_t);
+	return raw_syscall(__NR_rt_sigprocmask, SIGNAL_MASK_NO_ACTION, (long)(address & -size), 0,
+	                   size, 0, 0) == -EINVAL;
+}
+
+/* Within one page. */
+static bool read_unknown(struct context *context, void *to, uint64_t address, uint64_t size)
+{
+	if (context->runtime.in_tracer)
+		return read_remote(context, to, address, size);
+	uint64_t mark = mark_of(address); /* before the read, so that a change meanwhile voids it */
+	if (!kernel_can_read(address) || load_bytes(to, address, size) < 0)
 		return raise_fault(context, FAULT_BAD_ADDRESS, address);
-	if (!state->in_tracer && !(address >> ADDRESS_BITS))
+	if (!(address >> ADDRESS_BITS))
 		shared_store(*slot_of(address), mark);
 	return true;
 }
@@ -69,7 +81,7 @@ bool target_read(struct context *context, void *to, uint64_t address, uint64_t s
 		uint64_t part = smaller(size - done, left_in_page(from));
 		char *into = (char *)to + done;
 		if (!(page_is_known(from) && load_bytes(into, from, part) >= 0) &&
-		    !read_by_kernel(context, into, from, part))
+		    !read_unknown(context, into, from, part))
 			return false;
 		done += part;
 	}

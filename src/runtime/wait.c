@@ -108,7 +108,9 @@ static OUT_OF_LINE bool lock_contended(struct context *context, struct array_tab
 			return false;
 		}
 		struct kernel_time pause = { 0, LOCK_SLEEP_NS };
-		raw_syscall(__NR_nanosleep, (long)&pause, 0, 0, 0, 0, 0);
+		/* Not nanosleep: each kind of call is one more that a seccomp filter must allow. */
+		const uint32_t never_woken = 0;
+		raw_syscall(__NR_futex, (long)&never_woken, FUTEX_WAIT, 0, (long)&pause, 0, 0);
 	}
 }
 

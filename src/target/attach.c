@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "target/control.h"
@@ -45,7 +44,7 @@ static int seize_threads(struct process *process, struct space *space, struct er
 struct process *attach_process(struct target *target, pid_t pid, struct error *err)
 {
 	pid_t tid = procfs_live_thread(pid);
-	if (obstacle_check(pid, err) < 0)
+	if (obstacle_check(pid, target->options.trusts_filters, err) < 0)
 		return NULL;
 	struct process *process = process_create(target, pid);
 	struct space *space = space_create(target, tid ? tid : pid);
@@ -72,16 +71,6 @@ static bool is_traced(const struct target *target, pid_t pid)
 		if ((*process)->pid == pid && (*process)->threads)
 			return true;
 	return false;
-}
-
-static bool is_a_dscope(pid_t pid)
-{
-	struct stat own, other;
-	char *path = xasprintf("/proc/%d/exe", pid);
-	bool is_same = stat("/proc/self/exe", &own) == 0 && stat(path, &other) == 0 &&
-	               own.st_dev == other.st_dev && own.st_ino == other.st_ino;
-	free(path);
-	return is_same;
 }
 
 /* A process is tried again only once it has changed: by exec, by dlopen, or by being another. */
@@ -120,7 +109,7 @@ void attach_descendants(struct target *target)
 		procfs_processes(&pids);
 		vec_for_each(pid, &pids)
 			if (!is_traced(target, *pid) && procfs_facts(*pid, &facts) &&
-			    is_traced(target, facts.parent) && !is_a_dscope(*pid) &&
+			    is_traced(target, facts.parent) && !obstacle_is_a_dscope(*pid) &&
 			    has_changed(target, *pid, 1))
 				has_attached |= attach_or_report(target, *pid);
 		vec_deinit(&pids);
@@ -157,8 +146,8 @@ void attach_matching(struct target *target, bool attaches)
 		if (!is_traced(target, *pid) && procfs_facts(*pid, &facts) && facts.mapped_size &&
 		    has_changed(target, *pid,
 		                facts.start_time ^ facts.mapped_size << 16 ^ facts.stack_start) &&
-		    is_users_own(*pid) && !is_a_dscope(*pid) && scan_finds_match(target, *pid) &&
-		    attaches)
+		    is_users_own(*pid) && !obstacle_is_a_dscope(*pid) &&
+		    scan_finds_match(target, *pid) && attaches)
 			attach_or_report(target, *pid);
 	vec_deinit(&pids);
 }

@@ -78,6 +78,7 @@ static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 		process = process_create(target, tid);
 		process->is_descendant = true;
 		process->waits = parent->process->waits;
+		process->filters = parent->process->filters;
 		process->is_unwanted = !target->options.follows;
 	}
 	if (!(flags & CLONE_VM)) {
@@ -135,8 +136,12 @@ static void begin_exit(struct thread *thread, int status)
 		return;
 	thread->state = THREAD_EXITING;
 	if (--process->live_threads == 0) {
-		const struct process_end end = { process->pid,  thread->tid,       thread->lane,
-			                         process->name, process->is_named, status };
+		const struct process_end end = { process->pid,
+			                         thread->tid,
+			                         process->is_unwanted ? NO_LANE : thread->lane,
+			                         process->name,
+			                         process->is_named,
+			                         status };
 		lane_close(thread);
 		hooks->ending(hooks->context, &end);
 	}

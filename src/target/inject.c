@@ -5,6 +5,7 @@
 
 #include "runtime/blob.h"
 #include "target/control.h"
+#include "target/filter.h"
 #include "target/guest.h"
 #include "target/procfs.h"
 
@@ -115,6 +116,8 @@ static int64_t inject_at(struct thread *thread, const struct injection *injectio
 	struct injection_code code;
 	if (!thread_get_cpu(thread, &cpu))
 		return -ESRCH;
+	if (!filter_lets_inject(thread))
+		return -EPERM;
 	uint64_t mask = thread_get_mask(thread);
 	injection_code_init(&code, injection, address, &cpu, mask);
 	int64_t result = -ESRCH;

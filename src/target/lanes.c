@@ -92,7 +92,8 @@ static void report_no_lane(const struct thread *thread, const struct error *err)
 {
 	struct target *target = thread->space->target;
 	struct cpu_state cpu;
-	if (!thread_get_cpu(thread, &cpu) || procfs_is_dead(thread->tid))
+	if (thread->process->is_unwanted || !thread_get_cpu(thread, &cpu) ||
+	    procfs_is_dead(thread->tid))
 		return;
 	if (!target->told_no_lane)
 		target_notice(target, "probes do not fire in thread %d, and perhaps others: %s",
@@ -120,6 +121,8 @@ static void open_lane(struct thread *thread, uint32_t lane, uint64_t address)
 	target->lane_is_taken[lane] = true;
 	thread->lane = lane;
 	thread->lane_base = address + area_gs_offset(area);
+	/* An unwanted child has a lane only so that its exec is foreseen. */
+	lane_engine(thread)->is_muted = thread->process->is_unwanted;
 	lane_engine(thread)->is_descendant = thread->process->is_descendant;
 }
 
@@ -146,7 +149,7 @@ static bool find_lane(struct thread *thread)
 
 void lane_assign(struct thread *thread)
 {
-	if (thread->process->is_unwanted || !find_lane(thread)) {
+	if (!find_lane(thread)) {
 		lane_release(thread);
 		thread->lane_base = lane_idle_base(thread->space);
 	}

@@ -6,12 +6,13 @@
 
 #include "target/tracee.h"
 
+/* Whether its modules can be listed. */
+int obstacle_check_readable(pid_t pid, struct error *err);
 /* Before attaching. */
-int obstacle_check(pid_t pid, struct error *err);
+int obstacle_check(pid_t pid, bool trusts_filters, struct error *err);
 /* After ptrace has failed with `failure`. Returns -1. */
 int obstacle_explain_refusal(pid_t tid, int failure, struct error *err);
+/* Before the runtime is put into a space, for one of its threads. All are held. */
+int obstacle_check_held(const struct thread *thread, struct error *err);
 
-/* Before a thread calls seccomp() or prctl(PR_SET_SECCOMP): whether it can still be traced
- * afterwards. `program_address` is that of the struct sock_fprog. */
-bool obstacle_allows_filter(const struct thread *thread, unsigned mode, uint64_t program_address,
-                            struct error *err);
+bool obstacle_is_a_dscope(pid_t pid);

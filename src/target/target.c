@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "target/allowance.h"
 #include "target/attach.h"
 #include "target/control.h"
 #include "target/deadline.h"
 #include "target/doorbell.h"
 #include "target/events.h"
 #include "target/files.h"
+#include "target/guard.h"
 #include "target/guest.h"
 #include "target/lanes.h"
 #include "target/obstacle.h"
@@ -68,6 +68,13 @@ int target_add_command(struct target *target, pid_t pid, struct error *err)
 	return 0;
 }
 
+int target_check_process(const struct target *target, pid_t pid, struct error *err)
+{
+	if (obstacle_check(pid, target->options.trusts_filters, err) < 0)
+		return error_wrap(err, "cannot trace process %d: ", pid);
+	return 0;
+}
+
 int target_add_process(struct target *target, pid_t pid, struct error *err)
 {
 	/* It may be the child of one that was named before it, and have been forked just now. */
@@ -82,7 +89,7 @@ int target_add_process(struct target *target, pid_t pid, struct error *err)
 
 int target_inspect(struct target *target, pid_t pid, struct error *err)
 {
-	if (obstacle_check(pid, err) < 0)
+	if (obstacle_check_readable(pid, err) < 0)
 		return error_wrap(err, "cannot trace process %d: ", pid);
 	scan_finds_match(target, pid);
 	return 0;
@@ -139,7 +146,8 @@ static void equip(struct space *space)
 	struct thread *thread = space_held_thread(space);
 	if (!thread)
 		return;
-	if (restore_leftovers(space, &err) < 0 || guest_install(thread, &err) < 0) {
+	if (obstacle_check_held(thread, &err) < 0 || restore_leftovers(space, &err) < 0 ||
+	    guest_install(thread, &err) < 0) {
 		give_up_on(thread, &err);
 		return;
 	}
@@ -155,46 +163,21 @@ static void equip(struct space *space)
 		space_release(space);
 }
 
-static bool can_stay_traced(struct thread *thread, const struct engine_thread *engine,
-                            uint32_t request, struct error *err)
-{
-	switch (request) {
-	case REQUEST_TAKE_LANE_BASE:
-		error_format(err, NULL, 0, "it sets the GS register, which dscope needs");
-		return false;
-	case REQUEST_LOCK_MEMORY:
-		return allowance_check_locking(thread, err) == 0;
-	case REQUEST_SECCOMP:
-		return obstacle_allows_filter(thread, (unsigned)engine->request_args[0],
-		                              engine->request_args[1], err);
-	default:
-		return true;
-	}
-}
-
-/* The thread may wait just short of a call after which we could not serve it, or would harm it. */
-static void consider_release(struct thread *thread, const struct engine_thread *engine,
-                             uint32_t request)
-{
-	struct error err;
-	if (can_stay_traced(thread, engine, request, &err))
-		return;
-	target_notice(thread->space->target, "process %d (%s) is no longer traced: %s",
-	              thread->process->pid, thread->process->name, err.message);
-	thread->space->wants_release = true;
-}
+struct caller {
+	struct thread *thread;
+	uint32_t request;
+};
 
 static void serve_requests(struct space *space)
 {
-	VEC(struct thread *) callers = { 0 };
+	VEC(struct caller) callers = { 0 };
 	bool wants_scan = false, is_settled = false;
 	vec_for_each(thread, &space->threads) {
 		const struct engine_thread *engine = lane_engine(*thread);
 		uint32_t request =
 			engine ? __atomic_load_n(&engine->request, __ATOMIC_ACQUIRE) : REQUEST_NONE;
 		if (request != REQUEST_NONE)
-			vec_push(&callers, *thread);
-		consider_release(*thread, engine, request);
+			vec_push(&callers, (struct caller){ *thread, request });
 		is_settled |= request == REQUEST_LOADER_EVENT;
 		wants_scan |= request == REQUEST_LOADER_EVENT || request == REQUEST_CODE_MAPPED;
 	}
@@ -202,9 +185,12 @@ static void serve_requests(struct space *space)
 		scan_modules(space, is_settled);
 	if (is_settled)
 		note_if_started(space);
-	vec_for_each(thread, &callers)
-		if ((*thread)->lane != NO_LANE && !space->wants_release)
-			doorbell_answer(lane_engine(*thread));
+	vec_for_each(caller, &callers)
+		if (caller->request == REQUEST_GUARD && caller->thread->lane != NO_LANE)
+			guard_serve(caller->thread);
+	vec_for_each(caller, &callers)
+		if (caller->thread->lane != NO_LANE && !space->wants_release)
+			doorbell_answer(lane_engine(caller->thread));
 	vec_deinit(&callers);
 }
 

@@ -66,8 +66,9 @@ struct target_options {
 	const struct syscall_action *syscalls;
 	/* For room in a full ring, rather than drop; each with its descendants. */
 	bool commands_wait, others_wait;
-	bool follows;   /* children */
-	bool takes_all; /* of the user's processes that match, now and later */
+	bool follows;        /* children */
+	bool takes_all;      /* of the user's processes that match, now and later */
+	bool trusts_filters; /* of seccomp, where they cannot be read */
 	struct target_hooks hooks;
 };
 
@@ -80,6 +81,8 @@ int target_create(const struct target_options *options, struct target **out, str
  * and then waits for target_start_commands. */
 int target_add_command(struct target *target, pid_t pid, struct error *err);
 void target_start_commands(struct target *target);
+/* Whether anything is known to stand in the way of target_add_process. */
+int target_check_process(const struct target *target, pid_t pid, struct error *err);
 /* Attaches to a running process. It is armed before TARGET_READY, with its descendants. */
 int target_add_process(struct target *target, pid_t pid, struct error *err);
 /* Passes the modules of a process to the `matches` hook, and leaves the process alone. */

@@ -170,3 +170,10 @@ void target_notice(struct target *target, const char *format, ...)
 	va_end(args);
 	target->options.hooks.notice(target->options.hooks.context, text);
 }
+
+void process_report_release(const struct thread *thread, const char *reason)
+{
+	if (!thread->process->is_unwanted)
+		target_notice(thread->space->target, "process %d (%s) is no longer traced: %s",
+		              thread->process->pid, thread->process->name, reason);
+}

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "base/map.h"
+#include "target/own_calls.h"
 #include "target/procfs.h"
 #include "target/target.h"
 #include "x86_64/engine/cpu.h"
@@ -59,9 +60,17 @@ struct space {
 	bool awaits_start; /* held until target_start_commands */
 };
 
+/* What is known of a process's seccomp filters. Children inherit it, and exec keeps it. */
+struct filters {
+	uint32_t count;
+	struct bans bans;
+	bool are_too_strict; /* nothing may be injected */
+};
+
 struct process {
 	pid_t pid;
 	char name[EXECNAME_MAX + 1];
+	struct filters filters;
 	unsigned threads;
 	unsigned live_threads; /* those that have not begun to exit */
 	bool is_named;         /* by the user, rather than found */
@@ -150,6 +159,9 @@ void thread_move(struct thread *thread, struct space *space);
 void thread_rename(struct thread *thread, pid_t tid);
 /* It is no longer ours: dead or detached. */
 void thread_forget(struct thread *thread);
+
+/* Says that the thread's process is no longer traced, and why. */
+void process_report_release(const struct thread *thread, const char *reason);
 
 /* Frees what is gone. */
 void target_sweep(struct target *target);

@@ -110,6 +110,7 @@ static void add_point(void *context, const struct probe_point *point)
 		clause_list_add(&find_point(search, point, id)->clauses, description);
 	place->clause = clause;
 	if (place->descendant_clause != clause &&
+	    search->matcher->session->script.options.follow != FOLLOW_OFF &&
 	    provider_matches_any_pid(description->pattern->provider, point->names.provider)) {
 		clause_list_add(&find_point(search, point, id)->descendant_clauses, description);
 		place->descendant_clause = clause;

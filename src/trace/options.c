@@ -52,6 +52,8 @@ static const struct option table[] = {
 	{ "quiet", OPTION_FLAG, FIELD(quiet), NULL, "as -q", 0 },
 	{ "scratchsize", OPTION_SIZE, FIELD(scratch_size), "SIZE",
 	  "room for alloca() and copyin() in one firing (64k)", 1 << 30 },
+	{ "seccomp", OPTION_CHOICE, FIELD(seccomp), "refuse|trust",
+	  "a process whose filter cannot be read, and may kill it (refuse)", 0 },
 	{ "strsize", OPTION_SIZE, FIELD(string_size), "SIZE", "the longest string (256)", 1 << 30 },
 	{ "switchrate", OPTION_INTERVAL, FIELD(switch_interval), "RATE",
 	  "how often output appears, at least (20hz)", 0 },

@@ -24,6 +24,12 @@ enum follow_policy {
 	FOLLOW_OFF
 };
 
+enum seccomp_policy {
+	SECCOMP_BY_DEFAULT,
+	SECCOMP_REFUSE,
+	SECCOMP_TRUST
+};
+
 /* A zeroed one holds the defaults. */
 struct options {
 	bool quiet, allows_no_match, error_tags, default_arguments, allows_unused_arguments;
@@ -32,6 +38,7 @@ struct options {
 	int64_t switch_interval;
 	int overflow; /* enum overflow_policy */
 	int follow;   /* enum follow_policy */
+	int seccomp;  /* enum seccomp_policy */
 	int on_exit;  /* enum exit_policy */
 };
 

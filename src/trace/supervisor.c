@@ -104,6 +104,9 @@ static int take_processes(struct session *session, struct target *target, struct
 {
 	bool is_run = session->request->mode == TRACE_RUN;
 	vec_for_each(pid, &session->pids)
+		if (is_run && target_check_process(target, *pid, err) < 0)
+			return -1;
+	vec_for_each(pid, &session->pids)
 		if ((is_run ? target_add_process : target_inspect)(target, *pid, err) < 0)
 			return -1;
 	vec_for_each(launch, &session->launches)
@@ -155,6 +158,7 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		.follows = session->script.options.follow != FOLLOW_OFF &&
 		           session_concerns_others(session),
 		.takes_all = session->request->takes_all && session->request->mode == TRACE_RUN,
+		.trusts_filters = session->script.options.seccomp == SECCOMP_TRUST,
 		.hooks = { supervision, plan, matches, on_process_end, notice },
 	};
 	struct target *target;

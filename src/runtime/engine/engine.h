@@ -13,6 +13,9 @@ struct context *engine_context(void);
 /* Waits until the supervisor has served the request, or has died. */
 void engine_call_supervisor(enum engine_request request);
 
+/* Calls the supervisor if the system call that is about to be made is a guarded act. */
+void engine_guard(uint32_t number, const int64_t *args);
+
 /* A firing function, for the site at the loader's debug hook. */
 void rt_loader_event(void);
 

@@ -1,9 +1,6 @@
 /* Fires the syscall provider's probes, and the engine's hooks. The call's number is looked up
  * here rather than when patching, since one instruction may make any call. */
-#include <asm/prctl.h>
 #include <linux/mman.h>
-#include <linux/prctl.h>
-#include <linux/seccomp.h>
 #include <stdbool.h>
 
 #include "abi/runtime.h"
@@ -22,6 +19,8 @@ static const struct syscall_action *action_for(uint32_t number)
 
 static void fire(struct context *context, uint32_t probe, uint32_t function)
 {
+	if (context->engine.is_muted)
+		return;
 	context->probe = probe;
 	((void (*)(void))(rt_engine.code_region + function))();
 }
@@ -47,30 +46,6 @@ static void forget_memory(const struct syscall_action *action, uint32_t number, 
 		rt_memory_forget();
 }
 
-static void announce_filter(struct context *context, uint64_t mode, uint64_t program)
-{
-	context->engine.request_args[0] = mode;
-	context->engine.request_args[1] = program;
-	engine_call_supervisor(REQUEST_SECCOMP);
-}
-
-/* A filter call without a program only asks whether the kernel has filters. */
-static void guard(struct context *context, uint32_t number, const int64_t *args)
-{
-	int operation = (int)args[0];
-	if (number == __NR_arch_prctl && operation == ARCH_SET_GS)
-		engine_call_supervisor(REQUEST_TAKE_LANE_BASE);
-	if (number == __NR_mlockall)
-		engine_call_supervisor(REQUEST_LOCK_MEMORY);
-	if (number == __NR_prctl && operation == PR_SET_SECCOMP &&
-	    (args[1] == SECCOMP_MODE_STRICT || args[2]))
-		announce_filter(context, args[1], args[2]);
-	if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_STRICT && !args[1])
-		announce_filter(context, SECCOMP_MODE_STRICT, 0);
-	if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_FILTER && args[2])
-		announce_filter(context, SECCOMP_MODE_FILTER, args[2]);
-}
-
 void rt_syscall_entered(const struct syscall_frame *frame)
 {
 	struct context *context = engine_context();
@@ -92,7 +67,7 @@ void rt_syscall_entered(const struct syscall_frame *frame)
 		context->engine.wait_site = syscall_frame_site(frame);
 	}
 	if (action->hooks & HOOK_GUARD)
-		guard(context, number, frame->args);
+		engine_guard(number, frame->args);
 }
 
 /* Fails where a branch, rather than the call, led to the instruction after it. */

@@ -1,0 +1,8 @@
+/* Lets a process go just before it does what would make tracing harm it. */
+#pragma once
+
+#include "target/tracee.h"
+
+/* For a thread that waits with REQUEST_GUARD. It may be detached when this returns, or its space
+ * may want release; otherwise it can be answered. */
+void guard_serve(struct thread *thread);
