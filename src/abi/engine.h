@@ -59,6 +59,7 @@ struct checkpoint {
 	uint64_t saved[16];
 	uint64_t resume;
 	uint64_t signal_mask;
+	int32_t kept_signal[32]; /* a siginfo_t that the supervisor owes the thread, or zeros */
 	uint32_t is_due;
 };
 

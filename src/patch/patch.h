@@ -67,6 +67,6 @@ bool patch_plan_to_pool(const struct patch_plan *plan, uint64_t address, size_t 
 /* Before undoing them: where a thread must go on that stands between a short jump and the pool. */
 bool patch_plan_hop_to_pool(const struct patch_plan *plan, uint64_t address, size_t *pool_offset);
 /* The instruction for which the one at `pool_offset` stands, with all registers the program's
- * own, and its stubs already run. While the writes are in place, a thread that was shown
+ * own; the first of a stub counts. While the writes are in place, a thread that was shown
  * `address` for a fault must resume at `pool_offset`. */
 bool patch_plan_to_original(const struct patch_plan *plan, size_t pool_offset, uint64_t *address);

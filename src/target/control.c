@@ -100,7 +100,8 @@ void thread_resume(struct thread *thread, int signal)
 	if (thread->space->holds && !thread->is_stepping)
 		thread_interrupt(thread);
 	thread->chunks_known = thread->space->chunks.count;
-	if (thread->is_stepping || thread->faults.count || thread->wait.due)
+	if (thread->is_stepping || thread->kept_signal.si_signo || thread->faults.count ||
+	    thread->wait.due)
 		thread_resume_until_syscall(thread, signal);
 	else
 		request(PTRACE_CONT, thread->tid, signal);
@@ -142,6 +143,19 @@ bool thread_set_cpu(const struct thread *thread, const struct cpu_state *cpu)
 bool thread_get_signal(const struct thread *thread, siginfo_t *info)
 {
 	return request(PTRACE_GETSIGINFO, thread->tid, (long)info) == 0;
+}
+
+bool thread_has_pending_fault(const struct thread *thread)
+{
+	siginfo_t pending[16];
+	struct __ptrace_peeksiginfo_args window = { .nr = ARRAY_LENGTH(pending) };
+	for (long count; (count = ptrace(PTRACE_PEEKSIGINFO, thread->tid, &window, pending)) > 0;
+	     window.off += count)
+		for (long i = 0; i < count; i++)
+			if (signal_is_fault(&pending[i]) &&
+			    !(thread_get_mask(thread) & SIGNAL_BIT(pending[i].si_signo)))
+				return true;
+	return false;
 }
 
 void thread_set_signal(const struct thread *thread, const siginfo_t *info)

@@ -47,6 +47,8 @@ void thread_detach(struct thread *thread);
 bool thread_get_cpu(const struct thread *thread, struct cpu_state *cpu);
 bool thread_set_cpu(const struct thread *thread, const struct cpu_state *cpu);
 bool thread_get_signal(const struct thread *thread, siginfo_t *info);
+/* Whether an instruction has faulted, and its signal is yet to be delivered. */
+bool thread_has_pending_fault(const struct thread *thread);
 void thread_set_signal(const struct thread *thread, const siginfo_t *info);
 uint64_t thread_get_mask(const struct thread *thread);
 void thread_set_mask(const struct thread *thread, uint64_t mask);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "target/control.h"
 #include "target/deadline.h"
+#include "target/faults.h"
 #include "target/lanes.h"
 #include "target/leave.h"
 #include "target/procfs.h"
@@ -32,9 +33,11 @@ static void on_trap(struct thread *thread, int signal)
 	restart_hide_trap(thread, &cpu);
 	if (cpu_will_restart(&cpu) && cpu_syscall_number(&cpu) != SYS_restart_syscall)
 		thread->blocked_call = cpu_syscall_number(&cpu);
-	signal_note_trap(thread, &cpu);
-	if (space->holds_outside && leave_is_needed(space, cpu_pc(&cpu)) &&
-	    leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY) {
+	fault_note_trap(thread, &cpu);
+	/* A fault goes first: it must not find the thread moved, or in injected code. */
+	if ((space->holds && thread_has_pending_fault(thread)) ||
+	    (space->holds_outside && leave_is_needed(space, cpu_pc(&cpu)) &&
+	     leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY)) {
 		thread->is_stepping = true;
 		thread_resume(thread, 0);
 	} else if (space->holds) {
@@ -49,11 +52,11 @@ static void on_syscall(struct thread *thread)
 	struct cpu_state cpu;
 	if (!thread_get_cpu(thread, &cpu))
 		return;
-	signal_note_syscall(thread, &cpu);
+	fault_note_syscall(thread, &cpu);
 	deadline_note_syscall(thread, &cpu);
 	if (leave_is_at_checkpoint(thread->space, cpu_pc(&cpu)))
 		thread->is_stepping = false;
-	thread_resume(thread, 0);
+	thread_resume(thread, signal_at_syscall(thread, &cpu));
 }
 
 /* Either thread of a clone will do: the child has its parent's registers. */

@@ -7,9 +7,9 @@
 #include "target/pool.h"
 #include "x86_64/engine/step.h"
 
-/* Far more than any trampoline has. */
 enum {
-	BRANCHES_MAX = 64
+	BRANCHES_MAX = 64, /* far more than any trampoline has */
+	LAPS_MAX = 3       /* a tail call or two may lead backwards without being a loop */
 };
 
 bool leave_is_needed(const struct space *space, uint64_t pc)
@@ -91,6 +91,11 @@ static enum step_outcome take_step(struct thread *thread, struct cpu_state *cpu)
 	return outcome;
 }
 
+static bool is_looping(struct thread *thread, uint64_t from, uint64_t to)
+{
+	return to <= from && pool_to_original(thread->space, &to) && ++thread->laps >= LAPS_MAX;
+}
+
 static enum leave_outcome advance(struct thread *thread, struct cpu_state *cpu)
 {
 	struct space *space = thread->space;
@@ -104,41 +109,51 @@ static enum leave_outcome advance(struct thread *thread, struct cpu_state *cpu)
 		enum step_outcome outcome =
 			lane->firing ? return_to_checkpoint(thread) : take_step(thread, cpu);
 		if (outcome != STEP_BRANCHED)
-			return outcome == STEP_RUN ? LEAVE_UNDER_WAY : LEAVE_IMPOSSIBLE;
+			return outcome == STEP_RUN ? LEAVE_UNDER_WAY : LEAVE_STUCK;
+		if (is_looping(thread, pc, cpu_pc(cpu)))
+			break;
 	}
-	return LEAVE_IMPOSSIBLE;
+	return LEAVE_STUCK;
+}
+
+void leave_skip_checkpoint(struct thread *thread, struct cpu_state *cpu)
+{
+	struct checkpoint *checkpoint = &lane_engine(thread)->checkpoint;
+	thread_set_mask(thread, checkpoint->signal_mask);
+	cpu_finish_checkpoint(cpu, checkpoint);
+	thread_set_cpu(thread, cpu);
+	checkpoint->is_due = false;
 }
 
 enum leave_outcome leave_our_code(struct thread *thread, struct cpu_state *cpu)
 {
 	if (thread->lane == NO_LANE)
-		return LEAVE_IMPOSSIBLE;
+		return LEAVE_STUCK;
 	struct checkpoint *checkpoint = &lane_engine(thread)->checkpoint;
-	if (leave_is_at_checkpoint(thread->space, cpu_pc(cpu))) {
-		cpu_finish_checkpoint(cpu, checkpoint);
-		thread_set_cpu(thread, cpu);
-		checkpoint->is_due = false;
-	}
+	if (leave_is_at_checkpoint(thread->space, cpu_pc(cpu)))
+		leave_skip_checkpoint(thread, cpu);
 	if (checkpoint->is_due)
 		return LEAVE_UNDER_WAY;
 	enum leave_outcome outcome = advance(thread, cpu);
 	thread_set_cpu(thread, cpu);
 	if (outcome == LEAVE_UNDER_WAY)
 		thread_set_mask(thread, checkpoint->signal_mask | ~FAULT_SIGNALS);
+	else
+		thread->laps = 0;
 	return outcome;
 }
 
-void leave_cancel_step(struct thread *thread, struct cpu_state *cpu)
+bool leave_cancel_step(struct thread *thread, struct cpu_state *cpu)
 {
 	if (thread->lane == NO_LANE)
-		return;
+		return false;
 	uint64_t offset = cpu_pc(cpu) - step_buffer(thread, cpu_pc(cpu));
 	if (offset >= STEP_BUFFER_SIZE)
-		return;
+		return false;
 	struct checkpoint *checkpoint = &lane_engine(thread)->checkpoint;
 	thread_set_mask(thread, checkpoint->signal_mask);
 	cpu_set_pc(cpu, thread->step_origin + offset);
 	thread_set_cpu(thread, cpu);
 	checkpoint->is_due = false;
-	thread->is_stepping = false;
+	return true;
 }

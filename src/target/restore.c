@@ -141,6 +141,8 @@ static void bring_threads_out(struct space *space)
 		if ((*thread)->state == THREAD_RUNNING)
 			thread_interrupt(*thread);
 	space_await_hold(space, -1);
+	/* One that is in a loop has stopped at its top. */
+	frames_move_pcs(space, move_to_original, space);
 }
 
 static void clear_lane_bases(const struct restoration *restoration)

@@ -1,37 +1,72 @@
 #include "target/signals.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "runtime/blob.h"
 #include "target/control.h"
+#include "target/faults.h"
+#include "target/lanes.h"
 #include "target/leave.h"
-#include "target/pool.h"
 #include "target/procfs.h"
 #include "target/restart.h"
 
 enum {
-	FIRST_QUEUED_SIGNAL = 32,
-	HANDLER_STACK_MAX = 1 << 20
+	/* The C library has the two below for itself, and sends them without a value. */
+	FIRST_QUEUED_SIGNAL = 34
 };
 
-static bool has_handler(const struct thread *thread, int signal)
+/* A signal can only be given to a thread in place of another. These are ignored by default, so one
+ * does no harm should the supervisor die. */
+#define CARRIERS (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
+
+_Static_assert(sizeof(siginfo_t) == sizeof((struct checkpoint){ 0 }.kept_signal), "it must fit");
+
+static uint64_t caught_signals(const struct thread *thread)
 {
 	uint64_t caught;
-	return procfs_status(thread->tid, "SigCgt", 16, &caught) && caught & SIGNAL_BIT(signal);
+	return procfs_status(thread->tid, "SigCgt", 16, &caught) ? caught : 0;
 }
 
-/* The kernel puts a blocked signal back at the end of its queue. One that carries a value goes to
- * the thread's own queue instead, which comes first, so that it stays ahead of later ones. */
-static void put_off(struct thread *thread, siginfo_t *info)
+static void keep(struct thread *thread, const siginfo_t *info)
+{
+	thread->kept_signal = *info;
+	memcpy(lane_engine(thread)->checkpoint.kept_signal, info, sizeof *info);
+}
+
+static siginfo_t take_kept(struct thread *thread)
+{
+	siginfo_t info = thread->kept_signal;
+	keep(thread, &(siginfo_t){ 0 });
+	thread_set_signal(thread, &info);
+	return info;
+}
+
+/* The kernel puts a blocked signal back in one step, which no death of ours can split. But it
+ * puts it at the end of its queue, and merges a timer's with the next, so those we keep. */
+static void put_off(struct thread *thread, const siginfo_t *info)
 {
 	int signal = info->si_signo;
-	if (SIGNAL_BIT(signal) & FAULT_SIGNALS)
-		thread_set_mask(thread, thread_get_mask(thread) | SIGNAL_BIT(signal));
-	if (signal >= FIRST_QUEUED_SIGNAL && info->si_code == SI_QUEUE &&
-	    syscall(SYS_rt_tgsigqueueinfo, thread->process->pid, thread->tid, signal, info) == 0)
+	if ((signal >= FIRST_QUEUED_SIGNAL || info->si_code == SI_TIMER) &&
+	    !thread->kept_signal.si_signo) {
+		keep(thread, info);
 		signal = 0;
+	} else if (SIGNAL_BIT(signal) & FAULT_SIGNALS) {
+		thread_set_mask(thread, thread_get_mask(thread) | SIGNAL_BIT(signal));
+	}
 	thread_resume(thread, signal);
+}
+
+static bool awaits_carrier(const struct thread *thread, const struct cpu_state *cpu)
+{
+	return thread->kept_signal.si_signo &&
+	       cpu_pc(cpu) == thread->space->guest.code_region + RUNTIME_OFFSET(rt_checkpoint_asks);
+}
+
+/* It merges with one that the program sends to the same thread, so an unused one is best. */
+static int choose_carrier(const struct thread *thread)
+{
+	uint64_t unused = CARRIERS & ~caught_signals(thread);
+	return unused ? 64 - __builtin_clzll(unused) : SIGWINCH;
 }
 
 /* Memory that was known to be readable has gone, in a race or with a file's end. */
@@ -46,23 +81,20 @@ static bool fail_load(struct thread *thread, struct cpu_state *cpu)
 	return thread_set_cpu(thread, cpu);
 }
 
-/* Runtimes know their deliberate faults by the PC. That address may lie under a jump, though, so
- * the thread is watched until its handler is over. */
-static void show_original_pc(struct thread *thread, struct cpu_state *cpu, siginfo_t *info)
+/* Returns the signal to deliver. Runtimes know their deliberate faults by the PC. */
+static int explain_fault(struct thread *thread, struct cpu_state *cpu, siginfo_t *info)
 {
 	uint64_t actual_pc = cpu_pc(cpu);
-	leave_cancel_step(thread, cpu);
-	struct shown_fault fault = { .shown_pc = cpu_pc(cpu), .pool_pc = cpu_pc(cpu) };
-	if (!pool_to_original(thread->space, &fault.shown_pc))
-		return;
-	if ((uint64_t)info->si_addr == actual_pc) {
-		info->si_addr = (void *)fault.shown_pc;
+	if (fail_load(thread, cpu))
+		return 0;
+	bool was_stepping = leave_cancel_step(thread, cpu);
+	if (fault_show_original_pc(thread, cpu) && (uint64_t)info->si_addr == actual_pc) {
+		info->si_addr = (void *)cpu_pc(cpu);
 		thread_set_signal(thread, info);
 	}
-	cpu_set_pc(cpu, fault.shown_pc);
-	thread_set_cpu(thread, cpu);
-	vec_push(&thread->faults, fault);
-	thread_interrupt(thread);
+	/* It came first, and the instruction will fault again. */
+	return was_stepping && thread->kept_signal.si_signo ? take_kept(thread).si_signo
+	                                                    : info->si_signo;
 }
 
 void signal_deliver(struct thread *thread)
@@ -71,44 +103,33 @@ void signal_deliver(struct thread *thread)
 	struct cpu_state cpu;
 	if (!thread_get_signal(thread, &info) || !thread_get_cpu(thread, &cpu))
 		return;
+	thread->is_stepping = false;
+	if (SIGNAL_BIT(info.si_signo) & CARRIERS && awaits_carrier(thread, &cpu)) {
+		leave_skip_checkpoint(thread, &cpu);
+		info = take_kept(thread);
+	}
 	int signal = info.si_signo;
 	if (!leave_is_needed(thread->space, cpu_pc(&cpu))) {
 		restart_hide_stop(thread, &cpu);
 	} else if (signal_is_fault(&info)) {
-		if (fail_load(thread, &cpu))
-			signal = 0;
-		else
-			show_original_pc(thread, &cpu, &info);
-	} else if (has_handler(thread, signal)) {
-		if (leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY) {
+		signal = explain_fault(thread, &cpu, &info);
+	} else if (caught_signals(thread) & SIGNAL_BIT(signal)) {
+		enum leave_outcome outcome = leave_our_code(thread, &cpu);
+		if (outcome == LEAVE_UNDER_WAY) {
 			put_off(thread, &info);
 			return;
 		}
-		thread->is_stepping = false;
+		if (outcome == LEAVE_STUCK)
+			fault_show_original_pc(thread, &cpu);
 	}
 	thread_resume(thread, signal);
 }
 
-void signal_note_trap(struct thread *thread, const struct cpu_state *cpu)
+int signal_at_syscall(struct thread *thread, const struct cpu_state *cpu)
 {
-	vec_for_each(fault, &thread->faults)
-		if (!fault->frame)
-			fault->frame = cpu_sp(cpu);
-}
-
-void signal_note_syscall(struct thread *thread, const struct cpu_state *cpu)
-{
-	while (thread->faults.count && !leave_is_needed(thread->space, cpu_pc(cpu))) {
-		const struct shown_fault *fault = &thread->faults.items[thread->faults.count - 1];
-		uint64_t pc, slot = fault->frame + SIGNAL_FRAME_PC;
-		uint64_t depth = fault->frame + SIGNAL_FRAME_CONTEXT - cpu_sp(cpu);
-		bool is_unchanged =
-			space_read(thread->space, slot, &pc, sizeof pc) && pc == fault->shown_pc;
-		bool is_returning = depth == 0 && cpu_syscall_number(cpu) == SYS_rt_sigreturn;
-		if (is_unchanged && is_returning)
-			space_write(thread->space, slot, &fault->pool_pc, sizeof fault->pool_pc);
-		else if (is_unchanged && depth < HANDLER_STACK_MAX)
-			return;
-		thread->faults.count--;
-	}
+	if (!awaits_carrier(thread, cpu))
+		return 0;
+	int carrier = choose_carrier(thread);
+	thread_set_mask(thread, ~(FAULT_SIGNALS | SIGNAL_BIT(carrier)));
+	return carrier;
 }

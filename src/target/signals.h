@@ -4,7 +4,7 @@
 
 #include "target/tracee.h"
 
-/* Each takes a thread at the stop that it names. Only the first resumes it. */
+/* Takes a thread at a signal's stop, and resumes it. */
 void signal_deliver(struct thread *thread);
-void signal_note_trap(struct thread *thread, const struct cpu_state *cpu);
-void signal_note_syscall(struct thread *thread, const struct cpu_state *cpu);
+/* For a thread at a system call's stop: the signal with which to resume it, or 0. */
+int signal_at_syscall(struct thread *thread, const struct cpu_state *cpu);

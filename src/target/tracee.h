@@ -117,6 +117,8 @@ struct thread {
 	bool is_group_stopped;
 	bool is_stepping; /* on its way to the checkpoint, where no signal will stop it */
 	uint64_t step_origin;
+	unsigned laps;         /* branches backwards, on its way out of our code */
+	siginfo_t kept_signal; /* due once it is out; its number is 0 if there is none */
 	long blocked_call; /* the last that a stop interrupted, which restart_syscall may stand for
 	                    */
 	VEC(struct shown_fault) faults;

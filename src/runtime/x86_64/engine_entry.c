@@ -84,11 +84,13 @@ __attribute__((used)) static void define_syscall_dispatchers(void)
 }
 
 /* Restores the signal mask and goes on at checkpoint.resume. A pending signal arrives at
- * rt_checkpoint_passed, where the supervisor can take the registers from the context. */
+ * rt_checkpoint_passed, where the supervisor can take the registers from the context. It hands
+ * a kept signal back at rt_checkpoint_asks; if it has died, the thread queues that itself. */
 __attribute__((used)) static void define_checkpoint(void)
 {
 	__asm__(".pushsection .text.engine, \"ax\"\n"
-	        ".globl rt_checkpoint, rt_checkpoint_passed, rt_checkpoint_end\n"
+	        ".globl rt_checkpoint, rt_checkpoint_asks, rt_checkpoint_passed, "
+	        "rt_checkpoint_end\n"
 	        "rt_checkpoint:\n"
 	        "	mov %%rax, %%gs:%c[saved]\n"
 	        "	mov %%rcx, %%gs:%c[saved]+8*1\n"
@@ -97,7 +99,21 @@ __attribute__((used)) static void define_checkpoint(void)
 	        "	mov %%rdi, %%gs:%c[saved]+8*7\n"
 	        "	mov %%r10, %%gs:%c[saved]+8*10\n"
 	        "	mov %%r11, %%gs:%c[saved]+8*11\n"
-	        "	mov %[sigprocmask], %%eax\n"
+	        "	mov %%gs:%c[kept], %%ecx\n"
+	        "	jrcxz 1f\n"
+	        "	mov %[gettid], %%eax\n"
+	        "	syscall\n"
+	        "rt_checkpoint_asks:\n"
+	        "	mov %%eax, %%esi\n"
+	        "	mov %[getpid], %%eax\n"
+	        "	syscall\n"
+	        "	mov %%eax, %%edi\n"
+	        "	mov %%gs:%c[kept], %%edx\n"
+	        "	mov %%gs:%c[gs_base], %%r10\n"
+	        "	lea %c[kept](%%r10), %%r10\n"
+	        "	mov %[queue], %%eax\n"
+	        "	syscall\n"
+	        "1:	mov %[sigprocmask], %%eax\n"
 	        "	mov $2, %%edi\n" /* SIG_SETMASK */
 	        "	mov %%gs:%c[gs_base], %%rsi\n"
 	        "	lea %c[mask](%%rsi), %%rsi\n"
@@ -117,7 +133,9 @@ __attribute__((used)) static void define_checkpoint(void)
 	        "rt_checkpoint_end:\n"
 	        ".popsection"
 	        :
-	        : [sigprocmask] "i"(__NR_rt_sigprocmask), [gs_base] IN_CONTEXT(gs_base),
+	        : [sigprocmask] "i"(__NR_rt_sigprocmask), [gettid] "i"(__NR_gettid),
+	          [getpid] "i"(__NR_getpid), [queue] "i"(__NR_rt_tgsigqueueinfo),
+	          [gs_base] IN_CONTEXT(gs_base), [kept] IN_CONTEXT(engine.checkpoint.kept_signal),
 	          [saved] IN_CONTEXT(engine.checkpoint.saved),
 	          [mask] IN_CONTEXT(engine.checkpoint.signal_mask),
 	          [is_due] IN_CONTEXT(engine.checkpoint.is_due),

@@ -196,8 +196,15 @@ size_t routine_write(struct buffer *pool, const struct routine_spec *spec)
 	return start;
 }
 
+/* If the stack ends within `depth`, the fault must come while the registers are the program's. */
+static void try_stack(struct buffer *pool, int32_t depth)
+{
+	encode_store_constant(pool, at_reg(RSP, -depth), 0, 1);
+}
+
 void stub_write(struct buffer *pool, const struct stub *stub)
 {
+	try_stack(pool, SLOT_PROBE + pushed_by_stub(stub->has_datum));
 	encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
 	if (stub->has_datum)
 		encode_push_constant(pool, stub->datum);
@@ -209,6 +216,7 @@ void stub_write(struct buffer *pool, const struct stub *stub)
 void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
 {
 	if (stub->keeps_registers) {
+		try_stack(pool, RED_ZONE_SIZE + 16);
 		encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
 		encode_push(pool, RCX);
 		encode_push(pool, R11);

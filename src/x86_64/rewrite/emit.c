@@ -98,9 +98,10 @@ static void emit_jump_like(struct emitter *emitter, const struct instruction *or
 	vec_push(&emitter->jumps, { encode_jump(emitter->pool), original });
 }
 
-static void emit_stub(struct emitter *emitter, const struct hook *hook)
+static void emit_stub(struct emitter *emitter, const struct hook *hook, uint64_t next)
 {
 	struct patch_place place = { hook->site, hook->is_shared };
+	stand_for(emitter, next);
 	emitter->draft->write_stub(emitter->draft->context, &place, emitter->pool);
 }
 
@@ -108,7 +109,7 @@ static void emit_stubs(struct emitter *emitter, const struct copy *copy, enum pa
 {
 	for (size_t i = 0; i < copy->hook_count; i++)
 		if (copy->hooks[i].site->kind == kind)
-			emit_stub(emitter, &copy->hooks[i]);
+			emit_stub(emitter, &copy->hooks[i], copy->address);
 }
 
 static void emit_verbatim(struct emitter *emitter, const struct instruction *instruction)
@@ -147,7 +148,7 @@ static void emit_branch(struct emitter *emitter, const struct copy *copy)
 	}
 	for (size_t i = 0; i < copy->hook_count; i++)
 		if (leaves_by_branch(&copy->hooks[i]))
-			emit_stub(emitter, &copy->hooks[i]);
+			emit_stub(emitter, &copy->hooks[i], branch->target);
 	emit_jump_like(emitter, branch);
 	encode_aim_here(pool, not_taken);
 }
@@ -203,6 +204,9 @@ static void emit_indirect_exit(struct emitter *emitter, const struct hook *hook)
 {
 	struct buffer *pool = emitter->pool;
 	const struct body *body = hook->body;
+	/* A full stack must fault while the registers are the program's. */
+	stand_for(emitter, hook->address);
+	encode_store_constant(pool, at_reg(RSP, -RED_ZONE - 16), 0, 1);
 	if (destination_of(hook->instruction).is_memory)
 		emit_trial_read(emitter, hook->instruction);
 	encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE));
@@ -221,7 +225,7 @@ static void emit_indirect_exit(struct emitter *emitter, const struct hook *hook)
 		encode_aim_here(pool, below);
 	}
 	emit_restore(pool);
-	emit_stub(emitter, hook);
+	emit_stub(emitter, hook, hook->address);
 	size_t done = encode_jump(pool);
 	vec_for_each(handle, &to_inside)
 		encode_aim_here(pool, *handle);
@@ -280,7 +284,7 @@ static bool emit_copy(struct emitter *emitter, struct copy *copy)
 	for (size_t i = 0; i < copy->hook_count; i++)
 		if (copy->hooks[i].site->kind == PATCH_EXIT &&
 		    copy->hooks[i].body->last == copy->instruction)
-			emit_stub(emitter, &copy->hooks[i]);
+			emit_stub(emitter, &copy->hooks[i], instruction_end(copy->instruction));
 	return true;
 }
 
