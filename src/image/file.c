@@ -1,14 +1,9 @@
 /* Opens an image, and reads what the program headers describe. */
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "image/internal.h"
-
-enum {
-	PAGE = 4096
-};
 
 /* No process can map more; sums of addresses and sizes below it cannot wrap. */
 #define ADDRESS_LIMIT (UINT64_C(1) << 56)
@@ -21,6 +16,9 @@ void image_mark_damaged(struct image *image, const char *what)
 
 int image_check(const struct image *image, struct error *err)
 {
+	if (image->damaged_part && image_was_written(image))
+		return error_set(err, "%s was overwritten or truncated while it was being read",
+		                 image->path);
 	if (image->damaged_part)
 		return error_set(err, "%s is corrupt or truncated: cannot read its %s", image->path,
 		                 image->damaged_part);
@@ -57,10 +55,10 @@ struct cursor image_read(struct image *image, struct part *part, uint64_t offset
 		part->was_read = true;
 		/* Not xcalloc: a sparse file may claim any size. */
 		uint8_t *bytes = file_holds(image, offset, size) ? malloc(size + 1) : NULL;
-		if (bytes && image_copy(image, offset, bytes, size)) {
+		if (bytes && image_copy(image, offset, bytes, size) && !image_was_written(image)) {
 			bytes[size] = '\0';
 			*part = (struct part){ bytes, size, true };
-			vec_push(&image->blocks, bytes);
+			vec_push(&image->blocks, { bytes, offset, size });
 		} else {
 			free(bytes);
 			image_mark_damaged(image, what);
@@ -147,6 +145,7 @@ int image_open_headers(int fd, const char *path, struct image **out, struct erro
 	struct image *image = new_image(path);
 	image->fd = copy;
 	image->file_size = status.st_size;
+	image_note_status(image, &status);
 	return hand_over(image, read_headers(image, err), out);
 }
 
@@ -159,14 +158,21 @@ int image_create(int fd, const char *path, const char *root, struct image **out,
 	return hand_over(image, read_segments(image, err), out);
 }
 
+int image_adopt_bytes(uint8_t *bytes, size_t size, const char *path, const char *root,
+                      struct image **out, struct error *err)
+{
+	struct image *image = new_image(path);
+	image->bytes = bytes;
+	image->file_size = size;
+	image->root = arena_strdup(&image->arena, root);
+	return hand_over(image, read_headers(image, err) < 0 ? -1 : read_segments(image, err), out);
+}
+
 int image_create_from_bytes(const void *bytes, size_t size, const char *name, struct image **out,
                             struct error *err)
 {
-	struct image *image = new_image(name);
-	image->bytes = memcpy(xcalloc(size + 1, 1), bytes, size);
-	image->file_size = size;
-	image->root = "";
-	return hand_over(image, read_headers(image, err) < 0 ? -1 : read_segments(image, err), out);
+	return image_adopt_bytes(memcpy(xcalloc(size + 1, 1), bytes, size), size, name, "", out,
+	                         err);
 }
 
 void image_destroy(struct image *image)
@@ -177,7 +183,7 @@ void image_destroy(struct image *image)
 		close(image->fd);
 	image_destroy(image->debug_file);
 	vec_for_each(block, &image->blocks)
-		free(*block);
+		free(block->bytes);
 	vec_deinit(&image->blocks);
 	vec_deinit(&image->segments);
 	vec_deinit(&image->code_ranges);
@@ -281,7 +287,7 @@ const uint8_t *image_page_tail(struct image *image, struct image_range *range)
 	size_t after = image->segments.count;
 	while (after && !image->segments.items[after - 1].executable)
 		after--;
-	if (after == 0)
+	if (after == 0 || image->is_snapshot)
 		return NULL;
 	const struct image_segment *code = &image->segments.items[after - 1];
 	uint64_t start = code->address + code->file_size, end = align_up(start, PAGE);
@@ -335,6 +341,14 @@ const char *image_interpreter(struct image *image)
 	return (const char *)image_read(image, &image->interpreter, interpreter->p_offset,
 	                                interpreter->p_filesz, "interpreter's name")
 	        .next;
+}
+
+bool image_is_program(struct image *image)
+{
+	uint64_t value;
+	return !image_is_position_independent(image) ||
+	       image_dynamic_value(image, DT_DEBUG, &value) ||
+	       (image_dynamic_value(image, DT_FLAGS_1, &value) && (value & DF_1_PIE));
 }
 
 const char *image_soname(struct image *image)

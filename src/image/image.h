@@ -28,6 +28,25 @@ int image_create(int fd, const char *path, const char *root, struct image **out,
 /* Copies the bytes. */
 int image_create_from_bytes(const void *bytes, size_t size, const char *name, struct image **out,
                             struct error *err);
+
+/* A file as a process has loaded it. */
+struct image_memory {
+	bool (*read)(const void *context, uint64_t address, void *bytes, size_t size);
+	const void *context;
+	const uint8_t *first_page;
+	uint64_t code_start, code_offset; /* of an executable mapping */
+};
+
+/* A snapshot, for when the file is gone. What is never loaded, which is the full symbol table and
+ * the USDT notes, can come only from a debug file. */
+int image_create_from_memory(const struct image_memory *memory, const char *path, const char *root,
+                             struct image **out, struct error *err);
+bool image_is_snapshot(const struct image *image);
+/* Compares all that is not writable. */
+bool image_is_in_memory(const struct image *image, const struct image_memory *memory);
+/* Whether the file that image_create opened still holds what has been read from it. */
+bool image_is_current(struct image *image);
+
 void image_destroy(struct image *image);
 /* Fails if anything read so far was corrupt or cut short. */
 int image_check(const struct image *image, struct error *err);
@@ -48,11 +67,15 @@ bool image_load_bias(const struct image *image, uint64_t mapping_start, uint64_t
                      bool executable, uint64_t *bias);
 uint64_t image_entry_point(const struct image *image);
 bool image_is_position_independent(const struct image *image);
+/* Rather than a library. */
+bool image_is_program(struct image *image);
 /* NULL when the file has none. */
 const char *image_interpreter(struct image *image);
 const char *image_soname(struct image *image);
 bool image_has_text_relocations(struct image *image);
 bool image_holds_go(struct image *image);
+/* Whether its linker leaves zeros between functions, where others leave nops or traps. */
+bool image_is_padded_with_zeros(struct image *image);
 
 /* The file's bytes from `address` to the end of its segment, or NULL. */
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t *size);
@@ -76,6 +99,10 @@ bool image_find_symbol(struct image *image, const char *name, struct image_symbo
 /* Where a thread-local variable of a main program lies, counted from the thread pointer. False in
  * a library, whose place only the loader knows, and for an ambiguous name. */
 bool image_find_thread_symbol(struct image *image, const char *name, int64_t *offset);
+
+/* A sentence on why local symbols, and in a snapshot USDT notes, are missing although the file was
+ * built with them; or NULL. */
+const char *image_why_incomplete(struct image *image);
 
 struct image_function {
 	uint64_t address;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <elf.h>
+#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/cursor.h"
@@ -10,11 +11,22 @@
 #include "image/image.h"
 #include "image/sorted.h"
 
+enum {
+	PAGE = 4096,
+	CHUNK_SIZE = 32 * 1024 /* for going through a file without keeping it */
+};
+
 /* Bytes of the file, read at first use. A NUL follows them. */
 struct part {
 	const uint8_t *bytes;
 	size_t size;
 	bool was_read;
+};
+
+/* The memory behind a part. */
+struct block {
+	uint8_t *bytes;
+	uint64_t offset, size;
 };
 
 struct symbol {
@@ -39,9 +51,12 @@ struct image {
 	int fd;         /* -1 for an image in memory */
 	uint8_t *bytes; /* of an image in memory */
 	uint64_t file_size;
+	struct stat status;
+	bool is_status_telling; /* any later write will change it */
+	bool is_snapshot;
 	const char *path, *root;
 	struct arena arena;
-	VEC(void *) blocks;
+	VEC(struct block) blocks;
 	const char *damaged_part; /* the first that was found corrupt */
 
 	Elf64_Ehdr header;
@@ -52,6 +67,7 @@ struct image {
 	VEC(struct image_range) code_ranges;
 
 	struct image *debug_file;
+	const char *debug_file_flaw; /* why one that is there is not used */
 	struct symbol_list exported, all;
 	VEC(struct image_function) functions;
 	VEC(struct cold_part) cold_parts;
@@ -63,6 +79,9 @@ struct image {
 
 /* file.c. `what` names the part for image_check. */
 int image_open_headers(int fd, const char *path, struct image **out, struct error *err);
+/* Takes over `bytes`, which has a NUL behind its `size`. */
+int image_adopt_bytes(uint8_t *bytes, size_t size, const char *path, const char *root,
+                      struct image **out, struct error *err);
 void image_mark_damaged(struct image *image, const char *what);
 bool image_copy(const struct image *image, uint64_t offset, void *out, size_t size);
 struct cursor image_read(struct image *image, struct part *part, uint64_t offset, uint64_t size,
@@ -74,6 +93,11 @@ const Elf64_Phdr *image_program_header(const struct image *image, uint32_t type)
 bool image_dynamic_value(struct image *image, int64_t tag, uint64_t *value);
 /* NULL if `offset` lies outside the dynamic string table. */
 const char *image_dynamic_string(struct image *image, uint64_t offset);
+
+/* change.c */
+void image_note_status(struct image *image, const struct stat *status);
+bool image_was_written(const struct image *image);
+bool image_file_has(const struct image *image, uint64_t offset, const void *bytes, size_t size);
 
 /* sections.c */
 const Elf64_Shdr *image_section_headers(struct image *image, size_t *count);

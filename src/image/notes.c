@@ -47,7 +47,22 @@ struct cursor image_build_id(struct image *image)
 	return cursor_over(NULL, 0);
 }
 
-static void add_usdt_note(struct image *image, struct cursor note, const Elf64_Shdr *base)
+/* A semaphore gets written to, even where the program itself could not write. */
+static bool may_be_semaphore(struct image *image, struct image *file, uint64_t address)
+{
+	if (image_range_holds(image_section(file, ".probes"), address))
+		return true;
+	const Elf64_Phdr *sealed = image_program_header(image, PT_GNU_RELRO);
+	if (sealed && address - sealed->p_vaddr < sealed->p_memsz)
+		return false;
+	vec_for_each(segment, &image->segments)
+		if (address - segment->address < segment->memory_size)
+			return segment->writable;
+	return false;
+}
+
+static void add_usdt_note(struct image *image, struct image *file, struct cursor note,
+                          const Elf64_Shdr *base)
 {
 	struct image_usdt usdt;
 	usdt.address = cursor_uint(&note, 8);
@@ -64,25 +79,29 @@ static void add_usdt_note(struct image *image, struct cursor note, const Elf64_S
 	uint64_t shift = base && linked_base ? base->sh_addr - linked_base : 0;
 	if (usdt.semaphore)
 		usdt.semaphore += shift;
-	if (usdt.address && image_is_executable(image, usdt.address + shift)) {
-		usdt.address += shift;
+	if (!usdt.address || !image_is_executable(image, usdt.address + shift))
+		return;
+	usdt.address += shift;
+	if (usdt.semaphore && !may_be_semaphore(image, file, usdt.semaphore))
+		image_mark_damaged(image, "USDT notes");
+	else
 		vec_push(&image->usdt_notes, usdt);
-	}
 }
 
-static void read_usdt_notes(struct image *image)
+/* `file` is the image or its debug file. */
+static void read_usdt_notes(struct image *image, struct image *file)
 {
-	const Elf64_Shdr *base = image_section_header(image, ".stapsdt.base");
+	const Elf64_Shdr *base = image_section_header(file, ".stapsdt.base");
 	size_t count;
-	const Elf64_Shdr *sections = image_section_headers(image, &count);
-	const Elf64_Shdr *named = image_section_header(image, ".note.stapsdt");
+	const Elf64_Shdr *sections = image_section_headers(file, &count);
+	const Elf64_Shdr *named = image_section_header(file, ".note.stapsdt");
 	/* Objects that disagree on the section's flags leave several of that name. */
 	for (const Elf64_Shdr *section = named; section && section < sections + count; section++) {
 		if (section->sh_name != named->sh_name)
 			continue;
-		struct cursor note, notes = image_section_bytes(image, section);
+		struct cursor note, notes = image_section_bytes(file, section);
 		while (next_note(&notes, 4, "stapsdt", NT_STAPSDT, &note))
-			add_usdt_note(image, note, base);
+			add_usdt_note(image, file, note, base);
 		if (notes.failed)
 			image_mark_damaged(image, "USDT notes");
 	}
@@ -90,8 +109,11 @@ static void read_usdt_notes(struct image *image)
 
 const struct image_usdt *image_usdt_notes(struct image *image, size_t *count)
 {
+	if (!image->has_usdt_notes && image->is_snapshot)
+		image_all_symbols(image);
 	if (!image->has_usdt_notes)
-		read_usdt_notes(image);
+		read_usdt_notes(image, image->is_snapshot && image->debug_file ? image->debug_file
+		                                                               : image);
 	image->has_usdt_notes = true;
 	*count = image->usdt_notes.count;
 	return image->usdt_notes.items;

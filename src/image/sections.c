@@ -103,3 +103,14 @@ bool image_holds_go(struct image *image)
 	}
 	return false;
 }
+
+bool image_is_padded_with_zeros(struct image *image)
+{
+	static const char mark[] = "mold ";
+	const Elf64_Shdr *section = image_section_header(image, ".comment");
+	struct cursor tools = section ? image_section_bytes(image, section) : cursor_over(NULL, 0);
+	for (const char *tool; (tool = cursor_string(&tools));)
+		if (!strncmp(tool, mark, sizeof mark - 1))
+			return true;
+	return false;
+}

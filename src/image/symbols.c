@@ -9,7 +9,8 @@ struct table {
 	struct cursor entries, strings, versions;
 };
 
-static void add_symbols(struct image *image, struct symbol_list *list, struct table table)
+/* Returns false if the table is corrupt. */
+static bool add_symbols(struct image *image, struct symbol_list *list, struct table table)
 {
 	uint32_t source_file = 1;
 	const void *bytes;
@@ -22,10 +23,8 @@ static void add_symbols(struct image *image, struct symbol_list *list, struct ta
 		if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS || !entry.st_name ||
 		    (type > STT_FUNC && type != STT_GNU_IFUNC && type != STT_TLS))
 			continue;
-		if (entry.st_name >= table.strings.left) {
-			image_mark_damaged(image, "symbol table");
-			continue;
-		}
+		if (entry.st_name >= table.strings.left)
+			return false;
 		const char *name = (const char *)table.strings.next + entry.st_name;
 		const char *version = strchr(name, '@');
 		if (version) {
@@ -36,6 +35,7 @@ static void add_symbols(struct image *image, struct symbol_list *list, struct ta
 		vec_push(&list->symbols, { name, entry.st_value, entry.st_size,
 		                           is_local ? source_file : 0, type, is_old_version });
 	}
+	return true;
 }
 
 /* The last symbol ends the chain of the highest bucket. */
@@ -88,7 +88,8 @@ struct symbol_list *image_exported_symbols(struct image *image)
 		return list;
 	}
 	table.entries.left = size;
-	add_symbols(image, list, table);
+	if (!add_symbols(image, list, table))
+		image_mark_damaged(image, "dynamic symbol table");
 	return list;
 }
 
@@ -101,17 +102,35 @@ static bool add_full_table(struct image *image, struct image *file)
 		if (sections[i].sh_type != SHT_SYMTAB)
 			continue;
 		if (sections[i].sh_link >= count) {
-			image_mark_damaged(image, "symbol table");
+			image_mark_damaged(file, "symbol table");
 			return false;
 		}
 		struct table table = {
 			.entries = image_section_bytes(file, &sections[i]),
 			.strings = image_section_bytes(file, &sections[sections[i].sh_link]),
 		};
-		add_symbols(image, &image->all, table);
+		if (!add_symbols(image, &image->all, table))
+			image_mark_damaged(file, "symbol table");
 		return true;
 	}
 	return false;
+}
+
+/* The image is sound without it, so a corrupt one is only left out. */
+static void add_debug_file(struct image *image)
+{
+	struct error err;
+	size_t known = image->all.symbols.count;
+	image->debug_file = image_open_debug_file(image);
+	if (!image->debug_file)
+		return;
+	add_full_table(image, image->debug_file);
+	if (image_check(image->debug_file, &err) == 0)
+		return;
+	image->all.symbols.count = known;
+	image->debug_file_flaw = arena_strdup(&image->arena, err.message);
+	image_destroy(image->debug_file);
+	image->debug_file = NULL;
 }
 
 struct symbol_list *image_all_symbols(struct image *image)
@@ -123,12 +142,27 @@ struct symbol_list *image_all_symbols(struct image *image)
 	struct symbol_list *exported = image_exported_symbols(image);
 	vec_for_each(symbol, &exported->symbols)
 		vec_push(&list->symbols, *symbol);
-	if (!add_full_table(image, image) && (image->debug_file = image_open_debug_file(image))) {
-		add_full_table(image, image->debug_file);
-		if (image->debug_file->damaged_part)
-			image_mark_damaged(image, "debug file");
-	}
+	if (!add_full_table(image, image))
+		add_debug_file(image);
 	return list;
+}
+
+const char *image_why_incomplete(struct image *image)
+{
+	image_all_symbols(image);
+	if (image->debug_file)
+		return NULL;
+	if (image->is_snapshot)
+		return arena_printf(
+			&image->arena,
+			"%s has been deleted or replaced, or may not be read, so only its "
+			"exported functions and its system calls can be probed; restart "
+			"the process, or install the old version's debug file",
+			image->path);
+	return image->debug_file_flaw
+	               ? arena_printf(&image->arena, "the debug file of %s is left out: %s",
+	                              image->path, image->debug_file_flaw)
+	               : NULL;
 }
 
 static int lookup_rank(const struct symbol *symbol)
@@ -174,18 +208,10 @@ bool image_find_symbol(struct image *image, const char *name, struct image_symbo
 	return true;
 }
 
-static bool is_main_program(struct image *image)
-{
-	uint64_t value;
-	return !image_is_position_independent(image) ||
-	       image_dynamic_value(image, DT_DEBUG, &value) ||
-	       (image_dynamic_value(image, DT_FLAGS_1, &value) && (value & DF_1_PIE));
-}
-
 bool image_find_thread_symbol(struct image *image, const char *name, int64_t *offset)
 {
 	const Elf64_Phdr *block = image_program_header(image, PT_TLS);
-	if (!block || !is_main_program(image))
+	if (!block || !image_is_program(image))
 		return false;
 	struct finding found = find(image, name, true);
 	if (!found.symbol || found.is_ambiguous)

@@ -114,18 +114,25 @@ static void find_points(const struct module_search *search,
 		return;
 	size_t count;
 	const char *name;
+	bool is_found = false;
 	const struct image_function *functions = image_functions(query.image, &count);
 	/* IFUNCs first, so that a call shows as strlen rather than as __strlen_avx2. */
 	for (size_t i = 0; i < count; i++)
-		if (functions[i].is_ifunc && (name = matching_name(&query, &functions[i])))
+		if (functions[i].is_ifunc && (name = matching_name(&query, &functions[i]))) {
 			report_ifunc(&query, &functions[i], name);
+			is_found = true;
+		}
 	for (size_t i = 0; i < count; i++) {
 		if (functions[i].is_ifunc || !(name = matching_name(&query, &functions[i])))
 			continue;
 		report(&query, &functions[i], name);
+		is_found = true;
 		if (*query.pattern)
 			report_clones(&query, &functions[i], name);
 	}
+	const char *why = image_why_incomplete(query.image);
+	if (why && (!is_found || !*query.pattern || strpbrk(query.pattern, "*?[")))
+		search->notice(search->context, why);
 }
 
 static int find_sites(const struct module_search *search, const struct probe_point *point,

@@ -37,13 +37,29 @@ static void match_note(const struct module_search *search,
 		search->found_point(search->context, &point);
 }
 
+/* BEGIN and its kin name neither a provider nor a module. */
+static bool may_mean_static_probes(const struct module_search *search,
+                                   const struct probe_description *description)
+{
+	if (!*description->provider)
+		return *description->module;
+	return strncmp(description->provider, "pid", 3) != 0 ||
+	       !provider_matches(description->provider, "pid", search->pid);
+}
+
 static void find_points(const struct module_search *search,
                         const struct probe_description *description)
 {
 	size_t count;
-	const struct image_usdt *notes = image_usdt_notes(search->module->file->image, &count);
+	struct image *image = search->module->file->image;
+	const struct image_usdt *notes = image_usdt_notes(image, &count);
 	for (size_t i = 0; i < count; i++)
 		match_note(search, description, &notes[i]);
+	if (!image_is_snapshot(image) || !may_mean_static_probes(search, description))
+		return;
+	const char *why = image_why_incomplete(image);
+	if (why)
+		search->notice(search->context, why);
 }
 
 static int resolve(void *context, const char *name, bool is_thread_local, int64_t *value,

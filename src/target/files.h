@@ -5,10 +5,12 @@
 #include "target/tracee.h"
 
 /* Fills `module`, but for `is_main` and `is_loader`, if this mapping is the code of an ELF file
- * and the rest of that file's code is mapped too. A file that cannot be read is reported once. */
+ * and the rest of that file's code is mapped too. A file that cannot be read is reported. */
 bool files_find_module(const struct thread *thread, const struct mappings *mappings,
                        const struct mapping *mapping, struct module *module);
 
 bool files_module_is_mapped(const struct mappings *mappings, const struct module *module);
 
+/* Once there are many. Every module that is still wanted must be in a space's list. */
+void files_close_unused(struct target *target);
 void files_close_all(struct target *target);

@@ -53,10 +53,17 @@ static void find_roles(struct module *module, pid_t tid)
 {
 	uint64_t loader = procfs_auxv(tid, AT_BASE);
 	struct image *image = module->file->image;
-	module->is_main = module_holds(module, procfs_auxv(tid, AT_ENTRY));
-	/* The loader may be run as the program. */
-	module->is_loader =
-		loader ? module->bias == loader : module->is_main && image_soname(image);
+	struct image_symbol hook;
+	bool was_executed = module_holds(module, procfs_auxv(tid, AT_ENTRY));
+	if (loader) {
+		module->is_loader = module->bias == loader;
+		module->is_main = was_executed;
+		return;
+	}
+	/* The program is static, or the loader was run with the program as its argument. */
+	module->is_loader = was_executed && !image_is_program(image) &&
+	                    image_find_symbol(image, "_dl_debug_state", &hook);
+	module->is_main = was_executed ? !module->is_loader : image_is_program(image);
 }
 
 /* A vfork child runs its parent's code. */
@@ -157,6 +164,7 @@ void scan_modules(struct space *space, bool is_settled)
 	struct mappings mappings;
 	if (!thread)
 		return;
+	files_close_unused(space->target);
 	mappings_init(&mappings, thread->tid);
 	if (mappings.list.count) {
 		drop_unmapped(&scan, &mappings);
@@ -191,6 +199,7 @@ bool scan_finds_match(struct target *target, pid_t pid)
 	struct mappings mappings;
 	bool matches = false;
 	target->has_gone_threads = true;
+	files_close_unused(target);
 	mappings_init(&mappings, tid);
 	find_new(&scan, &(struct thread){ .tid = tid, .space = scan.space }, &mappings);
 	mappings_deinit(&mappings);
@@ -201,7 +210,8 @@ bool scan_finds_match(struct target *target, pid_t pid)
 	return matches;
 }
 
-/* glibc exports the debugger's record, and musl a pointer to it. */
+/* glibc exports the debugger's record, and musl a pointer to it, which is no good until the loader
+ * has relocated itself. The record reads as zeros till then. */
 static bool read_debug_record(const struct space *space, const struct module *loader,
                               struct r_debug *record)
 {
@@ -211,7 +221,11 @@ static bool read_debug_record(const struct space *space, const struct module *lo
 		address = symbol.address + loader->bias;
 	else if (image_find_symbol(loader->file->image, "_dl_debug_addr", &symbol))
 		space_read(space, symbol.address + loader->bias, &address, sizeof address);
-	return address && space_read(space, address, record, sizeof *record);
+	else
+		return false;
+	if (!module_holds(loader, address) || !space_read(space, address, record, sizeof *record))
+		*record = (struct r_debug){ 0 };
+	return true;
 }
 
 bool scan_loader_is_done(const struct space *space)

@@ -111,12 +111,45 @@ void code_jumps_to(struct code *code, struct instruction *instruction, instructi
 	}
 }
 
+/* Zeros behind a function. Unless the linker pads with them, they are somebody's data. */
+static size_t zero_padding(struct code *code, const struct region *region)
+{
+	struct image_range gap = { region->range.end,
+		                   align_up(region->range.end, FUNCTION_ALIGNMENT) };
+	size_t size;
+	const uint8_t *bytes = image_bytes(code->image, gap.start, &size);
+	if (!region->is_bounded || gap.end > code->text.end || size < gap.end - gap.start)
+		return 0;
+	for (size_t i = 0; i < gap.end - gap.start; i++)
+		if (bytes[i])
+			return 0;
+	if (!image_is_padded_with_zeros(code->image) || !code_region_at(code, gap.start) ||
+	    code_region_at(code, gap.start)->is_bounded)
+		return 0;
+	region_for_each(instruction, region)
+	{
+		if (image_range_holds(gap, code_operand_address(code, instruction)))
+			return 0;
+	}
+	struct reference_walk walk = { .range = gap };
+	struct reference reference;
+	while (code_next_reference(code, &walk, &reference))
+		if (code_confirms(code, &reference))
+			return 0;
+	return gap.end - gap.start;
+}
+
 size_t code_dead_padding(struct code *code, struct instruction *instruction)
 {
 	if (falls_through(instruction) || instruction->flow == FLOW_TRAP ||
 	    instruction->region->flaw)
 		return 0;
 	uint64_t start = instruction_end(instruction), end = start;
+	size_t zeros = start == instruction->region->range.end
+	                       ? zero_padding(code, instruction->region)
+	                       : 0;
+	if (zeros)
+		return zeros;
 	bool is_all_traps = true;
 	while (end - start < LONGEST_PADDING) {
 		/* A look at the first byte saves decoding the next function. */

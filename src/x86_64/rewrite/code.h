@@ -13,6 +13,10 @@
 #include "patch/site.h"
 #include "x86_64/rewrite/instruction.h"
 
+enum {
+	FUNCTION_ALIGNMENT = 16
+};
+
 struct region {
 	struct image_range range;
 	const uint8_t *bytes;

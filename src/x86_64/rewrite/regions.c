@@ -9,7 +9,6 @@ enum {
 	SMALL_GAP = 256,
 	/* A sweep takes a forward branch that is longer to lead to another function. */
 	LONGEST_LOCAL_BRANCH = 4096,
-	FUNCTION_ALIGNMENT = 16,
 };
 
 /* An unwind entry's addresses, or the gap between two. */

@@ -4,6 +4,7 @@
 enum {
 	SETUP_DISTANCE = 16, /* how far before a syscall its number may be loaded */
 	STEP_LIMIT = 256,
+	MOVE_TO_AL = 0xb0,
 };
 
 /* "What does `reg` hold before `instruction`?" */
@@ -31,10 +32,23 @@ static bool ask(struct inquiry *inquiry, struct instruction *instruction, enum r
 	return true;
 }
 
+/* musl writes "xor %eax, %eax; mov $NUMBER, %al". */
+static struct effects effects_on_number(struct code *code, struct instruction *step)
+{
+	struct effects effects = effects_of(step);
+	if (step->length != 2 || *bytes_of(step) != MOVE_TO_AL || code_is_target(code, step))
+		return effects;
+	struct effects before = effects_of(code_previous(code, step));
+	if (before.operation != OPERATION_CONSTANT || before.to != RAX || before.constant != 0)
+		return effects;
+	before.constant = bytes_of(step)[1];
+	return before;
+}
+
 /* Accounts for the path through `step`; false if that leaves the value open. */
 static bool pass_through(struct inquiry *inquiry, struct instruction *step, enum reg reg)
 {
-	struct effects effects = effects_of(step);
+	struct effects effects = effects_on_number(inquiry->code, step);
 	if (is_call(step))
 		effects.written |= CALLER_SAVED_REGS;
 	else if (step->flow == FLOW_SYSCALL || (step->traits & IS_IMMOVABLE))
@@ -90,7 +104,7 @@ static bool follows_load_of_number(struct code *code, struct instruction *syscal
 		step = code_previous(code, step);
 		if (!step || !falls_through(step) || (step->traits & IS_IMPLAUSIBLE))
 			return false;
-		struct effects effects = effects_of(step);
+		struct effects effects = effects_on_number(code, step);
 		if (effects.written & REG_BIT(RAX))
 			return (effects.operation == OPERATION_COPY && !syscall->region->flaw) ||
 			       (effects.operation == OPERATION_CONSTANT && effects.constant >= 0 &&
