@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -87,4 +88,11 @@ int launch_check(const struct launch *launch, struct error *err)
 	if (receive_number(launch->channel, &failure, MSG_DONTWAIT) < 0)
 		return 0;
 	return error_set_errno(err, failure, "failed to execute %s", launch->program);
+}
+
+bool launch_runs_in_our_group(const struct launch *launch)
+{
+	siginfo_t end = { 0 };
+	return waitid(P_PID, (id_t)launch->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+	       !end.si_pid && getpgid(launch->pid) == getpgrp();
 }

@@ -2,6 +2,7 @@
  * of exec. So $target is known before the script is compiled and before there is a supervisor. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "base/error.h"
@@ -25,3 +26,5 @@ void launch_release(const struct launch *launch);
 
 /* For the front end, once the command has run or gone: fails if its exec did. */
 int launch_check(const struct launch *launch, struct error *err);
+/* Whether it has not ended, and gets what the terminal sends to us. */
+bool launch_runs_in_our_group(const struct launch *launch);

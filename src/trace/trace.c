@@ -14,6 +14,7 @@
 #include "trace/verdict.h"
 
 #define SWITCH_INTERVAL_DEFAULT (50 * NS_PER_MS)
+#define CTRL_C_GRACE (2 * NS_PER_SECOND)
 
 struct tick {
 	const struct enabling *enabling;
@@ -27,16 +28,19 @@ struct front_end {
 	struct consumer *consumer;
 	struct runner *runner;
 	VEC(struct tick) ticks;
-	bool is_ready, has_ended;
+	bool is_ready, is_released, has_ended;
 	const char *failure;
 };
 
-static volatile sig_atomic_t ending_signal;
+static volatile sig_atomic_t ending_signal, ctrl_c_count;
 static const struct area *volatile area_to_wake;
 
-static void on_signal(int number)
+static void on_signal(int number, siginfo_t *info, void *context)
 {
+	(void)context;
 	int saved = errno;
+	if (number == SIGINT && info->si_code == SI_KERNEL)
+		ctrl_c_count++;
 	if (number != SIGCHLD)
 		ending_signal = number;
 	if (area_to_wake)
@@ -46,8 +50,8 @@ static void on_signal(int number)
 
 static void catch_signals(const struct area *area)
 {
-	const struct sigaction action = { .sa_handler = on_signal,
-		                          .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	const struct sigaction action = { .sa_sigaction = on_signal,
+		                          .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
 	struct sigaction hangup;
 	area_to_wake = area;
 	sigaction(SIGINT, &action, NULL);
@@ -246,6 +250,16 @@ static enum order last_order(const struct front_end *front)
 	                                                                             : ORDER_KILL;
 }
 
+/* The terminal has interrupted the commands too, and they may be cleaning up. */
+static void await_interrupted_commands(struct front_end *front)
+{
+	int64_t deadline = clock_monotonic_ns() + CTRL_C_GRACE, left;
+	vec_for_each(launch, &front->session.launches)
+		while (ctrl_c_count == 1 && launch_runs_in_our_group(launch) &&
+		       (left = deadline - clock_monotonic_ns()) > 0)
+			consumer_wait(front->consumer, left);
+}
+
 static int finish(struct front_end *front, struct error *err)
 {
 	int status = 0;
@@ -258,6 +272,8 @@ static int finish(struct front_end *front, struct error *err)
 		text_sink_newline(front->sink);
 	if (fire(front, enablings_find(&front->session.enablings, FIXED_END), err) < 0)
 		return -1;
+	if (front->is_released && last_order(front) == ORDER_KILL)
+		await_interrupted_commands(front);
 	dismiss_supervisor(front, last_order(front));
 	consumer_finish(front->consumer);
 	int output_error = consumer_output_error(front->consumer);
@@ -291,7 +307,8 @@ static int run(struct front_end *front, struct error *err)
 		return 0;
 	consumer_poll(front->consumer);
 	front->sink->flush(front->sink);
-	if (!is_over(front))
+	front->is_released = !is_over(front);
+	if (front->is_released)
 		supervisor_order(&front->supervisor, ORDER_START);
 	return consume_until_over(front, err) < 0 ? -1 : finish(front, err);
 }
