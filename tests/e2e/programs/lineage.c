@@ -206,18 +206,39 @@ static void fail_to_exec(void)
 	printf("error %d\n", posix_spawn(&child, missing[0], NULL, NULL, missing, environ));
 }
 
+static void on_signal(int number)
+{
+	KEEP(number);
+	work(); /* NOLINT(bugprone-signal-handler,cert-sig30-c): it is safe */
+}
+
+static void take_signals(void)
+{
+	signal(SIGUSR1, on_signal);
+	for (int i = 0; i < 200; i++)
+		raise(SIGUSR1);
+}
+
 static const struct {
 	const char *name;
 	void (*act)(void);
 	void (*hand_over)(char **steps);
 } known_steps[] = {
-	{ "inspect", inspect, NULL },   { "wait", await_input, NULL },
-	{ "plugin", use_plugin, NULL }, { "miss", fail_to_exec, NULL },
-	{ "exec", NULL, by_exec },      { "fork", NULL, by_fork },
-	{ "vfork", NULL, by_vfork },    { "share", NULL, by_sharing_memory },
-	{ "spawn", NULL, by_spawn },    { "system", NULL, by_system },
-	{ "daemon", NULL, by_daemon },  { "orphan", NULL, by_orphan },
-	{ "thread", NULL, by_thread },  { "heir", NULL, by_heir },
+	{ "inspect", inspect, NULL },
+	{ "wait", await_input, NULL },
+	{ "plugin", use_plugin, NULL },
+	{ "miss", fail_to_exec, NULL },
+	{ "signals", take_signals, NULL },
+	{ "exec", NULL, by_exec },
+	{ "fork", NULL, by_fork },
+	{ "vfork", NULL, by_vfork },
+	{ "share", NULL, by_sharing_memory },
+	{ "spawn", NULL, by_spawn },
+	{ "system", NULL, by_system },
+	{ "daemon", NULL, by_daemon },
+	{ "orphan", NULL, by_orphan },
+	{ "thread", NULL, by_thread },
+	{ "heir", NULL, by_heir },
 };
 
 static void take_steps(char **steps)

@@ -74,7 +74,7 @@ class Postgres:
         return self.box.output(*self.psql_command("--command", sql))
 
     def pgbench_command(self, *arguments):
-        return [program("pgbench"), *self._connection, *map(str, arguments)]
+        return [program("pgbench"), *self._connection, *map(str, arguments), "postgres"]
 
     def pgbench(self, *arguments):
         """Runs transactions, and returns how many pgbench says that it completed."""
