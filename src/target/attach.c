@@ -1,45 +1,13 @@
 #include "target/attach.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "target/control.h"
-#include "target/deadline.h"
-#include "target/events.h"
 #include "target/obstacle.h"
 #include "target/procfs.h"
 #include "target/scan.h"
-
-static bool is_traced_by_us(pid_t tid)
-{
-	uint64_t tracer;
-	return procfs_status(tid, "TracerPid", 10, &tracer) && tracer == (uint64_t)getpid();
-}
-
-/* Returns how many were new, or -1. Those that a traced thread makes come by themselves. */
-static int seize_threads(struct process *process, struct space *space, struct error *err)
-{
-	pid_list tids = { 0 };
-	int seized = 0;
-	procfs_threads(process->pid, &tids);
-	vec_for_each(tid, &tids) {
-		if (seized < 0 || thread_find(space->target, *tid))
-			continue;
-		if (thread_seize(*tid) == 0) {
-			struct thread *thread = thread_create(process, space, *tid);
-			deadline_note_sleep(thread);
-			thread_interrupt(thread);
-			seized++;
-			continue;
-		}
-		int failure = errno;
-		if (!procfs_is_dead(*tid) && !is_traced_by_us(*tid))
-			seized = obstacle_explain_refusal(*tid, failure, err);
-	}
-	vec_deinit(&tids);
-	return seized;
-}
+#include "target/seize.h"
 
 struct process *attach_process(struct target *target, pid_t pid, struct error *err)
 {
@@ -49,20 +17,13 @@ struct process *attach_process(struct target *target, pid_t pid, struct error *e
 	struct process *process = process_create(target, pid);
 	struct space *space = space_create(target, tid ? tid : pid);
 	space->holds = 1;
-	/* A clone that was under way before its thread was seized shows only once that has stopped.
-	 */
-	int seized;
-	while ((seized = seize_threads(process, space, err)) > 0 && space_await_hold(space, -1) &&
-	       space_held_thread(space))
-		continue;
+	int result = seize_process(process, space, err);
 	target->has_gone_threads = true;
-	space->is_new = seized >= 0;
-	space->wants_release = seized < 0;
-	if (seized >= 0 && process->threads)
-		return process;
-	if (seized >= 0)
-		error_format(err, NULL, 0, "it has exited");
-	return NULL;
+	space->is_new = result == 0;
+	space->wants_release = result < 0;
+	if (result == 0 && !process->threads)
+		result = error_set(err, "it has exited");
+	return result < 0 ? NULL : process;
 }
 
 static bool is_traced(const struct target *target, pid_t pid)
@@ -90,7 +51,7 @@ static bool attach_or_report(struct target *target, pid_t pid)
 {
 	struct error err;
 	char name[EXECNAME_MAX + 1];
-	if (is_traced_by_us(pid))
+	if (thread_is_ours(pid))
 		return false;
 	if (attach_process(target, pid, &err))
 		return true;

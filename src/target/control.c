@@ -82,6 +82,12 @@ int thread_seize(pid_t tid)
 	                            PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT);
 }
 
+bool thread_is_ours(pid_t tid)
+{
+	uint64_t tracer;
+	return procfs_status(tid, "TracerPid", 10, &tracer) && tracer == (uint64_t)getpid();
+}
+
 void thread_interrupt(const struct thread *thread)
 {
 	request(PTRACE_INTERRUPT, thread->tid, 0);
@@ -97,7 +103,7 @@ void thread_resume(struct thread *thread, int signal)
 	if (thread->state == THREAD_HELD)
 		thread->state = THREAD_RUNNING;
 	/* Any stop cancels an interrupt that was on its way, so it is asked for again. */
-	if (thread->space->holds && !thread->is_stepping)
+	if (thread_must_stop(thread) && !thread->is_stepping)
 		thread_interrupt(thread);
 	thread->chunks_known = thread->space->chunks.count;
 	if (thread->is_stepping || thread->kept_signal.si_signo || thread->faults.count ||
@@ -126,7 +132,8 @@ void thread_leave_trap(struct thread *thread)
 
 void thread_detach(struct thread *thread)
 {
-	request(PTRACE_DETACH, thread->tid, 0);
+	if (request(PTRACE_DETACH, thread->tid, 0) < 0)
+		vec_push(&thread->space->target->abandoned, thread->tid);
 	thread_forget(thread);
 }
 

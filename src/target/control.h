@@ -34,6 +34,7 @@ void stop_let_go(const struct stop *stop);
 bool stop_sleep(int milliseconds);
 
 int thread_seize(pid_t tid);
+bool thread_is_ours(pid_t tid);
 void thread_interrupt(const struct thread *thread);
 /* If the space is held, the thread stops again before it runs any code. */
 void thread_resume(struct thread *thread, int signal);
@@ -42,6 +43,7 @@ void thread_resume_until_syscall(struct thread *thread, int signal);
 void thread_run_briefly(struct thread *thread);
 /* Resumes a thread that is at a STOP_TRAP, unless its group has stopped. */
 void thread_leave_trap(struct thread *thread);
+/* One that is not stopped stays attached until it next stops, or we exit. */
 void thread_detach(struct thread *thread);
 
 bool thread_get_cpu(const struct thread *thread, struct cpu_state *cpu);

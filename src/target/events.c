@@ -40,7 +40,7 @@ static void on_trap(struct thread *thread, int signal)
 	     leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY)) {
 		thread->is_stepping = true;
 		thread_resume(thread, 0);
-	} else if (space->holds) {
+	} else if (thread_must_stop(thread)) {
 		thread->state = THREAD_HELD;
 	} else {
 		leave_trap(thread);
@@ -72,6 +72,17 @@ static uint64_t clone_flags(const struct thread *thread, const struct cpu_state 
 	return flags;
 }
 
+static bool take_from(pid_list *list, pid_t tid)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		if (list->items[i] == tid) {
+			vec_swap_remove(list, i);
+			return true;
+		}
+	}
+	return false;
+}
+
 static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 {
 	struct target *target = parent->space->target;
@@ -92,17 +103,15 @@ static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 	}
 	struct thread *child = thread_create(process, space, tid);
 	child->is_newborn = true;
+	child->is_vfork_child = parent->state == THREAD_VFORKING && flags & CLONE_VM;
 	if (!(flags & CLONE_VM))
 		vec_for_each(fault, &parent->faults)
 			vec_push(&child->faults, *fault);
 
-	for (size_t i = 0; i < target->strays.count; i++) {
-		if (target->strays.items[i] == tid) {
-			vec_swap_remove(&target->strays, i);
-			/* Anew, to learn whether its group has stopped. */
-			thread_interrupt(child);
-			thread_resume(child, 0);
-		}
+	if (take_from(&target->strays, tid)) {
+		/* Anew, to learn whether its group has stopped. */
+		thread_interrupt(child);
+		thread_resume(child, 0);
 	}
 }
 
@@ -110,9 +119,9 @@ static void on_clone(struct thread *parent, enum thread_state next_state)
 {
 	struct cpu_state cpu;
 	pid_t tid = (pid_t)thread_event_message(parent);
+	parent->state = next_state;
 	if (thread_get_cpu(parent, &cpu) && tid > 0 && !procfs_is_dead(tid))
 		adopt(parent, tid, clone_flags(parent, &cpu));
-	parent->state = next_state;
 	thread_resume(parent, 0);
 }
 
@@ -175,6 +184,7 @@ static void on_exec(struct thread *thread)
 	space->holds = 1;
 	thread_move(thread, space);
 	thread->faults.count = 0;
+	thread->is_vfork_child = false;
 	process->is_descendant = false;
 	procfs_name(process->pid, process->name, sizeof process->name);
 	thread_resume(thread, 0);
@@ -182,10 +192,8 @@ static void on_exec(struct thread *thread)
 
 static void on_stray(struct target *target, const struct stop *stop)
 {
-	for (size_t i = target->strays.count; i-- > 0;)
-		if (target->strays.items[i] == stop->tid)
-			vec_swap_remove(&target->strays, i);
-	if (stop->kind == STOP_TRAP)
+	take_from(&target->strays, stop->tid);
+	if (!take_from(&target->abandoned, stop->tid) && stop->kind == STOP_TRAP)
 		vec_push(&target->strays, stop->tid);
 	else if (stop->kind != STOP_DEATH)
 		stop_let_go(stop);
@@ -214,6 +222,9 @@ static void dispatch(struct thread *thread, const struct stop *stop)
 		break;
 	case STOP_VFORK_DONE:
 		thread->state = THREAD_RUNNING;
+		/* The runtime came while it was away, and it needs a lane before it runs. */
+		if (thread->is_newborn)
+			thread_interrupt(thread);
 		thread_resume(thread, 0);
 		break;
 	case STOP_EXEC:

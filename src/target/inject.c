@@ -8,6 +8,7 @@
 #include "target/filter.h"
 #include "target/guest.h"
 #include "target/procfs.h"
+#include "target/rseq.h"
 
 /* Where the runtime is not mapped, the code goes into the unused end of a page: a cave. */
 enum {
@@ -118,6 +119,7 @@ static int64_t inject_at(struct thread *thread, const struct injection *injectio
 		return -ESRCH;
 	if (!filter_lets_inject(thread))
 		return -EPERM;
+	rseq_abort(thread, &cpu);
 	uint64_t mask = thread_get_mask(thread);
 	injection_code_init(&code, injection, address, &cpu, mask);
 	int64_t result = -ESRCH;

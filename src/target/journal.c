@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "target/control.h"
@@ -13,7 +14,10 @@ static const char mark[16] = "dscope journal 1";
 
 bool journal_write_header(const struct space *space, struct journal_header *header)
 {
+	struct stat area;
 	memcpy(header->mark, mark, sizeof mark);
+	if (!header->run && fstat(area_fd(space->target->options.area), &area) == 0)
+		header->run = area.st_ino;
 	return space_write(space, header->address, header, sizeof *header);
 }
 

@@ -12,6 +12,7 @@ struct journal_header {
 	/* Where the changes are: those to code, then those to semaphores. */
 	uint64_t changes;
 	uint32_t code_changes, semaphore_changes;
+	uint64_t run; /* the inode of its run's shared area; a run's mappings refer to each other */
 };
 
 struct change {
@@ -30,7 +31,7 @@ typedef VEC(struct journal_header) journal_list;
 /* Maps executable memory, at `address` unless that is 0. It gets its header, or else goes away
  * again, however the supervisor ends. Returns as an injection does. */
 int64_t journal_map(struct thread *thread, uint64_t address, size_t size);
-/* Fills in the mark. */
+/* Fills in the mark, and the run unless there is one. */
 bool journal_write_header(const struct space *space, struct journal_header *header);
 
 void journal_find_all(const struct space *space, const struct mappings *mappings,

@@ -162,6 +162,20 @@ int pool_apply(struct space *space, const struct mapped_module *mapped, struct e
 	return result;
 }
 
+bool pool_has_semaphores_mapped(const struct space *space, const struct mapped_module *mapped)
+{
+	struct mappings mappings;
+	bool are_mapped = true;
+	mappings_init(&mappings, space_held_thread(space)->tid);
+	vec_for_each(semaphore, &mapped->pool->arming.semaphores) {
+		const struct mapping *data =
+			mappings_find(&mappings, *semaphore + mapped->module.bias);
+		are_mapped &= data && data->is_writable;
+	}
+	mappings_deinit(&mappings);
+	return are_mapped;
+}
+
 void pool_raise_semaphores(const struct space *space, const struct mapped_module *mapped)
 {
 	struct journal_header header = header_of(mapped->pool);

@@ -17,6 +17,7 @@
 #include "target/transfer.h"
 
 enum {
+	DRAIN_MS = 50,
 	PATIENCE_MS = 2000
 };
 
@@ -24,9 +25,18 @@ struct restoration {
 	struct space *space;
 	struct mappings mappings;
 	journal_list journals;
-	VEC(struct range) hops; /* each leads from its start to its end */
-	bool is_in_use;         /* some thread is in our code, or will return there */
+	VEC(struct range) hops;    /* each leads from its start to its end */
+	VEC(uint64_t) runs_in_use; /* a signal handler will return into their code */
+	bool is_cave_in_use;
 };
+
+static void stop_running_threads(struct space *space)
+{
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state == THREAD_RUNNING)
+			thread_interrupt(*thread);
+	space_await_hold(space, -1);
+}
 
 static bool has_vfork(const struct space *space)
 {
@@ -36,15 +46,39 @@ static bool has_vfork(const struct space *space)
 	return false;
 }
 
-/* A parent in vfork cannot be stopped until its child has moved on. */
+static void await_vforks(struct space *space, int64_t deadline)
+{
+	while (has_vfork(space) && clock_monotonic_ns() < deadline)
+		if (!events_handle_one(space->target))
+			stop_sleep(DRAIN_MS);
+}
+
+/* Lets only the children run, so that no new vfork begins. */
+static void drain_vforks(struct space *space)
+{
+	space->drains_vforks = true;
+	vec_for_each(thread, &space->threads) {
+		if ((*thread)->state == THREAD_HELD && (*thread)->is_vfork_child) {
+			transfer_finish(*thread);
+			thread_leave_trap(*thread);
+		}
+	}
+	await_vforks(space, clock_monotonic_ns() + DRAIN_MS * NS_PER_MS);
+	space->drains_vforks = false;
+	stop_running_threads(space);
+}
+
+/* A parent in vfork cannot be stopped until its child has moved on, for which that may need the
+ * other threads. */
 static bool hold_without_vfork(struct space *space)
 {
 	int64_t deadline = clock_monotonic_ns() + PATIENCE_MS * NS_PER_MS;
 	while (space_hold(space) && has_vfork(space) && clock_monotonic_ns() < deadline) {
+		drain_vforks(space);
+		if (!has_vfork(space))
+			break;
 		space_release(space);
-		while (has_vfork(space) && clock_monotonic_ns() < deadline)
-			if (!events_handle_one(space->target))
-				stop_sleep(100);
+		await_vforks(space, deadline);
 	}
 	return space_held_thread(space);
 }
@@ -84,10 +118,19 @@ static bool is_area(const struct mapping *mapping)
 	       strcmp(mapping->path, "/memfd:dscope (deleted)") == 0;
 }
 
-static bool is_in_journals(const struct restoration *restoration, uint64_t address)
+static const struct journal_header *journal_at(const struct restoration *restoration,
+                                               uint64_t address)
 {
 	vec_for_each(journal, &restoration->journals)
 		if (address - journal->address < journal->size)
+			return journal;
+	return NULL;
+}
+
+static bool is_in_use(const struct restoration *restoration, uint64_t run)
+{
+	vec_for_each(used, &restoration->runs_in_use)
+		if (*used == run)
 			return true;
 	return false;
 }
@@ -96,7 +139,11 @@ static bool is_in_journals(const struct restoration *restoration, uint64_t addre
 static bool note_use(void *context, uint64_t *pc)
 {
 	struct restoration *restoration = context;
-	restoration->is_in_use |= is_in_journals(restoration, *pc);
+	const struct journal_header *journal = journal_at(restoration, *pc);
+	if (journal)
+		vec_push(&restoration->runs_in_use, journal->run);
+	else
+		restoration->is_cave_in_use |= inject_left_code_at(restoration->space, *pc);
 	return false;
 }
 
@@ -110,7 +157,7 @@ static bool run_threads_out(const struct restoration *restoration)
 	for (size_t i = 0; i < space->threads.count; i++) {
 		struct thread *thread = space->threads.items[i];
 		while (thread->state == THREAD_HELD && thread_get_cpu(thread, &cpu) &&
-		       (is_in_journals(restoration, cpu_pc(&cpu)) ||
+		       (journal_at(restoration, cpu_pc(&cpu)) ||
 		        inject_left_code_at(space, cpu_pc(&cpu)))) {
 			if (clock_monotonic_ns() > deadline)
 				return false;
@@ -137,12 +184,27 @@ static void bring_threads_out(struct space *space)
 	}
 	space_await_hold(space, PATIENCE_MS);
 	space->holds_outside = false;
-	vec_for_each(thread, &space->threads)
-		if ((*thread)->state == THREAD_RUNNING)
-			thread_interrupt(*thread);
-	space_await_hold(space, -1);
+	stop_running_threads(space);
 	/* One that is in a loop has stopped at its top. */
 	frames_move_pcs(space, move_to_original, space);
+}
+
+/* Without a supervisor, a handler can interrupt a firing, which needs its lane to the end. */
+static bool has_interrupted_firing(const struct restoration *restoration)
+{
+	struct cpu_state cpu;
+	vec_for_each(thread, &restoration->space->threads) {
+		if ((*thread)->state != THREAD_HELD || !thread_get_cpu(*thread, &cpu))
+			continue;
+		uint64_t base = cpu_lane_base(&cpu), firing;
+		const struct mapping *lanes = mappings_find(&restoration->mappings, base);
+		if (is_area(lanes) && is_in_use(restoration, lanes->inode) &&
+		    space_read(restoration->space, base + GS_LANE(firing), &firing,
+		               sizeof firing) &&
+		    firing)
+			return true;
+	}
+	return false;
 }
 
 static void clear_lane_bases(const struct restoration *restoration)
@@ -154,7 +216,7 @@ static void clear_lane_bases(const struct restoration *restoration)
 			continue;
 		uint64_t base = cpu_lane_base(&cpu);
 		if (!is_area(mappings_find(&restoration->mappings, base)) &&
-		    !is_in_journals(restoration, base))
+		    !journal_at(restoration, base))
 			continue;
 		cpu_set_lane_base(&cpu, 0);
 		thread_set_cpu(*thread, &cpu);
@@ -168,14 +230,15 @@ static void unmap_all(struct restoration *restoration)
 	struct range region = space->region;
 
 	vec_for_each(mapping, &restoration->mappings.list)
-		if (is_area(mapping))
+		if (is_area(mapping) && !is_in_use(restoration, mapping->inode))
 			inject_syscall(thread, SYS_munmap, mapping->start,
 			               mapping->end - mapping->start);
 	vec_for_each(journal, &restoration->journals)
-		if (journal->address != region.start)
+		if (journal->address != region.start && !is_in_use(restoration, journal->run))
 			inject_syscall(thread, SYS_munmap, journal->address, journal->size);
 	space->region = (struct range){ 0 };
-	if (region.start)
+	const struct journal_header *own = journal_at(restoration, region.start);
+	if (own && !is_in_use(restoration, own->run))
 		inject_syscall(thread, SYS_munmap, region.start, region.end - region.start);
 }
 
@@ -195,21 +258,24 @@ static bool restore(struct space *space)
 	if (space->region.start)
 		bring_threads_out(space);
 	bool is_out = run_threads_out(&restoration);
-	if (is_out && restoration.journals.count && !has_vfork(space) && space_held_thread(space)) {
+	frames_move_pcs(space, note_use, &restoration);
+	is_out &= !has_interrupted_firing(&restoration);
+	if (is_out && restoration.journals.count && space_held_thread(space)) {
 		clear_lane_bases(&restoration);
-		frames_move_pcs(space, note_use, &restoration);
-		if (!restoration.is_in_use)
+		/* Nothing is known of a vfork parent's stack, and its GS base cannot be changed. */
+		if (!has_vfork(space) && !restoration.is_cave_in_use)
 			unmap_all(&restoration);
 	}
 	mappings_deinit(&restoration.mappings);
 	vec_deinit(&restoration.journals);
 	vec_deinit(&restoration.hops);
-	return is_out;
+	vec_deinit(&restoration.runs_in_use);
+	return is_out && !restoration.is_cave_in_use;
 }
 
 int restore_leftovers(struct space *space, struct error *err)
 {
-	if (restore(space))
+	if (space->has_execed || restore(space))
 		return 0;
 	return error_set(err, "a thread is still in code that an earlier dscope left; try again");
 }
@@ -226,7 +292,6 @@ void restore_and_detach(struct space *space)
 		deadline_hand_back(*thread);
 		transfer_finish(*thread);
 	}
-	/* One that is not stopped stays attached until it next stops, or we exit. */
 	vec_for_each(thread, &space->threads)
 		if ((*thread)->state != THREAD_GONE)
 			thread_detach(*thread);

@@ -102,6 +102,27 @@ static void plan(struct space *space, struct mapped_module *mapped)
 	}
 }
 
+/* Brings the scan up to date with the mappings, and plans what is new. */
+static void survey(struct scan *scan, const struct thread *thread)
+{
+	struct mappings mappings;
+	mappings_init(&mappings, thread->tid);
+	for (size_t i = scan->found.count; i-- > 0;) {
+		if (!files_module_is_mapped(&mappings, &scan->found.items[i].module)) {
+			pool_release(scan->found.items[i].pool);
+			vec_swap_remove(&scan->found, i);
+		}
+	}
+	size_t planned = scan->found.count;
+	if (mappings.list.count) {
+		drop_unmapped(scan, &mappings);
+		find_new(scan, thread, &mappings);
+	}
+	mappings_deinit(&mappings);
+	for (; planned < scan->found.count; planned++)
+		plan(scan->space, &scan->found.items[planned]);
+}
+
 static bool needs_hold(const struct scan *scan, bool is_settled)
 {
 	vec_for_each(mapped, &scan->found)
@@ -138,7 +159,7 @@ static void apply_plan(struct space *space, struct mapped_module *mapped)
 	mapped->pool = NULL;
 }
 
-static void apply(struct scan *scan, bool is_settled)
+static void apply(struct scan *scan)
 {
 	struct space *space = scan->space;
 	vec_for_each(pool, &scan->orphans)
@@ -150,7 +171,8 @@ static void apply(struct scan *scan, bool is_settled)
 	}
 	scan->found.count = 0;
 	vec_for_each(mapped, &space->modules) {
-		if (mapped->owes_semaphores && is_settled) {
+		if (mapped->owes_semaphores && space_held_thread(space) &&
+		    pool_has_semaphores_mapped(space, mapped)) {
 			pool_raise_semaphores(space, mapped);
 			mapped->owes_semaphores = false;
 		}
@@ -161,24 +183,21 @@ void scan_modules(struct space *space, bool is_settled)
 {
 	const struct thread *thread = space_live_thread(space);
 	struct scan scan = { .space = space };
-	struct mappings mappings;
 	if (!thread)
 		return;
 	files_close_unused(space->target);
-	mappings_init(&mappings, thread->tid);
-	if (mappings.list.count) {
-		drop_unmapped(&scan, &mappings);
-		find_new(&scan, thread, &mappings);
-	}
-	mappings_deinit(&mappings);
-	vec_for_each(mapped, &scan.found)
-		plan(space, mapped);
+	survey(&scan, thread);
 
 	/* A child that is forked before the threads have stopped needs a scan of its own. */
 	space->wants_scan = true;
-	bool holds = needs_hold(&scan, is_settled);
-	if (!holds || space_hold(space))
-		apply(&scan, is_settled);
+	/* Until the loader has its hook, libraries come and go unannounced. */
+	bool may_be_stale = !space->holds && !space->modules.count;
+	bool holds = may_be_stale || needs_hold(&scan, is_settled);
+	if (!holds || space_hold(space)) {
+		if (may_be_stale)
+			survey(&scan, space_held_thread(space));
+		apply(&scan);
+	}
 	if (holds)
 		space_release(space);
 	space->wants_scan = false;

@@ -151,9 +151,12 @@ static void equip(struct space *space)
 		give_up_on(thread, &err);
 		return;
 	}
-	vec_for_each(each, &space->threads)
+	vec_for_each(each, &space->threads) {
 		if ((*each)->state == THREAD_HELD)
 			lane_assign(*each);
+		else if ((*each)->state == THREAD_VFORKING)
+			(*each)->is_newborn = true;
+	}
 	/* A running process goes on while its modules are planned; a new program must not. */
 	if (!space->has_execed)
 		space_release(space);
@@ -320,6 +323,7 @@ void target_destroy(struct target *target)
 	vec_deinit(&target->spaces);
 	vec_deinit(&target->processes);
 	vec_deinit(&target->strays);
+	vec_deinit(&target->abandoned);
 	free(target->lane_is_taken);
 	free(target);
 }

@@ -53,6 +53,7 @@ struct space {
 	VEC(uint64_t) spare_finishers;
 	unsigned holds;     /* while there is one, threads stop and stay stopped */
 	bool holds_outside; /* and they must first leave our code */
+	bool drains_vforks; /* but vfork children run on */
 	bool is_new;        /* held, and still without the runtime */
 	bool has_execed;    /* under our eyes */
 	bool wants_scan;
@@ -114,6 +115,7 @@ struct thread {
 	size_t chunks_known; /* how many the space had when it last ran: a fork has those for sure
 	                      */
 	bool is_newborn;     /* it has not yet been given a lane */
+	bool is_vfork_child;
 	bool is_group_stopped;
 	bool is_stepping; /* on its way to the checkpoint, where no signal will stop it */
 	uint64_t step_origin;
@@ -131,7 +133,8 @@ struct target {
 	struct map threads; /* by tid */
 	VEC(struct space *) spaces;
 	VEC(struct process *) processes;
-	VEC(pid_t) strays; /* new threads that stopped before their parents told of them */
+	pid_list strays;    /* new threads that stopped before their parents told of them */
+	pid_list abandoned; /* threads to be let go at their next stop */
 	struct map files;
 	struct map candidates; /* by pid: a fingerprint of each process that has been considered */
 	int64_t next_search, next_deadline;
@@ -143,6 +146,11 @@ struct target {
 	bool has_failed;
 	struct error failure;
 };
+
+static inline bool thread_must_stop(const struct thread *thread)
+{
+	return thread->space->holds && !(thread->space->drains_vforks && thread->is_vfork_child);
+}
 
 /* It goes at the next sweep unless it has a thread by then. */
 struct space *space_create(struct target *target, pid_t pid);
