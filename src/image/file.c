@@ -7,6 +7,9 @@
 
 /* No process can map more; sums of addresses and sizes below it cannot wrap. */
 #define ADDRESS_LIMIT (UINT64_C(1) << 56)
+#define PART_SIZE_MAX (UINT64_C(1) << 32)
+/* How many times over a file may be read, as segments, sections and notes. */
+#define OVERLAP_MAX 4
 
 void image_mark_damaged(struct image *image, const char *what)
 {
@@ -48,13 +51,21 @@ bool image_copy(const struct image *image, uint64_t offset, void *out, size_t si
 	return true;
 }
 
+/* A sparse file may claim any size, and thousands of headers may each claim all of it. */
+static uint8_t *make_room(struct image *image, uint64_t size)
+{
+	if (size > PART_SIZE_MAX || (image->bytes_read + size) / OVERLAP_MAX > image->file_size)
+		return NULL;
+	image->bytes_read += size;
+	return malloc(size + 1);
+}
+
 struct cursor image_read(struct image *image, struct part *part, uint64_t offset, uint64_t size,
                          const char *what)
 {
 	if (!part->was_read) {
 		part->was_read = true;
-		/* Not xcalloc: a sparse file may claim any size. */
-		uint8_t *bytes = file_holds(image, offset, size) ? malloc(size + 1) : NULL;
+		uint8_t *bytes = file_holds(image, offset, size) ? make_room(image, size) : NULL;
 		if (bytes && image_copy(image, offset, bytes, size) && !image_was_written(image)) {
 			bytes[size] = '\0';
 			*part = (struct part){ bytes, size, true };

@@ -50,7 +50,7 @@ struct cold_part {
 struct image {
 	int fd;         /* -1 for an image in memory */
 	uint8_t *bytes; /* of an image in memory */
-	uint64_t file_size;
+	uint64_t file_size, bytes_read;
 	struct stat status;
 	bool is_status_telling; /* any later write will change it */
 	bool is_snapshot;

@@ -47,11 +47,23 @@ struct cursor image_build_id(struct image *image)
 	return cursor_over(NULL, 0);
 }
 
+static bool is_variable(struct image *image, uint64_t address)
+{
+	struct symbol_list *all = image_all_symbols(image);
+	vec_for_each(symbol, &all->symbols)
+		if (symbol->address == address && symbol->type == STT_OBJECT)
+			return true;
+	return false;
+}
+
 /* A semaphore gets written to, even where the program itself could not write. */
 static bool may_be_semaphore(struct image *image, struct image *file, uint64_t address)
 {
-	if (image_range_holds(image_section(file, ".probes"), address))
+	struct image_range usual = image_section(file, ".probes");
+	if (image_range_holds(usual, address))
 		return true;
+	if (usual.start != usual.end && !is_variable(image, address))
+		return false;
 	const Elf64_Phdr *sealed = image_program_header(image, PT_GNU_RELRO);
 	if (sealed && address - sealed->p_vaddr < sealed->p_memsz)
 		return false;

@@ -2,7 +2,7 @@
 #include "image/internal.h"
 
 /* A corrupt header may claim any size. */
-#define SNAPSHOT_SIZE_MAX (UINT64_C(1) << 30)
+#define SNAPSHOT_SIZE_MAX (UINT64_C(1) << 29)
 
 /* How much of the file its segments cover; 0 if the first page does not tell. */
 static uint64_t loaded_size(const uint8_t *page)

@@ -1,8 +1,12 @@
 """A file may be deleted, replaced or overwritten. What is patched is what the process runs."""
 
+import os
+import signal
+
 import pytest
 
 from support import errands
+from support.attach import attach, supervisor_of
 from support.errands import EVERYTHING, EXPORTED, SYSCALLS, Running, place, totals
 from support.oracles import mapped_library
 from support.sandbox import command_line
@@ -48,6 +52,16 @@ def test_lost_library_is_read_from_the_process(box, build, compiler, successor):
     trace = running.trace(EVERYTHING, messages=True)
     assert trace.totals == totals(LIBRARY, script=EXPORTED + SYSCALLS)
     assert f"{library} has been deleted or replaced" in trace.stderr
+
+
+def test_lost_library_is_read_without_a_dead_tracers_patches(box, build):
+    library, running = with_library(box, build, "gcc -O2")
+    tracer = attach(box, EVERYTHING, running.process.pid)
+    os.kill(supervisor_of(running.process.pid), signal.SIGKILL)
+    tracer.wait()
+    library.unlink()
+    script = EXPORTED + SYSCALLS
+    assert running.trace(script, messages=True).totals == totals(LIBRARY, script=script)
 
 
 def test_libc_and_loader_upgraded_under_a_service(box, build):

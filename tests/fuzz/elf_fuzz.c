@@ -3,9 +3,15 @@
 
 #include <string.h>
 
+#include "base/cursor.h"
 #include "base/vec.h"
 #include "image/sorted.h"
 #include "patch/patch.h"
+
+enum {
+	PAGE = 4096,
+	LOAD_ADDRESS = 0x10000000
+};
 
 typedef VEC(struct patch_site) site_list;
 
@@ -104,13 +110,31 @@ static void plan_everything(struct image *image)
 	patch_module_destroy(module);
 }
 
+/* As if the whole file were mapped at LOAD_ADDRESS. */
+static bool read_memory(const void *file, uint64_t address, void *bytes, size_t size)
+{
+	struct cursor rest = *(const struct cursor *)file;
+	cursor_take(&rest, address - LOAD_ADDRESS);
+	const void *found = cursor_take(&rest, size);
+	return found && memcpy(bytes, found, size);
+}
+
+/* A quarter of the inputs are taken for the memory of a process whose file is gone. */
+static int create_image(struct cursor file, struct image **image, struct error *err)
+{
+	const struct image_memory memory = { read_memory, &file, file.next, LOAD_ADDRESS, 0 };
+	return file.left >= PAGE && file.left % 4 == 1
+	               ? image_create_from_memory(&memory, "input", "", image, err)
+	               : image_create_from_bytes(file.next, file.left, "input", image, err);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct image *image;
 	struct image_symbol symbol;
 	struct error err;
 	int64_t offset;
-	if (image_create_from_bytes(data, size, "input", &image, &err) < 0)
+	if (create_image(cursor_over(data, size), &image, &err) < 0)
 		return 0;
 	image_soname(image);
 	image_interpreter(image);

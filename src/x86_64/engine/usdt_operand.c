@@ -8,6 +8,11 @@
 #include "x86_64/encode/encode.h"
 #include "x86_64/engine/location.h"
 
+/* A slot is loaded without a check only this near the stack pointer: a note may be wrong. */
+enum {
+	TRUSTED_FRAME_SIZE = 1024
+};
+
 struct parser {
 	const char *next;
 	const struct symbol_resolver *resolver;
@@ -229,7 +234,7 @@ static int classify(struct parser *p)
 		location->base = NO_REG;
 	bool is_frame = location->base == RSP && location->index == NO_REG &&
 	                !location->is_thread_local && location->value >= -128 &&
-	                location->value < 1 << 24;
+	                location->value < TRUSTED_FRAME_SIZE;
 	location->kind = is_frame ? LOCATION_FRAME : LOCATION_MEMORY;
 	return 0;
 }

@@ -1,5 +1,6 @@
 """Tracing processes that already run, and what dscope may leave in them."""
 
+import mmap
 import os
 import re
 import signal
@@ -84,7 +85,10 @@ def changed_code(pid):
                                                  if own.path == "[vdso]"))
         elif "x" in mapping.permissions and os.path.isfile(mapping.path):
             with open(mapping.path, "rb") as file:
-                original = os.pread(file.fileno(), size, mapping.offset).ljust(size, b"\0")
+                original = os.pread(file.fileno(), size, mapping.offset)
+            # What lies past the end of a truncated file cannot be read.
+            original += bytes(-len(original) % mmap.PAGESIZE)
+            mapping.end = mapping.start + len(original)
         else:
             continue
         if read_mapping(pid, mapping) != original:

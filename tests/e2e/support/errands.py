@@ -1,5 +1,6 @@
 """programs/errands.c and errand.c: how to build them, and what a trace of them must count."""
 
+import re
 import shutil
 from collections import Counter
 
@@ -48,6 +49,12 @@ def place(box, file, name=None):
     return path
 
 
+def sections(box, file):
+    """Each section's offset in the file and its size, by name."""
+    rows = re.findall(r"] (\.\S+) +\S+ +\w{16} (\w+) (\w+)", box.output("readelf", "-SW", file))
+    return {name: (int(offset, 16), int(size, 16)) for name, offset, size in rows}
+
+
 class Running:
     """A process that has done the steps in `command`. It does `steps` traced, then once more."""
 
@@ -57,8 +64,9 @@ class Running:
         self.process = start_target(box, *command, "await", "go", *steps, "await", "again", *steps,
                                     "quit")
 
-    def trace(self, script, *, flags=(), messages=False):
+    def trace(self, script, *, flags=(), messages=False, once_armed=lambda: None):
         tracer = attach(self.box, script, self.process.pid, flags=flags)
+        once_armed()
         self.box.write("go", "")
         self.process.wait_for_output("ready again")
         trace = detach(tracer, messages=messages)

@@ -152,6 +152,71 @@ static void names_are_demangled(void **state)
 	image_destroy(image);
 }
 
+static void endless_names_stay_mangled(void **state)
+{
+	struct buffer doubling = { 0 };
+	buffer_printf(&doubling, "_Z1f1AIiiE");
+	for (const char *digit = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		buffer_printf(&doubling, "S_IS%c_S%c_E", *digit, *digit);
+	const char *names[] = { buffer_text(&doubling), "_RMC0FGZZZZZZZ_Eu" };
+	struct image *image = open_image("/proc/self/exe");
+	for (size_t i = 0; i < ARRAY_LENGTH(names); i++)
+		assert_string_equal(image_demangle(image, names[i]), names[i]);
+	image_destroy(image);
+	buffer_deinit(&doubling);
+}
+
+static void a_file_is_not_read_over_and_over(void **state)
+{
+	shell(BUILD_LIBRARY "-o library");
+	struct buffer file = read_file("library");
+	struct image *image = NULL;
+	struct error err;
+	Elf64_Ehdr header;
+	size_t count;
+	memcpy(&header, file.bytes, sizeof header);
+	assert_int_equal(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr), file.size);
+	/* The USDT notes are the last, and their header is repeated. */
+	const Elf64_Shdr *last = (const void *)(file.bytes + file.size);
+	while ((--last)->sh_type != SHT_NOTE)
+		;
+	Elf64_Shdr notes = *last;
+	notes.sh_size = 12000;
+	notes.sh_offset = file.size + 5000 * sizeof notes;
+	for (int i = 0; i < 5000; i++, header.e_shnum++)
+		buffer_append(&file, &notes, sizeof notes);
+	buffer_fill(&file, 0, notes.sh_size);
+	memcpy(file.bytes, &header, sizeof header);
+
+	assert_int_equal(image_create_from_bytes(file.bytes, file.size, "x", &image, &err), 0);
+	image_usdt_notes(image, &count);
+	assert_int_equal(image_check(image, &err), -1);
+	image_destroy(image);
+	buffer_deinit(&file);
+}
+
+static void a_write_is_noticed_and_a_new_name_is_not(void **state)
+{
+	shell(BUILD_LIBRARY "-o library && sed s/complain/complaim/ library "
+	                    "> other && touch -r library other");
+	struct image *image = open_image("library"), *unread = open_image("library");
+	size_t count;
+	struct error err;
+	image_functions(image, &count);
+	shell("mv library renamed && chmod 700 renamed");
+	assert_true(image_is_current(image));
+	shell("cp -p other renamed");
+	assert_false(image_is_current(image));
+
+	shell("touch -d yesterday renamed");
+	image_functions(unread, &count);
+	assert_int_equal(count, 0);
+	assert_int_equal(image_check(unread, &err), -1);
+	assert_non_null(strstr(err.message, "while it was being read"));
+	image_destroy(unread);
+	image_destroy(image);
+}
+
 static void expect_refusal(const struct buffer *file, size_t size, const char *cause)
 {
 	struct image *image = NULL;
@@ -189,4 +254,7 @@ UNIT_TESTS(cmocka_unit_test(functions_have_aliases_cold_parts_and_clones),
            cmocka_unit_test(debug_files_are_found_below_the_root),
            cmocka_unit_test(thread_variables_and_twins),
            cmocka_unit_test(libc_agrees_with_the_loader), cmocka_unit_test(names_are_demangled),
+           cmocka_unit_test(endless_names_stay_mangled),
+           cmocka_unit_test(a_file_is_not_read_over_and_over),
+           cmocka_unit_test(a_write_is_noticed_and_a_new_name_is_not),
            cmocka_unit_test(foreign_and_truncated_files_are_errors))

@@ -45,6 +45,7 @@ static void every_form_gives_its_location(void **state)
 		{ "8@$table", 0, { .value = 0x5000 } },
 		{ "8@%rdi", 1, { 0 } },
 		{ "-4@112(%rsp)", 0, { 112, LOCATION_FRAME, 4, true, false, RSP, NO_REG, 0, 0 } },
+		{ "8@9999999(%rsp)", 0, AT(9999999, RSP, NO_REG, 0) },
 		{ "8@40+table(%rip)", 0, AT(0x5028, NO_REG, NO_REG, 0) },
 		{ "8@table-8(,%rcx,8)", 0, AT(0x4ff8, NO_REG, RCX, 8) },
 		{ "8@-16(%rdx, %rcx)", 0, AT(-16, RDX, RCX, 1) },
