@@ -10,6 +10,7 @@
 #include "consume/consume.h"
 #include "output/escape.h"
 #include "output/text.h"
+#include "trace/job.h"
 #include "trace/supervisor.h"
 #include "trace/verdict.h"
 
@@ -41,7 +42,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	int saved = errno;
 	if (number == SIGINT && info->si_code == SI_KERNEL)
 		ctrl_c_count++;
-	if (number != SIGCHLD)
+	if (number == SIGCHLD)
+		job_follow_commands();
+	else
 		ending_signal = number;
 	if (area_to_wake)
 		area_ring_bell(area_to_wake);
@@ -50,10 +53,11 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 static void catch_signals(const struct area *area)
 {
-	const struct sigaction action = { .sa_sigaction = on_signal,
-		                          .sa_flags = SA_SIGINFO | SA_RESTART | SA_NOCLDSTOP };
+	struct sigaction action = { .sa_sigaction = on_signal,
+		                    .sa_flags = SA_SIGINFO | SA_RESTART };
 	struct sigaction hangup;
 	area_to_wake = area;
+	sigaddset(&action.sa_mask, SIGTSTP);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
 	sigaction(SIGCHLD, &action, NULL);
@@ -307,6 +311,7 @@ static int run(struct front_end *front, struct error *err)
 		return 0;
 	consumer_poll(front->consumer);
 	front->sink->flush(front->sink);
+	job_join(session);
 	front->is_released = !is_over(front);
 	if (front->is_released)
 		supervisor_order(&front->supervisor, ORDER_START);
@@ -318,6 +323,7 @@ int trace_run(const struct trace_request *request, struct error *err)
 	struct front_end front = { 0 };
 	int status = session_init(&front.session, request, err) < 0 ? -1 : run(&front, err);
 	dismiss_supervisor(&front, ORDER_KILL);
+	job_leave();
 	area_to_wake = NULL;
 	if (front.runner)
 		runner_destroy(front.runner);

@@ -1,6 +1,9 @@
 """A command keeps its terminal and job control. Each dialogue is held untraced as well."""
 
+import os
 import re
+import signal
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +12,7 @@ from support.process import status_field
 from support.sandbox import command_line, parse_totals
 from support.terminal import CTRL_C, CTRL_D, CTRL_Z, Terminal
 
+SYS_WRITE = "1 "
 SCRIPT = 'pid$target::answer:entry { @["lines"] = count(); } syscall::read: { self->reads++; }'
 
 
@@ -16,6 +20,10 @@ SCRIPT = 'pid$target::answer:entry { @["lines"] = count(); } syscall::read: { se
 def terminal(box):
     with Terminal(box) as terminal:
         yield terminal
+
+
+def catches(pid, number):
+    return int(status_field(pid, "SigCgt"), 16) >> (number - 1) & 1
 
 
 class Job:
@@ -32,6 +40,7 @@ class Job:
     def start(self, line):
         self.terminal.type(line + "\n")
         self.pid = int(self.terminal.expect(r"ready \d+\n").split()[-1])
+        self.parent = status_field(self.pid, "PPid")
 
     def converse(self, word):
         self.terminal.type(word + "\n")
@@ -43,6 +52,9 @@ class Job:
     def resume(self):
         self.terminal.type("fg\n")
         self.terminal.expect("continued\n")
+        # No person types the next Ctrl-Z before dscope is awake, but a test can.
+        if self.is_traced:
+            wait_until(lambda: catches(self.parent, signal.SIGTSTP), "dscope to go on")
 
     def assert_counted(self, lines):
         if self.is_traced:
@@ -79,6 +91,49 @@ def test_ctrl_z_and_fg(job, terminal):
     job.finish(5)
 
 
+def test_command_keeps_the_terminal_while_it_handles_ctrl_z(job, terminal):
+    job.start(job.line("catch"))
+    for _ in range(5):
+        job.converse("word")
+        terminal.type(CTRL_Z)
+        assert re.match(r"tidied up\s+\S+ +Stopped", terminal.await_prompt())
+        job.resume()
+    job.finish(5)
+
+
+def test_command_suspends_itself(job, terminal):
+    job.start(job.line())
+    job.converse("suspend")
+    assert "Stopped" in terminal.await_prompt()
+    job.resume()
+    job.finish(1)
+
+
+def test_ctrl_z_while_the_reader_is_stuck(job, terminal):
+    flood = 'pid$target::answer:entry { printf("%60000s%60000s%60000s", "", "", ""); }'
+    tracer = command_line([job.box.stage.dscope, "-qn", flood, "-o", "/dev/fd/3", "-c"])
+    command = f"{tracer * job.is_traced} {job.console}"
+    job.start(f"{command} 3>&1 >/dev/tty | sleep infinity")
+    job.converse("word")
+    if job.is_traced:
+        wait_until(lambda: Path(f"/proc/{job.parent}/syscall").read_text().startswith(SYS_WRITE),
+                   "dscope to be stuck")
+    terminal.type(CTRL_Z)
+    assert "Stopped" in terminal.await_prompt()
+
+
+def test_command_that_is_stopped_from_outside_leaves_dscope_running(box, build, terminal):
+    job = Job(box, terminal, build("console.c"), is_traced=True)
+    job.start(job.line())
+    os.kill(job.pid, signal.SIGSTOP)
+    wait_until(lambda: status_field(job.pid, "ShdPnd") == "0" * 16, "the signal to be taken")
+    job.await_state("Tt")
+    os.kill(job.pid, signal.SIGCONT)
+    terminal.expect("continued\n")
+    job.converse("one")
+    job.finish(1)
+
+
 def test_reading_in_the_background_stops_the_job(job, terminal):
     job.start(job.line() + " &")
     wait_until(lambda: "Stopped" in terminal.run("jobs"), "the job to stop")
@@ -100,7 +155,7 @@ def test_ctrl_c_reaches_the_commands_handler(job, terminal):
     job.start(job.line("catch"))
     job.converse("one")
     terminal.type(CTRL_C)
-    assert terminal.await_prompt().strip() == "interrupted"
+    assert terminal.await_prompt().strip() == "tidied up"
     job.assert_counted(1)
 
 

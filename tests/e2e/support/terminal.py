@@ -54,6 +54,3 @@ class Terminal:
     def run(self, line):
         self.type(line + "\n")
         return self.await_prompt()
-
-    def foreground_group(self):
-        return os.tcgetpgrp(self._master)
