@@ -1,12 +1,17 @@
 #include "trace/planner.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "provider/syscall.h"
 #include "runtime/blob.h"
 #include "x86_64/encode/encode.h"
 #include "x86_64/engine/routine.h"
 #include "x86_64/engine/syscall_names.h"
+
+enum {
+	NAMED_FAILURES = 20 /* of one module and for one reason; the others are only counted */
+};
 
 enum site_role {
 	ROLE_PROBE,
@@ -23,6 +28,11 @@ struct site {
 	bool is_probed; /* rather than only hooked */
 };
 
+struct failure_kind {
+	const char *reason;
+	size_t count;
+};
+
 struct planner {
 	struct matcher *matcher;
 	const struct module *module;
@@ -33,6 +43,7 @@ struct planner {
 	struct map routines; /* their offsets, by routine_spec */
 	const struct matched_point *point;
 	size_t by_tactic[PATCH_TACTIC_COUNT]; /* a probe whose sites are unknown is one failure */
+	VEC(struct failure_kind) failures;
 };
 
 static void add_site(struct planner *planner, struct patch_site place, const struct site *site)
@@ -99,6 +110,32 @@ static void pass_notice(void *context, const char *text)
 	matcher_notice(((struct planner *)context)->matcher, text);
 }
 
+static bool names_all_failures(const struct planner *planner)
+{
+	return planner->matcher->session->script.options.patch_statistics;
+}
+
+/* Returns whether this failure gets a notice of its own. */
+static bool count_failure(struct planner *planner, const char *reason)
+{
+	vec_for_each(kind, &planner->failures)
+		if (strcmp(kind->reason, reason) == 0)
+			return ++kind->count <= NAMED_FAILURES || names_all_failures(planner);
+	vec_push(&planner->failures, { arena_printf(planner->arena, "%s", reason), 1 });
+	return true;
+}
+
+static void report_unnamed_failures(struct planner *planner)
+{
+	vec_for_each(kind, &planner->failures)
+		if (kind->count > NAMED_FAILURES && !names_all_failures(planner))
+			pass_notice(planner,
+			            arena_printf(planner->arena,
+			                         "%zu sites in all cannot be patched in %s, and "
+			                         "-x patchstats names each: %s",
+			                         kind->count, planner->module->name, kind->reason));
+}
+
 static uint32_t arguments_used(const struct planner *planner, const index_list *clauses)
 {
 	uint32_t used = 0;
@@ -130,9 +167,11 @@ static void add_probe_sites(struct planner *planner, const struct matched_point 
 	if (point->point.provider->find_sites(&search, &point->point, used, &err) == 0)
 		return;
 	planner->by_tactic[PATCH_FAILED]++;
-	pass_notice(planner,
-	            arena_printf(planner->arena, "%s cannot be patched, and does not fire: %s",
-	                         full_name(planner, &point->point.names), err.message));
+	if (count_failure(planner, err.message))
+		pass_notice(planner,
+		            arena_printf(planner->arena,
+		                         "%s cannot be patched, and does not fire: %s",
+		                         full_name(planner, &point->point.names), err.message));
 }
 
 static void add_syscall_site(void *context, enum patch_site_kind kind,
@@ -207,7 +246,7 @@ static void review_sites(struct planner *planner)
 			continue;
 		if (site->role != ROLE_LOADER_HOOK)
 			planner->by_tactic[place->tactic]++;
-		if (place->tactic != PATCH_FAILED)
+		if (place->tactic != PATCH_FAILED || !count_failure(planner, place->failure))
 			continue;
 		pass_notice(planner,
 		            arena_printf(planner->arena,
@@ -264,10 +303,12 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 		out->plan = NULL;
 	} else {
 		review_sites(&planner);
+		report_unnamed_failures(&planner);
 		if (session->script.options.patch_statistics)
 			report_statistics(&planner);
 	}
 	vec_deinit(&planner.sites);
+	vec_deinit(&planner.failures);
 	map_deinit(&planner.routines);
 	module_matches_deinit(&matches);
 }

@@ -126,7 +126,9 @@ void region_decode(struct code *code, struct region *region)
 		if (available < size ||
 		    !instruction_decode(region->bytes + at, size - at, region->range.start + at,
 		                        &instruction)) {
-			region->flaw = "the code around it holds data or an unknown instruction";
+			if (!region->flaw)
+				region->flaw =
+					"the code around it holds data or an unknown instruction";
 			break;
 		}
 		instruction.region = region;

@@ -134,6 +134,19 @@ static bool sweep_all(struct code *code, struct image_range rest, region_list *r
 	return is_clean;
 }
 
+/* V8 maps its builtins a second time, near its generated code. A copy from the file lacks our
+ * jumps, and one from memory, which it makes once the file has been replaced, has them aimed at
+ * nothing. */
+static const char *flaw_by_name(const struct image_function *function)
+{
+	static const char prefix[] = "Builtins_";
+	for (size_t i = 0; i < function->name_count; i++)
+		if (strncmp(function->names[i], prefix, sizeof prefix - 1) == 0)
+			return "it is a builtin of V8, which copies that code and runs it "
+			       "elsewhere";
+	return NULL;
+}
+
 static void cut_at_symbols(struct code *code, struct image_range rest, region_list *regions)
 {
 	size_t count;
@@ -147,7 +160,9 @@ static void cut_at_symbols(struct code *code, struct image_range rest, region_li
 		sweep_all(code, (struct image_range){ rest.start, start }, regions);
 		rest.start = end < rest.end ? end : rest.end;
 		if (start < end)
-			vec_push(regions, { .range = { start, rest.start }, .is_bounded = true });
+			vec_push(regions, { .range = { start, rest.start },
+			                    .flaw = flaw_by_name(&functions[next]),
+			                    .is_bounded = true });
 	}
 	sweep_all(code, rest, regions);
 }
