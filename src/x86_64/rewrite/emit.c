@@ -366,20 +366,31 @@ static void add_write(struct emitter *emitter, struct draft_write write)
 	vec_push(&emitter->draft->writes, write);
 }
 
-static void write_door(struct emitter *emitter, const struct door *door)
+static uint8_t distance_of(const struct door *door)
+{
+	return door->hop - (door->address + SHORT_JUMP_SIZE);
+}
+
+/* `previous` is the door at the next lower address, if any. */
+static void write_door(struct emitter *emitter, const struct door *door,
+                       const struct door *previous)
 {
 	size_t offset = copy_at(emitter, door->address)->door;
 	struct patch_write jump = {
 		door->hop ? door->hop : door->address, JUMP_SIZE, { OPCODE_JUMP }, { 0 }
 	};
+	if (previous && previous->pads_next) {
+		jump.bytes[0] = distance_of(previous);
+		jump.bytes[1] = OPCODE_JUMP;
+		jump.size++;
+	}
 	add_write(emitter,
 	          (struct draft_write){ jump, door->hop ? STAGE_HOP : STAGE_ALONE, true, offset });
 	if (!door->hop)
 		return;
-	uint8_t distance = door->hop - (door->address + SHORT_JUMP_SIZE);
 	struct patch_write short_jump = { door->address,
 		                          door->is_pun ? 1 : SHORT_JUMP_SIZE,
-		                          { OPCODE_SHORT_JUMP, distance },
+		                          { OPCODE_SHORT_JUMP, distance_of(door) },
 		                          { 0 } };
 	add_write(emitter,
 	          (struct draft_write){ .write = short_jump,
@@ -413,8 +424,9 @@ void emit_layout(struct layout *layout, const hook_list *hooks, struct draft *dr
 	list_copies(&emitter, hooks);
 	emit_copies(&emitter);
 	resolve_pending(&emitter);
+	vec_sort(&layout->doors, by_leading_address);
 	vec_for_each(door, &layout->doors)
-		write_door(&emitter, door);
+		write_door(&emitter, door, door == layout->doors.items ? NULL : door - 1);
 	vec_for_each(jump, &layout->retargeted)
 		write_retarget(&emitter, *jump);
 	vec_deinit(&emitter.copies);

@@ -161,6 +161,11 @@ static enum operation name_operation(ZydisMnemonic mnemonic, const ZydisDecodedO
 			return OPERATION_COPY;
 		out->constant = source->imm.value.s;
 		return OPERATION_CONSTANT;
+	case ZYDIS_MNEMONIC_SHL:
+		if (source->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || source->imm.value.u >= 32)
+			return OPERATION_OTHER;
+		out->constant = source->imm.value.s;
+		return OPERATION_SHIFT;
 	case ZYDIS_MNEMONIC_XOR:
 		return !from.is_memory && from.base == out->to ? OPERATION_CONSTANT
 		                                               : OPERATION_OTHER;

@@ -81,6 +81,7 @@ enum operation {
 	OPERATION_CONSTANT, /* to = constant */
 	OPERATION_COPY,     /* to = operand, of 32 or 64 bits */
 	OPERATION_ADDRESS,  /* to = an address that depends on no register */
+	OPERATION_SHIFT,    /* to <<= constant */
 	OPERATION_SUM, /* to = the sum or difference of `terms`, where NO_REG is anything else */
 };
 

@@ -1,11 +1,12 @@
 /* Computed gotos. `goto *(&&base + table[i])`, as in glibc's printf, leaves no pointer to its
  * targets: only a table of differences, which is tried against every label whose address is
- * taken. Where a jump's destination is computed and no table accounts for it, every instruction
- * counts as a target. */
+ * taken. A jump to a label plus a shifted index, as in glibc's memmove, can reach only every Nth
+ * byte. Where a destination is computed in any other way, every instruction counts as a target. */
 #include "x86_64/rewrite/code.h"
 
 enum {
 	LOOK_BACK = 16,
+	SUM_DEPTH = 2,
 	TRIAL_LIMIT = 1 << 24, /* beyond it, giving up on the function is better than hanging */
 };
 
@@ -71,6 +72,68 @@ static enum destination classify(const struct code *code, const struct instructi
 	    is_switch(code, writer, effects.terms[1], effects.terms[0]))
 		return DESTINATION_LOADED;
 	return DESTINATION_COMPUTED;
+}
+
+/* Like last_writer, but only if every way to `reader` leads through the writer. */
+static const struct instruction *sole_writer(struct code *code, const struct instruction *reader,
+                                             enum reg reg, struct effects *effects)
+{
+	const struct instruction *writer = last_writer(reader, reg, effects);
+	if (!writer)
+		return NULL;
+	for (const struct instruction *step = writer; step < reader; step++)
+		if (step->flow != FLOW_PLAIN || (step[1].traits & IS_BRANCHED_TO))
+			return NULL;
+	struct reference_walk walk = { .range = { instruction_end(writer), reader->address + 1 } };
+	struct reference reference;
+	while (code_next_reference(code, &walk, &reference))
+		if (region_instruction_at(reader->region, reference.target) &&
+		    code_confirms(code, &reference))
+			return NULL;
+	return writer;
+}
+
+static bool is_plain_sum(const struct effects *effects)
+{
+	return effects->operation == OPERATION_SUM && effects->operand.displacement == 0;
+}
+
+/* A power of two that divides whatever `reg` holds before `reader`. */
+static uint64_t known_factor(struct code *code, const struct instruction *reader, enum reg reg,
+                             int depth)
+{
+	struct effects effects;
+	const struct instruction *writer = depth ? sole_writer(code, reader, reg, &effects) : NULL;
+	if (writer && effects.operation == OPERATION_SHIFT)
+		return UINT64_C(1) << effects.constant;
+	if (!writer || !is_plain_sum(&effects))
+		return 1;
+	uint64_t first = known_factor(code, writer, effects.terms[0], depth - 1);
+	uint64_t second = known_factor(code, writer, effects.terms[1], depth - 1);
+	return first < second ? first : second;
+}
+
+/* If the jump goes to a label plus a multiple of some stride, marks all that it can reach. */
+static bool mark_strides(struct code *code, const struct instruction *jump)
+{
+	struct effects of_sum, of_label;
+	const struct instruction *sum = sole_writer(code, jump, destination_of(jump).base, &of_sum);
+	if (!sum || !is_plain_sum(&of_sum) || of_sum.operand.scale > 1)
+		return false;
+	for (int i = 0; i < 2; i++) {
+		const struct instruction *lea = sole_writer(code, sum, of_sum.terms[i], &of_label);
+		uint64_t stride = known_factor(code, sum, of_sum.terms[!i], SUM_DEPTH);
+		if (!lea || of_label.operation != OPERATION_ADDRESS || stride == 1 ||
+		    !region_instruction_at(jump->region, code_operand_address(code, lea)))
+			continue;
+		region_for_each(target, jump->region)
+		{
+			if ((target->address - lea->target) % stride == 0)
+				target->traits |= IS_POINTED_TO;
+		}
+		return true;
+	}
+	return false;
 }
 
 static void relate(struct survey *survey, struct region *region)
@@ -169,6 +232,7 @@ static bool try_tables(struct survey *survey, struct region *user, size_t width)
 	return found;
 }
 
+/* Among the jumps that are not strides; what those reach is marked on the way. */
 static enum destination worst_destination(struct survey *survey)
 {
 	enum destination worst = DESTINATION_NONE;
@@ -176,6 +240,9 @@ static enum destination worst_destination(struct survey *survey)
 		region_for_each(jump, *region) if (is_indirect_jump(jump))
 		{
 			enum destination destination = classify(survey->code, jump);
+			if (destination == DESTINATION_COMPUTED && *region == survey->region &&
+			    mark_strides(survey->code, jump))
+				continue;
 			worst = destination > worst ? destination : worst;
 		}
 	return worst;

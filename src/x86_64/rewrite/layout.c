@@ -11,6 +11,8 @@ enum mark {
 
 enum {
 	RETARGET_DEPTH = 3,
+	FIRST_REX = 0x40, /* prefixes that mean nothing to a jump */
+	REX_COUNT = 16,
 	LONGEST_LEAD_IN = 20, /* from the door of a moved neighbor to the hop in it */
 };
 
@@ -285,23 +287,66 @@ static struct image_range pun_reach(struct layout *layout, uint64_t next)
 	return (struct image_range){ hop, hop + 1 };
 }
 
+/* The caller rolls back if this fails. */
+static bool lead_to_hop(struct layout *layout, struct window window, struct door door,
+                        struct image_range reach, enum patch_tactic tactic)
+{
+	take_window(layout, window, tactic);
+	mark(layout, door.address, 1, MARK_DOOR);
+	mark(layout, door.address, door.is_pun ? 1 : SHORT_JUMP_SIZE, MARK_WRITTEN);
+	door.hop = reach.start < reach.end ? make_hop(layout, window.first, reach, tactic) : 0;
+	if (!door.hop)
+		return false;
+	mark(layout, door.hop, JUMP_SIZE, MARK_WRITTEN);
+	vec_push(&layout->doors, door);
+	return true;
+}
+
 static bool open_short_door(struct layout *layout, struct window window, enum patch_tactic tactic)
 {
 	struct checkpoint before = checkpoint(layout);
-	uint64_t start = window.first->address;
-	bool is_pun = tactic == PATCH_PUN;
-	take_window(layout, window, tactic);
-	mark(layout, start, 1, MARK_DOOR);
-	mark(layout, start, is_pun ? 1 : SHORT_JUMP_SIZE, MARK_WRITTEN);
-	struct image_range reach = is_pun ? pun_reach(layout, start + 1) : hop_reach(start);
-	uint64_t hop = reach.start < reach.end ? make_hop(layout, window.first, reach, tactic) : 0;
-	if (!hop) {
-		roll_back(layout, before);
+	struct door door = { window.first->address, .is_pun = tactic == PATCH_PUN };
+	struct image_range reach =
+		door.is_pun ? pun_reach(layout, door.address + 1) : hop_reach(door.address);
+	if (lead_to_hop(layout, window, door, reach, tactic))
+		return true;
+	roll_back(layout, before);
+	return false;
+}
+
+/* Makes a long door on an instruction, or finds one, and claims a sixth byte for it. */
+static bool widen_door(struct layout *layout, struct instruction *instruction)
+{
+	struct window window = { instruction, instruction };
+	if (can_move(layout, instruction, false) && grow(layout, &window, JUMP_SIZE, false))
+		open_long_door(layout, window);
+	if (!layout_has_door(layout, instruction) ||
+	    !(marks_at(layout, instruction->address) & MARK_VACATED))
 		return false;
+	uint64_t sixth = instruction->address + JUMP_SIZE;
+	struct instruction *behind = code_instruction_at(layout->code, sixth);
+	if (can_move(layout, behind, false) && !code_is_target(layout->code, behind) &&
+	    (marks_at(layout, sixth - 1) & MARK_VACATED)) {
+		take_window(layout, (struct window){ behind, behind }, PATCH_WINDOW);
+		mark(layout, sixth, behind->length, MARK_VACATED);
 	}
-	mark(layout, hop, JUMP_SIZE, MARK_WRITTEN);
-	vec_push(&layout->doors, { start, hop, is_pun });
+	if ((marks_at(layout, sixth) & (MARK_VACATED | MARK_WRITTEN)) != MARK_VACATED)
+		return false;
+	mark(layout, sixth, 1, MARK_WRITTEN);
 	return true;
+}
+
+static bool open_padded_pun(struct layout *layout, struct window window, struct instruction *next)
+{
+	struct checkpoint before = checkpoint(layout);
+	struct door door = { window.first->address, .is_pun = true, .pads_next = true };
+	uint64_t nearest = door.address + SHORT_JUMP_SIZE + FIRST_REX;
+	if (next && widen_door(layout, next) &&
+	    lead_to_hop(layout, window, door, (struct image_range){ nearest, nearest + REX_COUNT },
+	                PATCH_PUN))
+		return true;
+	roll_back(layout, before);
+	return false;
 }
 
 static bool open_door(struct layout *layout, struct window window, struct attempt attempt);
@@ -324,7 +369,7 @@ static bool open_pun(struct layout *layout, struct window window)
 			return true;
 		roll_back(layout, before);
 	}
-	return false;
+	return open_padded_pun(layout, window, next);
 }
 
 static bool open_door(struct layout *layout, struct window window, struct attempt attempt)

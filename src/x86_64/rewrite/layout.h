@@ -7,7 +7,8 @@
  *
  *     window      [jmp pool.....][vacated.....]
  *     short door  [jmp hop] ... [hop: jmp pool]     the hop lies in padding or vacated bytes
- * pun         [jmp][next]   ... [hop: jmp pool]   `next` is unchanged, and gives the distance
+ *     pun         [jmp][next] ... [hop: jmp pool]   the first byte of `next` is the distance
+ *     padded pun  [jmp][REX jmp pool] ... [hop]     any of 16 idle prefixes on the next door is
  *     retarget    jcc pool ... [tiny block, intact but never reached] */
 #pragma once
 
@@ -24,6 +25,7 @@ struct door {
 	uint64_t address;
 	uint64_t hop; /* 0 for a long jump */
 	bool is_pun;
+	bool pads_next; /* a pun, whose distance is a prefix of the long door behind it */
 };
 
 struct layout {

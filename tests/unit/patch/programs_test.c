@@ -270,10 +270,31 @@ static void tables_in_the_text_of_openssl_stay_intact(void **state)
 	unsetenv("OPENSSL_ia32cap");
 }
 
+static void strides_of_memmove_stay_intact(void **state)
+{
+	const char *script = "import zlib\n"
+			     "data = bytearray(n % 251 for n in range(200000))\n"
+			     "view = memoryview(data)\n"
+			     "for size in 0, 1, 3, 7, 15, 31, 63, 99, 999, 99999:\n"
+			     "  for a in range(17):\n"
+			     "    for b in 0, 16, 100000:\n"
+			     "      view[a:a + size] = view[b:b + size]\n"
+			     "      view[b:b + size] = view[a + 1:a + 1 + size]\n"
+			     "print(zlib.crc32(data))";
+	/* This chooses the SSSE3 version, and its loop for large copies too. */
+	setenv("GLIBC_TUNABLES",
+	       "glibc.cpu.hwcaps=-AVX512F,-AVX_Fast_Unaligned_Load,-Fast_Unaligned_Copy:"
+	       "glibc.cpu.x86_shared_cache_size=65536",
+	       1);
+	move_everything((const char *[]){ "/usr/bin/python3", "-c", script, NULL }, "/libc.so");
+	unsetenv("GLIBC_TUNABLES");
+}
+
 UNIT_TESTS(cmocka_unit_test(code_from_gcc), cmocka_unit_test(code_from_clang),
            cmocka_unit_test(unwinding_survives_a_moved_libc),
            cmocka_unit_test(syscalls_of_glibc_match_ptrace),
            cmocka_unit_test(syscalls_of_stripped_musl_match_ptrace),
            cmocka_unit_test(go_runs_patched), cmocka_unit_test(python_runs_patched),
            cmocka_unit_test(ruby_runs_patched), cmocka_unit_test(php_runs_patched),
+           cmocka_unit_test(strides_of_memmove_stay_intact),
            cmocka_unit_test(tables_in_the_text_of_openssl_stay_intact))

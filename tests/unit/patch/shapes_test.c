@@ -17,6 +17,9 @@ static const struct shape {
 	{ "calls_at_once", 1, PATCH_MOVED_CALL, PATCH_WINDOW },
 	{ "punned", 1, PATCH_PUN, PATCH_PUN },
 	{ "punned_twice", 1, PATCH_PUN, PATCH_PUN },
+	{ "padded_pun", 1, PATCH_PUN, PATCH_PUN },
+	{ .name = "after_padded_pun", .calls = 1 },
+	{ "shifts", 3, PATCH_WINDOW, PATCH_HOP_PADDING },
 	{ "last", 1, PATCH_PUN, PATCH_PUN },
 	{ .name = "untyped", .calls = 1 },
 	{ .name = "loops_to_entry", .calls = 1 },
@@ -98,7 +101,7 @@ static void every_prefix_of_the_writes_is_correct(void **state)
 
 static void a_thread_may_stand_anywhere(void **state)
 {
-	for (int steps = 0; steps < 90; steps++)
+	for (int steps = 0; steps < 130; steps++)
 		for (int undoing = 0; undoing <= 1; undoing++) {
 			struct child child;
 			struct module *module = start(&child);

@@ -36,6 +36,11 @@ FUNCTION(main)
 	call punned
 	EXPECT(after_pun, 0, 0x1122)
 	call punned_twice
+	call padded_pun
+	EXPECT(after_padded_pun, 0, 0x1122)
+	EXPECT(shifts, 0, 3)
+	EXPECT(shifts, 1, 2)
+	EXPECT(shifts, 2, 1)
 	EXPECT(untyped, 3, 3)
 	call last
 	xor %eax, %eax
@@ -90,6 +95,38 @@ FUNCTION(after_second_pun)
 	pop %rbx
 	ret
 END(after_second_pun)
+	WALL
+/* No opcode, as a distance, leads out of the walls; a prefix on the next function's jump does. */
+FUNCTION(padded_pun)
+	ret
+END(padded_pun)
+FUNCTION(after_padded_pun)
+	mov $0x1122, %eax
+	jmp 1f
+	.rept 28; ud2; .endr
+1:	movabs $0x1122334455667788, %rcx
+	mov $0, %edx
+	ret
+END(after_padded_pun)
+	WALL
+	.p2align 4
+	.cfi_startproc; ret; .cfi_endproc
+	.p2align 4
+/* Jumps to every eighth byte, though the code runs straight on there. */
+FUNCTION(shifts)
+	xor %eax, %eax
+	lea 1f(%rip), %rdx
+	shl $3, %edi
+	add %rdi, %rdx
+	jmp *%rdx
+1:	.rept 2
+	inc %eax
+	mov %rax, %rcx
+	mov %rcx, %rax
+	.endr
+	inc %eax
+	ret
+END(shifts)
 	WALL
 	.globl untyped
 untyped:
