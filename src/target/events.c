@@ -97,8 +97,10 @@ static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 	}
 	if (!(flags & CLONE_VM)) {
 		space = space_fork(space, tid, parent->chunks_known);
-		space->wants_release = process->is_unwanted;
-		space->is_new = !space->guest.area && !space->wants_release;
+		space->wants_release = process->is_unwanted || space->lacks_descriptor;
+		/* Why a process cannot be traced is told when it is to be equipped. */
+		space->is_new =
+			(!space->guest.area || space->lacks_descriptor) && !process->is_unwanted;
 		space->holds = space->is_new || space->wants_release;
 	}
 	struct thread *child = thread_create(process, space, tid);

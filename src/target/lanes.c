@@ -60,8 +60,7 @@ static int map_chunk(struct thread *thread, struct lane_chunk before, uint32_t l
 	uint64_t skip = PAGE + (lane - before.end_lane) * lane_size,
 		 size = (end - lane) * lane_size;
 	if (space->memory < 0)
-		return error_set(err, "its memory cannot be opened; dscope takes a descriptor for "
-		                      "each process, so see `ulimit -Hn`");
+		return error_set(err, "its memory is closed to us");
 	if (allowance_check(thread, skip + size, err) < 0)
 		return -1;
 	int64_t result = inject_call(thread, RUNTIME_OFFSET(rt_map_further), source, skip, size);
@@ -167,11 +166,8 @@ void lane_assign(struct thread *thread)
 
 void lane_close(const struct thread *thread)
 {
-	struct area *area = thread->space->target->options.area;
-	if (thread->lane == NO_LANE)
-		return;
-	area_check_context(area, thread->lane, thread->lane_base);
-	area_lane_close(area, thread->lane);
+	if (thread->lane != NO_LANE)
+		area_lane_close(thread->space->target->options.area, thread->lane);
 }
 
 void lane_release(struct thread *thread)

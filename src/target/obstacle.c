@@ -176,6 +176,8 @@ static int check_privilege(const struct thread *thread, struct error *err)
 int obstacle_check_held(const struct thread *thread, struct error *err)
 {
 	struct space *space = thread->space;
+	if (space->lacks_descriptor)
+		return error_set(err, "dscope has no descriptor left for it; raise `ulimit -Hn`");
 	if (filter_admit(space, err) < 0 || (space->has_execed && check_privilege(thread, err) < 0))
 		return -1;
 	if (space->memory < 0)

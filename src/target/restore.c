@@ -1,5 +1,6 @@
 #include "target/restore.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -282,7 +283,10 @@ int restore_leftovers(struct space *space, struct error *err)
 
 void restore_and_detach(struct space *space)
 {
-	if (hold_without_vfork(space) && space->region.start)
+	bool is_held = hold_without_vfork(space);
+	if (is_held && space->lacks_descriptor)
+		space->memory = procfs_open(space_held_thread(space)->tid, "mem", O_RDWR);
+	if (is_held && space->region.start)
 		restore(space);
 	space->spare_finishers.count = 0;
 	vec_for_each(thread, &space->threads) {
@@ -295,4 +299,5 @@ void restore_and_detach(struct space *space)
 	vec_for_each(thread, &space->threads)
 		if ((*thread)->state != THREAD_GONE)
 			thread_detach(*thread);
+	space_close_memory(space);
 }

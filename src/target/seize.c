@@ -184,8 +184,7 @@ int seize_process(struct process *process, struct space *space, struct error *er
 	/* One that was opened before the threads had stopped may be that of an earlier program. */
 	const struct thread *thread = space_held_thread(space);
 	if (thread) {
-		close(space->memory);
-		space->memory = procfs_open(thread->tid, "mem", O_RDWR);
+		space_open_memory(space, thread->tid);
 	}
 	return 0;
 }

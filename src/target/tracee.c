@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,11 +11,35 @@
 #include "target/pool.h"
 #include "target/procfs.h"
 
+/* Without these the supervisor could neither read /proc nor let a process go. */
+enum {
+	SPARE_DESCRIPTORS = 16
+};
+
+void space_close_memory(struct space *space)
+{
+	if (space->memory >= 0)
+		close(space->memory);
+	space->memory = -1;
+}
+
+void space_open_memory(struct space *space, pid_t tid)
+{
+	struct rlimit limit;
+	space_close_memory(space);
+	space->memory = procfs_open(tid, "mem", O_RDWR);
+	space->lacks_descriptor = space->memory >= 0 && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+	                          (rlim_t)space->memory + SPARE_DESCRIPTORS >= limit.rlim_cur;
+	if (space->lacks_descriptor)
+		space_close_memory(space);
+}
+
 struct space *space_create(struct target *target, pid_t pid)
 {
 	struct space *space = xcalloc(1, sizeof *space);
 	space->target = target;
-	space->memory = procfs_open(pid, "mem", O_RDWR);
+	space->memory = -1;
+	space_open_memory(space, pid);
 	vec_push(&target->spaces, space);
 	return space;
 }
@@ -40,8 +65,7 @@ static void space_destroy(struct space *space)
 {
 	vec_for_each(mapped, &space->modules)
 		pool_release(mapped->pool);
-	if (space->memory >= 0)
-		close(space->memory);
+	space_close_memory(space);
 	vec_deinit(&space->modules);
 	vec_deinit(&space->chunks);
 	vec_deinit(&space->spare_finishers);

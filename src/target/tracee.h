@@ -58,7 +58,8 @@ struct space {
 	bool has_execed;    /* under our eyes */
 	bool wants_scan;
 	bool wants_release;
-	bool awaits_start; /* held until target_start_commands */
+	bool lacks_descriptor; /* there was none to spare for `memory`, so it cannot be traced */
+	bool awaits_start;     /* held until target_start_commands */
 };
 
 /* What is known of a process's seccomp filters. Children inherit it, and exec keeps it. */
@@ -154,6 +155,9 @@ static inline bool thread_must_stop(const struct thread *thread)
 
 /* It goes at the next sweep unless it has a thread by then. */
 struct space *space_create(struct target *target, pid_t pid);
+/* Leaves `memory` closed rather than take one of the supervisor's last descriptors. */
+void space_open_memory(struct space *space, pid_t tid);
+void space_close_memory(struct space *space);
 /* What a forked child has of it. */
 struct space *space_fork(const struct space *parent, pid_t child, size_t chunks_known);
 /* A thread whose /proc files show the space, or NULL if all are gone. */
