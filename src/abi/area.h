@@ -124,6 +124,7 @@ struct context {
 	int32_t pid, tid;
 	int32_t error_number; /* D's errno */
 	struct engine_thread engine;
+	uint32_t seal;
 };
 
 /* A firing starts by storing this in all 8 bytes of lane.firing, and ends by storing 0. In

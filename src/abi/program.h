@@ -107,7 +107,6 @@ enum program_need {
 	NEED_GLOBAL_ARRAYS = 1,
 	NEED_THREAD_ARRAYS = 2,
 	NEED_PROBE_TEXT = 4, /* it computes with probefunc or its kin; to print them needs none */
-	NEED_ALL = 7
 };
 
 struct program_desc {

@@ -70,8 +70,8 @@ static int create_file(struct area *area, struct error *err)
 	if (!area->ledger)
 		return error_set_errno(
 			err, errno,
-			"cannot reserve %zu MiB of address space for the trace buffers "
-			"(see `ulimit -v`, bufsize, aggsize and dynvarsize)",
+			"cannot reserve %zu MiB of address space for the trace buffers (see "
+			"`ulimit -v`, and -x maxthreads, bufsize, aggsize, dynvarsize and strsize)",
 			area->size >> 20);
 	/* A core dump would fill in every hole. */
 	madvise(area->base, area->size, MADV_DONTDUMP);
@@ -190,7 +190,7 @@ struct context *area_context(const struct area *area, uint32_t lane)
 void area_init_context(const struct area *area, struct context *context, uint64_t gs_base,
                        uint64_t fixed_address)
 {
-	memset(context, 0, sizeof *context);
+	memset(context, 0, offsetof(struct context, seal));
 	context->runtime.layout = area->plan.layout;
 	context->runtime.clock = area->clock;
 	context->runtime.last_time = area_now(area);
@@ -237,6 +237,7 @@ void area_lane_reopen(struct area *area, uint32_t lane, const struct lane_owner 
 	memset((uint8_t *)context - area->program->locals_size, 0, area->program->locals_size);
 
 	for (uint32_t used; (used = area_lanes_used(area)) <= lane;) {
+		shared_store(area_context(area, used)->seal, AREA_SEAL);
 		shared_store(area_lane(area, used)->seal, AREA_SEAL);
 		shared_replace(area->ledger->lanes_used, used, used + 1);
 	}
@@ -346,11 +347,10 @@ void area_check(struct area *area)
 		area_note_damage(area);
 }
 
-void area_check_context(struct area *area, uint32_t lane, uint64_t gs_base)
+void area_check_lane(struct area *area, uint32_t lane)
 {
-	const struct context *context = area_context(area, lane);
-	if (shared_load(context->gs_base) != gs_base ||
-	    shared_load(context->runtime.layout.ring) != area->plan.layout.ring)
+	if (shared_load(area_context(area, lane)->seal) != AREA_SEAL ||
+	    shared_load(area_lane(area, lane)->seal) != AREA_SEAL)
 		area_note_damage(area);
 }
 

@@ -10,7 +10,9 @@
 #include "abi/area.h"
 #include "base/error.h"
 
-/* Zero asks for the default. Only what is used takes memory. */
+#define AREA_SIZE_MAX (1u << 30)
+
+/* Zero asks for the default, and no size is above AREA_SIZE_MAX. Only what is used takes memory. */
 struct area_limits {
 	uint64_t bufsize;     /* each thread's ring: 1 MiB */
 	uint64_t aggsize;     /* each thread's aggregation entries: 2 MiB */
@@ -96,8 +98,8 @@ void area_note_gate_owner(struct area *area);
 /* Notes damage if a seal of the fixed part is broken, or if the gate is in a state that neither
  * exit(), area_stop nor its owner's death explains. */
 void area_check(struct area *area);
-/* The same for the context of an open lane, which its thread knows by `gs_base`. */
-void area_check_context(struct area *area, uint32_t lane, uint64_t gs_base);
+/* The same for the seals of a lane below area_lanes_used. */
+void area_check_lane(struct area *area, uint32_t lane);
 /* Damage is remembered out of the targets' reach, whichever tracer process saw it. */
 void area_note_damage(struct area *area);
 bool area_is_damaged(const struct area *area);

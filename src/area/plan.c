@@ -1,6 +1,5 @@
 #include "area/plan.h"
 
-#include <inttypes.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -11,7 +10,6 @@
 #define KIB ((uint64_t)1024)
 #define MIB (1024 * KIB)
 #define SIZE_MIN (4 * KIB)
-#define SIZE_LIMIT (1024 * MIB)
 #define LANES_DEFAULT 4096
 #define RUNTIME_STACK (16 * KIB)
 /* A clause has room for this many temporary strings of the greatest length. */
@@ -30,13 +28,9 @@ static uint64_t power_of_two_from(uint64_t value)
 	return power;
 }
 
-static int choose_size(const char *name, uint64_t *size, uint64_t fallback, struct error *err)
+static uint64_t choose_size(uint64_t size, uint64_t fallback)
 {
-	if (*size > SIZE_LIMIT)
-		return error_set(err, "%s is %" PRIu64 " bytes, and may be 1g at most", name,
-		                 *size);
-	*size = align_up(*size ? *size : fallback, 8);
-	return 0;
+	return align_up(size ? size : fallback, 8);
 }
 
 static uint64_t largest_entry(const struct program_desc *program)
@@ -125,12 +119,12 @@ static void fit_address_space(struct area_plan *plan)
 int area_plan_make(const struct program_desc *program, const struct area_limits *limits,
                    struct area_plan *plan, struct error *err)
 {
-	struct area_limits chosen = *limits;
-	if (choose_size("bufsize", &chosen.bufsize, MIB, err) < 0 ||
-	    choose_size("aggsize", &chosen.aggsize, 2 * MIB, err) < 0 ||
-	    choose_size("dynvarsize", &chosen.dynvarsize, 4 * MIB, err) < 0 ||
-	    choose_size("scratchsize", &chosen.scratchsize, 64 * KIB, err) < 0)
-		return -1;
+	const struct area_limits chosen = {
+		.bufsize = choose_size(limits->bufsize, MIB),
+		.aggsize = choose_size(limits->aggsize, 2 * MIB),
+		.dynvarsize = choose_size(limits->dynvarsize, 4 * MIB),
+		.scratchsize = choose_size(limits->scratchsize, 64 * KIB),
+	};
 	if (largest_entry(program) > ENTRY_SIZE_MAX)
 		return error_set(err,
 		                 "an aggregation's keys take more than %d bytes; lower strsize",
@@ -140,7 +134,7 @@ int area_plan_make(const struct program_desc *program, const struct area_limits 
 	struct layout layout = { .strsize = program->strsize,
 		                 .globals_size = program->globals_size,
 		                 .thread_size = program->thread_size };
-	plan->lanes = chosen.lanes ? chosen.lanes : LANES_DEFAULT;
+	plan->lanes = limits->lanes ? limits->lanes : LANES_DEFAULT;
 	plan->fixed_size = align_up(plan_fixed_part(&layout, program, &chosen), page);
 	plan->stack_size = FIRING_STACK_MAX + RUNTIME_STACK;
 	plan->gs_offset =
@@ -150,7 +144,7 @@ int area_plan_make(const struct program_desc *program, const struct area_limits 
 	plan->code_size = align_up(
 		MIN(CODE_SIZE_MIN +
 	                    ((uint64_t)program->node_count + program->clause_count) * CODE_PER_NODE,
-	            SIZE_LIMIT),
+	            AREA_SIZE_MAX),
 		page);
 	plan->layout = layout;
 	fit_address_space(plan);

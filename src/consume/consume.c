@@ -104,13 +104,15 @@ static void watch_for_stalls(struct consumer *consumer, uint64_t horizon, uint64
 static void consume_until(struct consumer *consumer, uint64_t horizon)
 {
 	area_check(consumer->area);
+	for (uint32_t lane = 0; lane < consumer->lanes.count; lane++)
+		area_check_lane(consumer->area, lane);
 	vec_for_each(view, &consumer->lanes)
 		fold_full_bank(consumer, view);
 	rings_consume(consumer, horizon);
 	vec_for_each(view, &consumer->lanes) {
 		bool overwritten = shared_load(view->shared->tail) != view->published_tail ||
 		                   shared_load(view->shared->folded) != view->folded;
-		if (overwritten || shared_load(view->shared->seal) != AREA_SEAL)
+		if (overwritten)
 			area_note_damage(consumer->area);
 		if (overwritten || view->tail != view->published_tail)
 			lane_give_room(view);

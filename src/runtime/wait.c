@@ -103,6 +103,8 @@ static OUT_OF_LINE bool lock_contended(struct context *context, struct array_tab
 				return false;
 			cpu_relax();
 		}
+		if (shared_load(table->seal) != AREA_SEAL)
+			return false; /* the lock is a wild write's, and nobody will release it */
 		if (sleeps >= (must_hurry(context) ? BRIEF_LOCK_SLEEPS : LOCK_SLEEPS)) {
 			context->runtime.hopeless_lock = holder;
 			return false;

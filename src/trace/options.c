@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "area/area.h"
 #include "base/alloc.h"
 #include "base/units.h"
 
@@ -21,22 +22,22 @@ struct option {
 	size_t field;
 	const char *value; /* for a choice, the words with '|' between them; they count from 1 */
 	const char *help;
-	uint64_t most;
+	uint64_t most; /* a multiple of 1m */
 };
 
 #define FIELD(name) offsetof(struct options, name)
 
 static const struct option table[] = {
 	{ "aggsize", OPTION_SIZE, FIELD(aggregation_size), "SIZE",
-	  "each thread's room for aggregation keys (2m)", 1ULL << 32 },
+	  "each thread's room for aggregation keys (2m)", AREA_SIZE_MAX },
 	{ "argref", OPTION_FLAG, FIELD(allows_unused_arguments), NULL,
 	  "allow arguments that the script does not use", 0 },
 	{ "bufsize", OPTION_SIZE, FIELD(buffer_size), "SIZE", "each thread's room for records (1m)",
-	  1ULL << 32 },
+	  AREA_SIZE_MAX },
 	{ "defaultargs", OPTION_FLAG, FIELD(default_arguments), NULL,
 	  "a missing $1 is 0, and a missing $$1 is \"\"", 0 },
 	{ "dynvarsize", OPTION_SIZE, FIELD(variable_size), "SIZE",
-	  "room for associative arrays (4m)", 1ULL << 32 },
+	  "room for associative arrays (4m)", AREA_SIZE_MAX },
 	{ "errtags", OPTION_FLAG, FIELD(error_tags), NULL, "show the D_* tag of a compile error",
 	  0 },
 	{ "follow", OPTION_CHOICE, FIELD(follow), "on|off", "whether children are traced too (on)",
@@ -51,10 +52,11 @@ static const struct option table[] = {
 	  "say how each module's sites were patched, and how many are left", 0 },
 	{ "quiet", OPTION_FLAG, FIELD(quiet), NULL, "as -q", 0 },
 	{ "scratchsize", OPTION_SIZE, FIELD(scratch_size), "SIZE",
-	  "room for alloca() and copyin() in one firing (64k)", 1 << 30 },
+	  "room for alloca() and copyin() in one firing (64k)", AREA_SIZE_MAX },
 	{ "seccomp", OPTION_CHOICE, FIELD(seccomp), "refuse|trust",
 	  "a process whose filter cannot be read, and may kill it (refuse)", 0 },
-	{ "strsize", OPTION_SIZE, FIELD(string_size), "SIZE", "the longest string (256)", 1 << 30 },
+	{ "strsize", OPTION_SIZE, FIELD(string_size), "SIZE", "the longest string (256)",
+	  16 << 20 },
 	{ "switchrate", OPTION_INTERVAL, FIELD(switch_interval), "RATE",
 	  "how often output appears, at least (20hz)", 0 },
 	{ "zdefs", OPTION_FLAG, FIELD(allows_no_match), NULL, "as -Z", 0 },
@@ -99,7 +101,8 @@ static int set_value(const struct option *option, void *field, const char *value
 	if (option->kind == OPTION_SIZE && !units_parse_size(value, field))
 		return error_set(err, "'%s' is no positive size, such as 512, 4k or 16m", value);
 	if (option->kind == OPTION_SIZE && *(uint64_t *)field > option->most)
-		return error_set(err, "%s is more than the limit of %" PRIu64, value, option->most);
+		return error_set(err, "%s is more than the limit of %" PRIu64 "m", value,
+		                 option->most >> 20);
 	if (option->kind == OPTION_CHOICE && !(*(int *)field = find_choice(option->value, value)))
 		return error_set(err, "'%s' is not one of %s", value, option->value);
 	return 0;

@@ -66,14 +66,5 @@ static void the_file_is_sparse_and_cannot_shrink(void **state)
 	assert_int_equal(ftruncate(area_fd(area), 0), -1);
 }
 
-static void a_size_beyond_the_limit_is_named(void **state)
-{
-	struct area *other;
-	struct error err;
-	struct area_limits limits = { .aggsize = (uint64_t)1 << 40 };
-	assert_int_equal(area_create(area_program(area), &limits, &other, &err), -1);
-	assert_non_null(strstr(err.message, "aggsize"));
-}
-
 UNIT_TESTS(TEST(timestamp_keeps_the_kernels_pace), TEST(every_source_names_the_cpu),
-           TEST(the_file_is_sparse_and_cannot_shrink), TEST(a_size_beyond_the_limit_is_named))
+           TEST(the_file_is_sparse_and_cannot_shrink))

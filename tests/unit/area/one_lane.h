@@ -13,7 +13,10 @@ static inline int set_up(void **state)
 {
 	static const struct program_desc program = { .strsize = STRSIZE,
 		                                     .globals_size = STRING_SIZE(STRSIZE),
-		                                     .thread_size = 8 };
+		                                     .thread_size = 8,
+		                                     .needs = NEED_GLOBAL_ARRAYS |
+		                                              NEED_THREAD_ARRAYS |
+		                                              NEED_PROBE_TEXT };
 	area = new_area(&program, (struct area_limits){ .dynvarsize = DYNVARSIZE,
 	                                                .scratchsize = SCRATCHSIZE });
 	enter_lane(area, 0, false);

@@ -41,8 +41,10 @@ static void a_closed_gate_ends_the_wait(void **state)
 	for (int died = 0; died < 2; died++) {
 		rig_start(tiny);
 		enter_lane(rig.area, 0, true);
-		struct gate *gate = &area_header(rig.area)->engine.gate;
-		*gate = (struct gate){ died ? FUTEX_OWNER_DIED : 0, !died };
+		if (died)
+			area_header(rig.area)->engine.gate.owner = FUTEX_OWNER_DIED;
+		else
+			area_stop(rig.area);
 		record_many(0);
 		assert_false(consumer_has_waiters(rig.consumer));
 		consumer_drain(rig.consumer);
@@ -70,7 +72,7 @@ static void fire_once(void (*consume)(void *), void (*function)(void))
 static void the_front_end_makes_its_own_room(void **state)
 {
 	rig_start(tiny);
-	area_header(rig.area)->engine.gate.stopped = 1;
+	area_stop(rig.area);
 	fire_once(consumer_make_room, record_in_one_firing);
 	assert_int_equal(rig.records, RECORDS);
 }

@@ -15,6 +15,7 @@ static const char *const words[] = { "", "short", "of a middling length", "exact
 static const struct program_desc program = {
 	.clauses = &(const struct clause_desc){ "test.d", 12 },
 	.clause_count = 1,
+	.needs = NEED_GLOBAL_ARRAYS | NEED_THREAD_ARRAYS | NEED_PROBE_TEXT,
 	.actions =
 		(const struct action_desc[]){
 			[ACTION_NUMBERS] = { ACTION_PRINTF, 3, record_values, NULL, 0, NULL },
