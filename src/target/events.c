@@ -250,6 +250,9 @@ bool events_handle_one(struct target *target)
 	                         ? (pid_t)thread_event_message(&(struct thread){ .tid = stop.tid })
 	                         : stop.tid;
 	struct thread *thread = thread_find(target, known_as);
+	/* One that was seized in the middle of its exec is known by its new id. */
+	if (!thread)
+		thread = thread_find(target, stop.tid);
 	if (thread)
 		dispatch(thread, &stop);
 	else

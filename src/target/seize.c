@@ -59,6 +59,18 @@ static void ask_to_stop(struct thread *thread)
 	thread_interrupt(thread);
 }
 
+/* An exec that was under way has given the thread the leader's id, and the leader is gone. */
+static void add_thread(struct process *process, struct space *space, pid_t tid)
+{
+	if (tid != process->pid && !thread_is_ours(tid)) {
+		tid = process->pid;
+		struct thread *leader = thread_find(space->target, tid);
+		if (leader)
+			thread_forget(leader);
+	}
+	ask_to_stop(thread_create(process, space, tid));
+}
+
 /* A leader refuses at the moment when another thread's exec replaces it. */
 static int seize_thread(struct process *process, struct space *space, pid_t tid, struct error *err)
 {
@@ -66,7 +78,7 @@ static int seize_thread(struct process *process, struct space *space, pid_t tid,
 	for (int i = 0; i < ATTEMPTS && failure == EPERM; i++)
 		failure = seize_briefly(tid);
 	if (!failure || (failure == ETIMEDOUT && thread_is_ours(tid))) {
-		ask_to_stop(thread_create(process, space, tid));
+		add_thread(process, space, tid);
 		return 0;
 	}
 	if (failure == ETIMEDOUT || procfs_is_dead(tid) || thread_is_ours(tid))
