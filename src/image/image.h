@@ -130,6 +130,16 @@ const struct image_function *image_next_clone(struct image *image,
 /* A C++ name with its parameters, or a Rust name without its hash; any other name as it is. */
 const char *image_demangle(struct image *image, const char *name);
 
+/* All zero unless the file holds Go code and its symbols. */
+struct image_go {
+	struct image_range text;
+	const struct image_function
+		*preemption; /* what a preempted goroutine seems to have called */
+	bool uses_registers; /* for arguments, except in functions whose names end in ".abi0" */
+};
+
+const struct image_go *image_go(struct image *image);
+
 struct image_usdt {
 	const char *provider, *name; /* as in the note: "__" is still "__" */
 	const char *operands;

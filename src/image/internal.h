@@ -74,6 +74,8 @@ struct image {
 	struct map nameless_functions, clones, demangled;
 	VEC(struct image_usdt) usdt_notes;
 	VEC(struct image_unwind_entry) unwind_entries;
+	struct image_go go;
+	bool has_read_go;
 	bool has_functions, has_clones, has_usdt_notes, has_unwind_entries;
 };
 

@@ -21,10 +21,6 @@ struct draft_write {
 	size_t pool_offset;
 };
 
-struct address_pair {
-	uint64_t from, to;
-};
-
 /* Ascending by `from`. A rewriter may leave the hops unsorted. */
 typedef VEC(struct address_pair) address_map;
 

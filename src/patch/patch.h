@@ -64,6 +64,12 @@ const struct patch_write *patch_plan_writes(const struct patch_plan *plan, size_
 
 /* Before the writes: where a thread that stands at `address` must go on. */
 bool patch_plan_to_pool(const struct patch_plan *plan, uint64_t address, size_t *pool_offset);
+struct address_pair {
+	uint64_t from, to;
+};
+
+/* All that patch_plan_to_pool knows, ascending. */
+const struct address_pair *patch_plan_moved(const struct patch_plan *plan, size_t *count);
 /* Before undoing them: where a thread must go on that stands between a short jump and the pool. */
 bool patch_plan_hop_to_pool(const struct patch_plan *plan, uint64_t address, size_t *pool_offset);
 /* The instruction for which the one at `pool_offset` stands, with all registers the program's

@@ -115,6 +115,12 @@ bool patch_plan_to_pool(const struct patch_plan *plan, uint64_t address, size_t 
 	return look_up(&plan->draft.to_pool, address, pool_offset);
 }
 
+const struct address_pair *patch_plan_moved(const struct patch_plan *plan, size_t *count)
+{
+	*count = plan->draft.to_pool.count;
+	return plan->draft.to_pool.items;
+}
+
 bool patch_plan_hop_to_pool(const struct patch_plan *plan, uint64_t address, size_t *pool_offset)
 {
 	return look_up(&plan->draft.hop_to_pool, address, pool_offset);

@@ -135,14 +135,28 @@ static void find_points(const struct module_search *search,
 		search->notice(search->context, why);
 }
 
+/* Go's own linker puts C functions among Go's, whose names all have a package and a dot. */
+static enum convention convention_of(const struct image_go *go,
+                                     const struct image_function *function)
+{
+	const char *suffix = function->name_count ? strrchr(function->names[0], '.') : NULL;
+	if (!suffix || !image_range_holds(go->text, function->address))
+		return CONVENTION_C;
+	return go->uses_registers && strcmp(suffix, ".abi0") ? CONVENTION_GO : CONVENTION_GO_STACK;
+}
+
 static int find_sites(const struct module_search *search, const struct probe_point *point,
                       uint32_t used_arguments, struct error *err)
 {
 	struct probe_site site = { .kind = PATCH_ENTRY, .function = point->place };
 	(void)used_arguments;
+	const struct image_go *go = image_go(search->module->file->image);
+	enum convention convention = convention_of(go, site.function);
+	/* A goroutine's stack has no guard page, and little room to spare. */
+	site.lacks_red_zone = image_range_holds(go->text, site.function->address);
 	if (point->variant == ENTRY) {
 		site.address = site.function->address;
-		locations_at_entry(site.args);
+		locations_at_entry(convention, site.args);
 		search->found_site(search->context, &site);
 		return 0;
 	}
@@ -151,7 +165,7 @@ static int find_sites(const struct module_search *search, const struct probe_poi
 	if (patch_module_exits(search->module->file->code, site.function, &exits, &count, err) < 0)
 		return -1;
 	site.kind = PATCH_EXIT;
-	locations_at_return(site.args);
+	locations_at_return(convention, site.args);
 	for (size_t i = 0; i < count; i++) {
 		site.address = exits[i].address;
 		site.datum = (int32_t)exits[i].offset;

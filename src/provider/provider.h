@@ -23,6 +23,7 @@ struct probe_site {
 	const struct image_function *function;
 	struct location args[PROBE_ARGS_MAX];
 	int32_t datum;
+	bool lacks_red_zone;
 	uint64_t semaphore; /* 0 for none */
 };
 

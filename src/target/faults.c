@@ -30,9 +30,9 @@ void fault_note_trap(struct thread *thread, const struct cpu_state *cpu)
 		return;
 	struct shown_fault fault = thread->faults.items[--thread->faults.count];
 	fault.frame = cpu_sp(cpu);
-	while (thread->faults.count &&
-	       thread->faults.items[thread->faults.count - 1].frame == fault.frame)
-		thread->faults.count--;
+	for (size_t i = thread->faults.count; i-- > 0;)
+		if (thread->faults.items[i].frame == fault.frame)
+			vec_swap_remove(&thread->faults, i);
 	vec_push(&thread->faults, fault);
 }
 
@@ -70,7 +70,7 @@ void fault_note_syscall(struct thread *thread, const struct cpu_state *cpu)
 {
 	if (!thread->faults.count || leave_is_needed(thread->space, cpu_pc(cpu)))
 		return;
-	while (thread->faults.count &&
-	       !watch_handler(thread->space, &thread->faults.items[thread->faults.count - 1], cpu))
-		thread->faults.count--;
+	for (size_t i = thread->faults.count; i-- > 0;)
+		if (!watch_handler(thread->space, &thread->faults.items[i], cpu))
+			vec_swap_remove(&thread->faults, i);
 }

@@ -17,10 +17,29 @@ struct search {
 	uint8_t *bytes;
 	pc_mover *move;
 	void *context;
+	bool spares_faults;
 };
 
+static void move_frame(const struct search *search, struct thread *thread, const uint8_t *bytes,
+                       uint64_t frame)
+{
+	siginfo_t info;
+	struct shown_fault fault = { .frame = frame };
+	memcpy(&info, bytes + SIGNAL_FRAME_INFO, sizeof info);
+	memcpy(&fault.shown_pc, bytes + SIGNAL_FRAME_PC, sizeof fault.shown_pc);
+	fault.pool_pc = fault.shown_pc;
+	if (!search->move(search->context, &fault.pool_pc))
+		return;
+	if (search->spares_faults && info.si_signo > 0 && info.si_signo < NSIG &&
+	    signal_is_fault(&info))
+		vec_push(&thread->faults, fault);
+	else
+		space_write(search->space, frame + SIGNAL_FRAME_PC, &fault.pool_pc,
+		            sizeof fault.pool_pc);
+}
+
 /* Returns where the search goes on, if a frame was pushed on behalf of another stack. */
-static uint64_t search_stack(struct search *search, uint64_t sp)
+static uint64_t search_stack(struct search *search, struct thread *thread, uint64_t sp)
 {
 	const struct mapping *mapping = mappings_find(&search->mappings, sp);
 	if (!mapping)
@@ -30,20 +49,18 @@ static uint64_t search_stack(struct search *search, uint64_t sp)
 	size_t size = mapping->end - start < SEARCH_DEPTH ? mapping->end - start : SEARCH_DEPTH;
 	size = space_read_some(search->space, start, search->bytes, size);
 	for (size_t at = 0; at + SIGNAL_FRAME_SIZE <= size; at += 8) {
-		uint64_t pc, saved_sp;
+		uint64_t saved_sp;
 		if (!cpu_is_signal_frame(search->bytes + at, start + at))
 			continue;
-		memcpy(&pc, search->bytes + at + SIGNAL_FRAME_PC, sizeof pc);
+		move_frame(search, thread, search->bytes + at, start + at);
 		memcpy(&saved_sp, search->bytes + at + SIGNAL_FRAME_SP, sizeof saved_sp);
-		if (search->move(search->context, &pc))
-			space_write(search->space, start + at + SIGNAL_FRAME_PC, &pc, sizeof pc);
 		if (!other_stack && saved_sp - start >= size)
 			other_stack = saved_sp;
 	}
 	return other_stack;
 }
 
-static void move_thread(struct search *search, const struct thread *thread)
+static void move_thread(struct search *search, struct thread *thread)
 {
 	struct cpu_state cpu;
 	if (thread->state != THREAD_HELD || !thread_get_cpu(thread, &cpu))
@@ -55,19 +72,30 @@ static void move_thread(struct search *search, const struct thread *thread)
 		thread_set_cpu(thread, &cpu);
 	}
 	for (int i = 0; sp && i < STACKS_MAX; i++)
-		sp = search_stack(search, sp);
+		sp = search_stack(search, thread, sp);
 }
 
-void frames_move_pcs(const struct space *space, pc_mover *move, void *context)
+static void move_all(struct search search)
 {
+	const struct space *space = search.space;
 	const struct thread *any = space_live_thread(space);
 	if (!any)
 		return;
-	struct search search = { .space = space, .move = move, .context = context };
 	search.bytes = xrealloc(NULL, SEARCH_DEPTH, 1);
 	mappings_init(&search.mappings, any->tid);
 	vec_for_each(thread, &space->threads)
 		move_thread(&search, *thread);
 	mappings_deinit(&search.mappings);
 	free(search.bytes);
+}
+
+void frames_move_pcs(const struct space *space, pc_mover *move, void *context)
+{
+	move_all((struct search){ .space = space, .move = move, .context = context });
+}
+
+void frames_move_into_pool(const struct space *space, pc_mover *move, void *context)
+{
+	move_all((struct search){
+		.space = space, .move = move, .context = context, .spares_faults = true });
 }

@@ -8,3 +8,5 @@
 typedef bool pc_mover(void *context, uint64_t *pc);
 
 void frames_move_pcs(const struct space *space, pc_mover *move, void *context);
+/* The same, but the handler of a fault still sees the original PC, as in faults.h. */
+void frames_move_into_pool(const struct space *space, pc_mover *move, void *context);

@@ -136,7 +136,7 @@ static int write_plan(struct space *space, const struct mapped_module *mapped,
 	                 changes->count * sizeof(struct change)) ||
 	    !journal_write_header(space, &header))
 		return error_set_errno(err, errno, "cannot write its trampolines");
-	frames_move_pcs(space, move_to_pool, (void *)mapped);
+	frames_move_into_pool(space, move_to_pool, (void *)mapped);
 	if (!journal_change_code(space, changes->items, changes->count))
 		return error_set_errno(err, errno, "cannot write to its code");
 	return 0;

@@ -5,6 +5,7 @@
 
 #include "provider/syscall.h"
 #include "runtime/blob.h"
+#include "trace/preemption.h"
 #include "x86_64/encode/encode.h"
 #include "x86_64/engine/routine.h"
 #include "x86_64/engine/syscall_names.h"
@@ -16,7 +17,8 @@ enum {
 enum site_role {
 	ROLE_PROBE,
 	ROLE_SYSCALL,
-	ROLE_LOADER_HOOK
+	ROLE_LOADER_HOOK,
+	ROLE_PREEMPTION_HOOK
 };
 
 struct site {
@@ -42,6 +44,7 @@ struct planner {
 	VEC(struct patch_site) sites;
 	struct map routines; /* their offsets, by routine_spec */
 	const struct matched_point *point;
+	struct preemption_hook preemption;
 	size_t by_tactic[PATCH_TACTIC_COUNT]; /* a probe whose sites are unknown is one failure */
 	VEC(struct failure_kind) failures;
 };
@@ -85,7 +88,7 @@ static void add_probe_site(void *context, const struct probe_site *found)
 {
 	struct planner *planner = context;
 	const struct matched_point *point = planner->point;
-	struct routine_spec spec = { 0 };
+	struct routine_spec spec = { .lacks_red_zone = found->lacks_red_zone };
 	spec.function = generate(planner, &point->clauses, found, &spec);
 	spec.descendant_function = generate(planner, &point->descendant_clauses, found, &spec);
 	for (int i = 0; i < PROBE_ARGS_MAX; i++)
@@ -94,7 +97,7 @@ static void add_probe_site(void *context, const struct probe_site *found)
 	const struct site site = {
 		.role = ROLE_PROBE,
 		.stub = { find_routine(planner, &spec), point->id, routine_needs_datum(&spec),
-		          found->datum },
+		          found->datum, found->lacks_red_zone },
 		.names = &point->point.names,
 		.semaphore = found->semaphore,
 	};
@@ -200,10 +203,27 @@ static void add_loader_hook(struct planner *planner)
 	                         .stub.routine = find_routine(planner, &spec) });
 }
 
+static void add_preemption_hook(struct planner *planner)
+{
+	size_t count;
+	const struct patch_exit *exits = preemption_exits(planner->module, &count);
+	for (size_t i = 0; i < count; i++)
+		add_site(planner,
+		         (struct patch_site){
+				 .kind = PATCH_EXIT,
+				 .address = exits[i].address,
+				 .function = image_go(planner->module->file->image)->preemption },
+		         &(struct site){ .role = ROLE_PREEMPTION_HOOK });
+}
+
 static void write_stub(void *context, const struct patch_place *place, struct buffer *pool)
 {
-	const struct planner *planner = context;
+	struct planner *planner = context;
 	const struct site *site = place->site->user;
+	if (site->role == ROLE_PREEMPTION_HOOK) {
+		preemption_write_stub(&planner->preemption, planner->guest, pool);
+		return;
+	}
 	if (site->role != ROLE_SYSCALL) {
 		stub_write(pool, &site->stub);
 		return;
@@ -223,6 +243,8 @@ static const char *describe_site(const struct planner *planner, const struct pat
 		return full_name(planner, site->names);
 	if (site->role == ROLE_LOADER_HOOK)
 		return "the hook that announces libraries";
+	if (site->role == ROLE_PREEMPTION_HOOK)
+		return "the hook that resumes goroutines";
 	const char *name = site->syscall >= 0 ? syscall_name((unsigned)site->syscall) : NULL;
 	return arena_printf(planner->arena, "syscall::%s:%s", name ? name : "",
 	                    place->kind == PATCH_BEFORE ? "entry" : "return");
@@ -244,7 +266,7 @@ static void review_sites(struct planner *planner)
 			add_semaphore(planner->arming, site->semaphore);
 		if (site->role == ROLE_SYSCALL && !site->is_probed)
 			continue;
-		if (site->role != ROLE_LOADER_HOOK)
+		if (site->role == ROLE_PROBE || site->role == ROLE_SYSCALL)
 			planner->by_tactic[place->tactic]++;
 		if (place->tactic != PATCH_FAILED || !count_failure(planner, place->failure))
 			continue;
@@ -286,6 +308,9 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 	if (session->request->mode == TRACE_RUN)
 		vec_for_each(point, &matches.points)
 			add_probe_sites(&planner, *point, pid);
+	/* Go's system calls are in assembly, which is never preempted. */
+	if (planner.sites.count)
+		add_preemption_hook(&planner);
 	syscall_visit_sites(module->file->code, session->enablings.syscalls, add_syscall_site,
 	                    &planner);
 	add_loader_hook(&planner);
@@ -294,6 +319,7 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 		out->plan =
 			patch_plan_create(module->file->code, planner.sites.items,
 		                          planner.sites.count, &out->pool, write_stub, &planner);
+	preemption_finish(&planner.preemption, module, out);
 	/* What was read of a corrupt file is no ground for changing code. */
 	if (image_check(module->file->image, &err) < 0) {
 		pass_notice(&planner, arena_printf(planner.arena, "no probes in %s: %s",

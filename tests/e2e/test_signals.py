@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.attach import assert_clean, attach, detach, start_target
 from support.sandbox import parse_totals
+from support.visits import trace_repeatedly
 
 SIGNALS_A_ROUND = 5
 STORM_SCRIPT = """
@@ -19,13 +19,6 @@ def with_returns(entries):
     return entries | {f"{name}:return": count for name, count in entries.items()}
 
 
-def finish(target):
-    target.close_input()
-    result = target.wait()
-    assert (result.status, result.stderr) == (0, "")
-    return result.stdout
-
-
 @pytest.mark.parametrize("stack", [[], ["alternate"]], ids=["own stack", "sigaltstack"])
 def test_storm(box, build, stack):
     trace = box.trace(STORM_SCRIPT, [build("signal_storm.c"), 800, *stack], compare=False)
@@ -36,14 +29,8 @@ def test_storm(box, build, stack):
 
 @pytest.mark.parametrize("stack", [[], ["alternate"]], ids=["own stack", "sigaltstack"])
 def test_attaching_in_a_storm(box, build, stack):
-    target = start_target(box, build("signal_storm.c"), "0", *stack)
-    for _ in range(6):
-        tracer = attach(box, STORM_SCRIPT + """
-            pid$target::count_signal:entry /++seen == 50/ { printf("seen\\n"); }""", target.pid)
-        tracer.wait_for_output("seen")
-        detach(tracer)
-        assert_clean(target.pid)
-    finish(target)
+    trace_repeatedly(box, [build("signal_storm.c"), "0", *stack], STORM_SCRIPT,
+                     until="pid$target::count_signal:entry", firings=50, rounds=6)
 
 
 MOVED_SCRIPT = """pid$target:a.out::entry, pid$target:a.out::return
@@ -68,14 +55,8 @@ def test_signal_in_a_moved_instruction(box, build, case, compiler):
 
 @pytest.mark.parametrize("case", ["retry", "skip", "longjmp", "loop"])
 def test_attaching_while_handlers_run(box, build, case):
-    target = start_target(box, build("moved.c"), case)
-    for _ in range(5):
-        tracer = attach(box, MOVED_SCRIPT + """
-            pid$target::handled:entry /++seen == 3/ { printf("seen\\n"); }""", target.pid)
-        tracer.wait_for_output("seen")
-        detach(tracer)
-        assert_clean(target.pid)
-    finish(target)
+    trace_repeatedly(box, [build("moved.c"), case], MOVED_SCRIPT,
+                     until="pid$target::handled:entry", firings=3, rounds=5)
 
 
 def test_stack_overflow_in_a_probe(box, build):

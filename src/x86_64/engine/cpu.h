@@ -91,6 +91,7 @@ enum {
 	SIGNAL_FRAME_CONTEXT = 8, /* where it points when the handler has returned */
 	SIGNAL_FRAME_SP = 168,
 	SIGNAL_FRAME_PC = 176,
+	SIGNAL_FRAME_INFO = 312,
 	SIGNAL_FRAME_SIZE = 440,
 };
 

@@ -26,9 +26,15 @@ struct location {
 	uint8_t unused;
 };
 
-void locations_at_entry(struct location args[PROBE_ARGS_MAX]);
-/* arg0 is the stub's datum, and arg1 the value returned. */
-void locations_at_return(struct location args[PROBE_ARGS_MAX]);
+enum convention {
+	CONVENTION_C,
+	CONVENTION_GO,
+	CONVENTION_GO_STACK, /* Go's assembly functions, and all before Go 1.17 */
+};
+
+void locations_at_entry(enum convention convention, struct location args[PROBE_ARGS_MAX]);
+/* arg0 is the stub's datum, and the values that are returned in registers follow. */
+void locations_at_return(enum convention convention, struct location args[PROBE_ARGS_MAX]);
 
 /* Gives a symbol's address in the process, or its offset from the thread pointer. */
 struct symbol_resolver {

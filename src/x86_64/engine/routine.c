@@ -1,5 +1,6 @@
 #include "x86_64/engine/routine.h"
 
+#include "base/alloc.h"
 #include "x86_64/engine/cpu.h"
 
 /* The thread's stack inside a routine, from the stack pointer up. The red zone comes next, after
@@ -28,9 +29,9 @@ bool routine_needs_datum(const struct routine_spec *spec)
 	return false;
 }
 
-static int32_t pushed_by_stub(bool has_datum)
+static int32_t pushed_by_stub(bool has_datum, bool lacks_red_zone)
 {
-	return RED_ZONE_SIZE + (has_datum ? 16 : 8);
+	return (lacks_red_zone ? 0 : RED_ZONE_SIZE) + (has_datum ? 16 : 8);
 }
 
 /* Where the program's value of a register other than RSP is. */
@@ -100,7 +101,8 @@ static void load_argument(struct buffer *out, const struct location *arg, int32_
 
 static void fill_context(struct buffer *out, const struct routine_spec *spec)
 {
-	int32_t depth = SLOT_PROBE + pushed_by_stub(routine_needs_datum(spec));
+	int32_t depth =
+		SLOT_PROBE + pushed_by_stub(routine_needs_datum(spec), spec->lacks_red_zone);
 	for (int i = 0; i < PROBE_ARGS_MAX; i++) {
 		if (!(spec->used_arguments >> i & 1))
 			continue;
@@ -204,13 +206,15 @@ static void try_stack(struct buffer *pool, int32_t depth)
 
 void stub_write(struct buffer *pool, const struct stub *stub)
 {
-	try_stack(pool, SLOT_PROBE + pushed_by_stub(stub->has_datum));
-	encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
+	int32_t pushed = pushed_by_stub(stub->has_datum, stub->lacks_red_zone);
+	try_stack(pool, SLOT_PROBE + pushed);
+	if (!stub->lacks_red_zone)
+		encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
 	if (stub->has_datum)
 		encode_push_constant(pool, stub->datum);
 	encode_push_constant(pool, (int32_t)stub->probe);
 	encode_aim(pool, encode_call(pool), (int64_t)stub->routine);
-	encode_lea(pool, RSP, at_reg(RSP, pushed_by_stub(stub->has_datum)));
+	encode_lea(pool, RSP, at_reg(RSP, pushed));
 }
 
 void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
@@ -233,4 +237,26 @@ void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
 		encode_pop(pool, RCX);
 		encode_lea(pool, RSP, at_reg(RSP, RED_ZONE_SIZE));
 	}
+}
+
+size_t return_stub_write(struct buffer *pool, uint64_t function)
+{
+	static const enum reg saved[] = { RAX, RCX, RDX, RSI, RDI, R8, R9, R10, R11 };
+	const int32_t depth = 8 * (ARRAY_LENGTH(saved) + 1);
+	for (size_t i = 0; i < ARRAY_LENGTH(saved); i++)
+		encode_push(pool, saved[i]);
+	encode_flags_to_ax(pool);
+	encode_push(pool, RAX);
+	encode_lea(pool, RDI, at_reg(RSP, depth));
+	encode_lea(pool, RSI, at_reg(RIP, 0));
+	size_t place = pool->size;
+	encode_constant(pool, RAX, function);
+	encode_call_through(pool, in_reg(RAX));
+	encode_pop(pool, RAX);
+	encode_flags_from_ax(pool);
+	for (size_t i = ARRAY_LENGTH(saved); i-- > 0;)
+		encode_pop(pool, saved[i]);
+	/* A detach could send the thread from the copy of the `ret` back to the original. */
+	encode_ret(pool);
+	return place;
 }

@@ -14,7 +14,8 @@ struct routine_spec {
 	uint64_t function, descendant_function;
 	uint32_t clobbered; /* REG_BIT mask, of both functions together */
 	uint16_t used_arguments;
-	uint16_t ignores_stop; /* it runs for as long as the supervisor lives */
+	bool ignores_stop; /* it runs for as long as the supervisor lives */
+	bool lacks_red_zone;
 };
 
 /* Returns the routine's offset in `pool`. */
@@ -25,6 +26,7 @@ struct stub {
 	uint32_t probe;
 	bool has_datum;
 	int32_t datum;
+	bool lacks_red_zone;
 };
 
 void stub_write(struct buffer *pool, const struct stub *stub);
@@ -39,3 +41,7 @@ struct syscall_stub {
 };
 
 void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub);
+
+/* Stands in for a `ret`, after a call of `function` with the place of the return address and a
+ * place in the pool. Returns the handle with which encode_aim sets the latter. */
+size_t return_stub_write(struct buffer *pool, uint64_t function);

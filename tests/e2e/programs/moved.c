@@ -83,7 +83,8 @@ static void jump_out(int signal, siginfo_t *info, void *context)
 static void end_spin(int signal, siginfo_t *info, void *context)
 {
 	(void)signal, (void)info;
-	require(is_in_a_module(registers_of(context)[REG_RIP]), "the PC");
+	/* A handler that is running when a tracer attaches may find its saved PC moved. */
+	require(!rounds || is_in_a_module(registers_of(context)[REG_RIP]), "the PC");
 	handled();
 	flag = 1;
 }

@@ -59,7 +59,8 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 {
 	require(info->si_signo == signal, "the number");
 	check_origin(signal, info);
-	require(is_in_a_module(registers_of(context)[REG_RIP]), "the interrupted PC");
+	/* A handler that is running when a tracer attaches may find its saved PC moved. */
+	require(!rounds || is_in_a_module(registers_of(context)[REG_RIP]), "the interrupted PC");
 	require(is_own_stack(registers_of(context)[REG_RSP]), "the interrupted stack");
 	require(is_own_stack((uintptr_t)&signal), "the handler's stack");
 	count_signal(signal);

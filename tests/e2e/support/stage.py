@@ -15,7 +15,8 @@ from .process import ENVIRONMENT
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 PROGRAMS = CHECKOUT / "tests/e2e/programs"
-DEFAULT_COMPILERS = {".c": "gcc -O2", ".S": "gcc", ".cc": "g++ -O2", ".rs": "rustc -O"}
+DEFAULT_COMPILERS = {".c": "gcc -O2", ".S": "gcc", ".cc": "g++ -O2", ".rs": "rustc -O",
+                     ".go": "go build"}
 
 
 class Stage:
@@ -34,10 +35,11 @@ class Stage:
     def build(self, source, compiler=None, *, name=None, link=()):
         """Compiles a file of programs/ with a compiler and its flags, given as one string."""
         source = PROGRAMS / source
-        argv = [*shlex.split(compiler or DEFAULT_COMPILERS[source.suffix]), source, *link]
-        if source.suffix != ".rs":
-            argv += ["-D_GNU_SOURCE", "-pthread"]
-        folder = self.root / hashlib.sha256(repr(argv).encode()).hexdigest()[:12]
+        command = shlex.split(compiler or DEFAULT_COMPILERS[source.suffix])
+        inputs = [source, *link]
+        if source.suffix not in (".rs", ".go"):
+            inputs += ["-D_GNU_SOURCE", "-pthread"]
+        folder = self.root / hashlib.sha256(repr(command + inputs).encode()).hexdigest()[:12]
         folder.mkdir(exist_ok=True)
         folder.chmod(0o755)
         program = folder / (name or source.stem)
@@ -45,5 +47,6 @@ class Stage:
         with open(folder / "lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not program.exists():
-                subprocess.run([*argv, "-o", program], env=ENVIRONMENT, check=True, umask=0o022)
+                subprocess.run([*command, "-o", program, *inputs], check=True, umask=0o022,
+                               env={**ENVIRONMENT, "GOCACHE": self.root / "go"})
         return program
