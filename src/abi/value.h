@@ -66,7 +66,7 @@ enum fault {
 	FAULT_ILLEGAL_OPERATION = 3,
 	FAULT_DIVIDE_BY_ZERO = 4,
 	FAULT_NO_SCRATCH = 5,
-	FAULT_READ_DENIED = 7, /* the system refused process_vm_readv */
+	FAULT_READ_DENIED = 7, /* the system keeps the tracer from the memory */
 	FAULT_BAD_SIZE = 10,
 	FAULT_BAD_INDEX = 11,
 };

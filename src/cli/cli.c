@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/doctor.h"
 #include "cli/words.h"
 #include "trace/options.h"
 #include "trace/trace.h"
@@ -21,8 +22,9 @@ enum {
 };
 
 static const char usage[] =
-	"Usage: %s [-elqVZ] [-c COMMAND] [-p PID] [--all] [-o FILE] [-x OPTION[=VALUE]]\n"
-	"              {-n TEXT | -s SCRIPT}... [ARGUMENT...]\n";
+	"Usage: %1$s [-elqVZ] [-c COMMAND] [-p PID] [--all] [-o FILE] [-x OPTION[=VALUE]]\n"
+	"              {-n TEXT | -s SCRIPT}... [ARGUMENT...]\n"
+	"       %1$s doctor [-p PID]...\n";
 
 static const char help[] =
 	"\n"
@@ -33,14 +35,18 @@ static const char help[] =
 	"  -l          list the probes that match, or all, and exit\n"
 	"  -n TEXT     a script: PROVIDER:MODULE:FUNCTION:NAME [/PREDICATE/] [{ ACTIONS }]\n"
 	"  -o FILE     append the output to FILE\n"
+	"  -p PID      attach to a running process, with its children\n"
 	"  -q          print only what the script prints\n"
 	"  -s SCRIPT   a script in a file\n"
 	"  -V          print the version, and exit\n"
 	"  -x OPTION   set an option, as #pragma D option does\n"
 	"  -Z          allow descriptions that match no probe at the start\n"
+	"  --all       attach to each of your processes in which a probe matches\n"
 	"  --help      print this, and exit\n"
 	"\n"
 	"In the script, $target is the first -c or -p, and the arguments are $1, $2 and so on.\n"
+	"\n"
+	"doctor says what would stand in the way of tracing, here or in PID, and how to cure it.\n"
 	"\n"
 	"Example:\n"
 	"  dscope -n 'syscall:::entry { @[probefunc] = count(); }' -c 'ls -l'\n"
@@ -236,6 +242,26 @@ static int run(struct command_line *line)
 	return status < 0 ? fail(&err, STATUS_FAILURE) : status;
 }
 
+static int run_doctor(struct command_line *line, int argc, char **argv)
+{
+	static const struct option long_flags[] = { { "help", no_argument, NULL, OPTION_HELP },
+		                                    { 0 } };
+	argv[0] = program_invocation_short_name;
+	for (int flag; (flag = getopt_long(argc, argv, "p:", long_flags, NULL)) != -1;) {
+		int status = take_flag(line, flag);
+		if (status != GO_ON)
+			return status;
+	}
+	if (optind < argc)
+		return print_usage();
+	VEC(pid_t) pids = { 0 };
+	vec_for_each(process, &line->request.processes)
+		vec_push(&pids, process->pid);
+	bool is_clear = doctor_run(pids.items, pids.count);
+	vec_deinit(&pids);
+	return is_clear ? 0 : STATUS_FAILURE;
+}
+
 static void command_line_deinit(struct command_line *line)
 {
 	struct trace_request *request = &line->request;
@@ -268,7 +294,8 @@ int cli_main(int argc, char **argv, const char *version)
 		return STATUS_USAGE;
 	reserve_standard_streams();
 	collect_words(&line, argc, argv);
-	int status = parse(&line);
+	bool is_doctor = argc > 1 && strcmp(argv[1], "doctor") == 0;
+	int status = is_doctor ? run_doctor(&line, argc - 1, argv + 1) : parse(&line);
 	if (status == GO_ON)
 		status = run(&line);
 	command_line_deinit(&line);

@@ -48,8 +48,7 @@ static const struct {
 	[FAULT_ILLEGAL_OPERATION] = { "illegal operation", SHOW_NOTHING },
 	[FAULT_DIVIDE_BY_ZERO] = { "divide-by-zero", SHOW_NOTHING },
 	[FAULT_NO_SCRATCH] = { "out of scratch space", SHOW_NOTHING },
-	[FAULT_READ_DENIED] = { "the system forbids process_vm_readv, needed to read address",
-	                        SHOW_HEX },
+	[FAULT_READ_DENIED] = { "the system forbids dscope to read address", SHOW_HEX },
 	[FAULT_BAD_SIZE] = { "invalid size", SHOW_HEX },
 	[FAULT_BAD_INDEX] = { "index out of bounds", SHOW_DECIMAL },
 };

@@ -2,6 +2,7 @@
  * after the kernel has once read it for us, and only until the program next changes its mappings.
  */
 #include <asm/errno.h>
+#include <linux/fcntl.h>
 
 #include "runtime/guest.h"
 #include "runtime/x86_64/syscall.h"
@@ -41,6 +42,23 @@ static uint64_t left_in_page(uint64_t address)
 	return PAGE_BYTES - address % PAGE_BYTES;
 }
 
+/* For where a seccomp filter denies process_vm_readv. */
+static long read_memory_file(long pid, void *to, uint64_t address, uint64_t size)
+{
+	char name[] = "/proc/0000000000/mem";
+	char *at = name + sizeof name - sizeof "/mem";
+	for (; pid; pid /= 10)
+		*--at = (char)('0' + pid % 10);
+	while (at > name + sizeof "/proc")
+		*--at = '/';
+	long fd = raw_syscall(__NR_openat, AT_FDCWD, (long)name, O_RDONLY | O_CLOEXEC, 0, 0, 0);
+	if (fd < 0)
+		return fd == -EACCES ? -EPERM : fd;
+	long result = raw_syscall(__NR_pread64, fd, (long)to, (long)size, (long)address, 0, 0);
+	raw_syscall(__NR_close, fd, 0, 0, 0, 0, 0);
+	return result;
+}
+
 static bool read_remote(struct context *context, void *to, uint64_t address, uint64_t size)
 {
 	long pid = context->runtime.remote_pid;
@@ -49,6 +67,8 @@ static bool read_remote(struct context *context, void *to, uint64_t address, uin
 		pid ? raw_syscall(__NR_process_vm_readv, pid, (long)&local, 1, (long)&remote, 1, 0)
 		    : -ESRCH;
 	if (result == -EPERM || result == -ENOSYS)
+		result = read_memory_file(pid, to, address, size);
+	if (result == -EPERM)
 		return raise_fault(context, FAULT_READ_DENIED, address);
 	return result == (long)size || raise_fault(context, FAULT_BAD_ADDRESS, address);
 }

@@ -12,6 +12,7 @@
 #include "runtime/blob.h"
 #include "target/allowance.h"
 #include "target/control.h"
+#include "target/filter.h"
 #include "target/inject.h"
 #include "target/journal.h"
 #include "target/lanes.h"
@@ -133,9 +134,15 @@ static int map_area(struct thread *thread, struct error *err)
 	uint32_t lanes = lane_chunk_end(thread, 0);
 	size_t size = area_lane_offset(area, lanes);
 	int64_t address = open_area_by_path(thread, area_fd(area), size);
-	if (address == -ENOENT || address == -EACCES || address == -EPERM)
+	if (address == -ENOENT || address == -EACCES || address == -EPERM || address == -ENOSYS) {
+		if (filter_permits(thread, CALLS_TO_RECEIVE, err) < 0)
+			return -1;
 		address = inject_watched_call(thread, RUNTIME_OFFSET(rt_receive_area), size,
 		                              hand_area_over);
+	}
+	if (address == -EMFILE)
+		return error_set(err, "it is at its limit of open files, and tracing needs up to "
+		                      "three for a moment; raise the limit with prlimit --nofile");
 	if (address == -EAGAIN)
 		return error_set(err, "it cannot see our /proc, and pidfd_getfd, which needs Linux "
 		                      "5.6, failed; run dscope in its container, as its user");
@@ -159,16 +166,14 @@ static bool write_variables(const struct space *space)
 int guest_install(struct thread *thread, struct error *err)
 {
 	struct cpu_state cpu;
-	if (thread->space->memory < 0)
-		return error_set(err, "its memory is closed to us, as that of a program which one "
-		                      "may run but not read is");
 	if (thread_get_cpu(thread, &cpu) && !cpu_is_64_bit(&cpu))
-		return error_set(err, "it is a 32-bit program; dscope traces x86-64 programs");
+		return error_set(err, "it runs 32-bit code; dscope traces 64-bit builds only");
 	vec_for_each(each, &thread->space->threads)
 		if ((*each)->state == THREAD_HELD && thread_get_cpu(*each, &cpu) &&
 		    cpu_lane_base(&cpu))
 			return error_set(err, "it uses the GS register, which dscope needs; Wine "
-			                      "and some WebAssembly runtimes do");
+			                      "and some WebAssembly runtimes do, and can be traced "
+			                      "only if they are built or set up not to");
 	if (map_region(thread, err) < 0 || map_area(thread, err) < 0)
 		return -1;
 	if (!write_variables(thread->space))

@@ -26,6 +26,7 @@ enum {
 };
 
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
+#define RELEASED_RECHECK_MS 20
 
 int target_create(const struct target_options *options, struct target **out, struct error *err)
 {
@@ -64,6 +65,7 @@ int target_add_command(struct target *target, pid_t pid, struct error *err)
 	struct process *process = process_create(target, pid);
 	process->is_named = process->is_command = process->is_starting = true;
 	process->waits = target->options.commands_wait;
+	vec_push(&target->commands, pid);
 	thread_create(process, space_create(target, pid), pid);
 	return 0;
 }
@@ -218,22 +220,37 @@ static bool serve_spaces(struct target *target, bool has_rung)
 	return has_worked;
 }
 
+static bool has_named_process(const struct target *target)
+{
+	vec_for_each(process, &target->processes)
+		if ((*process)->is_named)
+			return true;
+	return target->options.takes_all;
+}
+
+/* It may be using the terminal, so the run lasts as long as it does. */
+static bool has_released_command(const struct target *target)
+{
+	vec_for_each(pid, &target->commands)
+		if (!thread_find(target, *pid) && procfs_live_thread(*pid))
+			return true;
+	return false;
+}
+
 static bool find_news(struct target *target, enum target_news *news, struct error *err)
 {
-	bool is_starting = false, has_named = target->options.takes_all;
+	bool is_starting = false;
 	vec_for_each(space, &target->spaces)
 		is_starting |= (*space)->is_new && !(*space)->has_execed;
-	vec_for_each(process, &target->processes) {
+	vec_for_each(process, &target->processes)
 		is_starting |= (*process)->is_starting;
-		has_named |= (*process)->is_named;
-	}
 	if (target->has_failed) {
 		*err = target->failure;
 		*news = TARGET_FAILED;
 	} else if (!is_starting && !target->told_ready) {
 		target->told_ready = true;
 		*news = TARGET_READY;
-	} else if (!has_named) {
+	} else if (!has_named_process(target) && !has_released_command(target)) {
 		*news = TARGET_ENDED;
 	} else {
 		return false;
@@ -273,6 +290,8 @@ enum target_news target_run(struct target *target, int fd, struct error *err)
 			                    { doorbell_fd(target->doorbell), POLLIN, 0 },
 			                    { target->child_signals, POLLIN, 0 } };
 		int timeout = sooner(find_processes(target), deadline_serve(target));
+		if (!has_named_process(target))
+			timeout = sooner(timeout, RELEASED_RECHECK_MS);
 		poll(sources, ARRAY_LENGTH(sources), is_busy ? 0 : timeout);
 		if (sources[0].revents)
 			return TARGET_READABLE;
@@ -299,9 +318,8 @@ static bool has_command(const struct target *target)
 
 void target_kill_commands(struct target *target)
 {
-	vec_for_each(process, &target->processes)
-		if ((*process)->is_command)
-			kill((*process)->pid, SIGKILL);
+	vec_for_each(pid, &target->commands)
+		kill(*pid, SIGKILL);
 	while (has_command(target))
 		if (!events_handle_one(target))
 			stop_sleep(100);
@@ -322,6 +340,7 @@ void target_destroy(struct target *target)
 	map_deinit(&target->threads);
 	vec_deinit(&target->spaces);
 	vec_deinit(&target->processes);
+	vec_deinit(&target->commands);
 	vec_deinit(&target->strays);
 	vec_deinit(&target->abandoned);
 	free(target->lane_is_taken);

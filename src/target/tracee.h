@@ -134,6 +134,7 @@ struct target {
 	struct map threads; /* by tid */
 	VEC(struct space *) spaces;
 	VEC(struct process *) processes;
+	pid_list commands;  /* traced or let go; the front end reaps them only after us */
 	pid_list strays;    /* new threads that stopped before their parents told of them */
 	pid_list abandoned; /* threads to be let go at their next stop */
 	struct map files;
