@@ -88,6 +88,14 @@ bool thread_is_ours(pid_t tid)
 	return procfs_status(tid, "TracerPid", 10, &tracer) && tracer == (uint64_t)getpid();
 }
 
+bool thread_is_dying(const struct thread *thread)
+{
+	struct cpu_state cpu;
+	struct stop stop;
+	return !thread_get_cpu(thread, &cpu) ||
+	       (stop_peek(thread->tid, &stop) && stop.kind == STOP_EXIT);
+}
+
 void thread_interrupt(const struct thread *thread)
 {
 	request(PTRACE_INTERRUPT, thread->tid, 0);

@@ -35,6 +35,8 @@ bool stop_sleep(int milliseconds);
 
 int thread_seize(pid_t tid);
 bool thread_is_ours(pid_t tid);
+/* For one that was held: whether it has been killed since. */
+bool thread_is_dying(const struct thread *thread);
 void thread_interrupt(const struct thread *thread);
 /* If the space is held, the thread stops again before it runs any code. */
 void thread_resume(struct thread *thread, int signal);

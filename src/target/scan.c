@@ -151,8 +151,7 @@ static void apply_plan(struct space *space, struct mapped_module *mapped)
 		note_blocked_calls(space, &mapped->module);
 		return;
 	}
-	pid_t tid = space_held_thread(space)->tid;
-	if (!procfs_is_dead(tid))
+	if (!thread_is_dying(space_held_thread(space)))
 		target_notice(space->target, "probes in %s do not fire in process %d: %s",
 		              mapped->module.name, owner_of(space), err.message);
 	pool_release(mapped->pool);

@@ -6,7 +6,6 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "target/attach.h"
 #include "target/control.h"
 #include "target/deadline.h"
@@ -19,13 +18,13 @@
 #include "target/obstacle.h"
 #include "target/restore.h"
 #include "target/scan.h"
+#include "target/search.h"
 
 /* So that a storm of signals does not keep the doorbell and the front end waiting. */
 enum {
 	EVENTS_PER_ROUND = 32
 };
 
-#define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 #define RELEASED_RECHECK_MS 20
 
 int target_create(const struct target_options *options, struct target **out, struct error *err)
@@ -52,6 +51,7 @@ int target_create(const struct target_options *options, struct target **out, str
 	target->lane_is_taken = xcalloc(area_lane_limit(options->area), sizeof(bool));
 	for (uint32_t lane = 0; lane < options->first_lane; lane++)
 		target->lane_is_taken[lane] = true;
+	target->search = search_create(target);
 	*out = target;
 	return 0;
 }
@@ -77,18 +77,6 @@ int target_check_process(const struct target *target, pid_t pid, struct error *e
 	return 0;
 }
 
-int target_add_process(struct target *target, pid_t pid, struct error *err)
-{
-	/* It may be the child of one that was named before it, and have been forked just now. */
-	const struct thread *known = thread_find(target, pid);
-	struct process *process = known ? known->process : attach_process(target, pid, err);
-	if (!process)
-		return error_wrap(err, "cannot trace process %d: ", pid);
-	process->is_named = target->has_attached = true;
-	process->is_starting = !known;
-	return 0;
-}
-
 int target_inspect(struct target *target, pid_t pid, struct error *err)
 {
 	if (obstacle_check_readable(pid, err) < 0)
@@ -99,7 +87,7 @@ int target_inspect(struct target *target, pid_t pid, struct error *err)
 
 void target_inspect_all(struct target *target)
 {
-	attach_matching(target, false);
+	search_inspect_all(target->search);
 }
 
 static void note_if_started(struct space *space)
@@ -129,7 +117,7 @@ static void give_up_on(struct thread *thread, struct error *err)
 	struct target *target = thread->space->target;
 	struct process *process = thread->process;
 	thread->space->wants_release = !(process->is_starting && process->is_command);
-	if (procfs_is_dead(thread->tid))
+	if (thread_is_dying(thread))
 		return;
 	error_prepend(err, "cannot trace process %d (%s): ", process->pid, process->name);
 	if (process->is_starting) {
@@ -220,6 +208,22 @@ static bool serve_spaces(struct target *target, bool has_rung)
 	return has_worked;
 }
 
+int target_add_process(struct target *target, pid_t pid, struct error *err)
+{
+	/* It may be the child of one that was named before it, and have been forked just now. */
+	const struct thread *known = thread_find(target, pid);
+	struct process *process = known ? known->process : attach_process(target, pid, err);
+	if (!process)
+		return error_wrap(err, "cannot trace process %d: ", pid);
+	process->is_named = true;
+	process->is_starting = !known;
+	if (target->options.follows)
+		search_want_descendants(target->search);
+	/* It stands still until it has been served. */
+	serve_spaces(target, false);
+	return 0;
+}
+
 static bool has_named_process(const struct target *target)
 {
 	vec_for_each(process, &target->processes)
@@ -239,7 +243,7 @@ static bool has_released_command(const struct target *target)
 
 static bool find_news(struct target *target, enum target_news *news, struct error *err)
 {
-	bool is_starting = false;
+	bool is_starting = !search_has_caught_up(target->search);
 	vec_for_each(space, &target->spaces)
 		is_starting |= (*space)->is_new && !(*space)->has_execed;
 	vec_for_each(process, &target->processes)
@@ -250,28 +254,13 @@ static bool find_news(struct target *target, enum target_news *news, struct erro
 	} else if (!is_starting && !target->told_ready) {
 		target->told_ready = true;
 		*news = TARGET_READY;
-	} else if (!has_named_process(target) && !has_released_command(target)) {
+	} else if (target->told_ready && !has_named_process(target) &&
+	           !has_released_command(target)) {
 		*news = TARGET_ENDED;
 	} else {
 		return false;
 	}
 	return true;
-}
-
-/* Returns the milliseconds until it is next due, or -1. */
-static int find_processes(struct target *target)
-{
-	if (target->has_attached && target->options.follows)
-		attach_descendants(target);
-	target->has_attached = false;
-	if (!target->options.takes_all)
-		return -1;
-	int64_t now = clock_monotonic_ns();
-	if (now < target->next_search)
-		return (int)((target->next_search - now) / NS_PER_MS) + 1;
-	attach_matching(target, true);
-	target->next_search = clock_monotonic_ns() + SEARCH_INTERVAL_NS;
-	return 0;
 }
 
 static int sooner(int timeout, int other)
@@ -282,14 +271,11 @@ static int sooner(int timeout, int other)
 enum target_news target_run(struct target *target, int fd, struct error *err)
 {
 	enum target_news news;
-	/* Those that were named stand still until they have been served. */
-	serve_spaces(target, false);
-	find_processes(target);
 	for (bool is_busy = true; !find_news(target, &news, err);) {
 		struct pollfd sources[] = { { fd, POLLIN, 0 },
 			                    { doorbell_fd(target->doorbell), POLLIN, 0 },
 			                    { target->child_signals, POLLIN, 0 } };
-		int timeout = sooner(find_processes(target), deadline_serve(target));
+		int timeout = sooner(search_advance(target->search), deadline_serve(target));
 		if (!has_named_process(target))
 			timeout = sooner(timeout, RELEASED_RECHECK_MS);
 		poll(sources, ARRAY_LENGTH(sources), is_busy ? 0 : timeout);
@@ -335,7 +321,7 @@ void target_destroy(struct target *target)
 	}
 	doorbell_destroy(target->doorbell);
 	files_close_all(target);
-	attach_forget_candidates(target);
+	search_destroy(target->search);
 	close(target->child_signals);
 	map_deinit(&target->threads);
 	vec_deinit(&target->spaces);

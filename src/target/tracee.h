@@ -138,9 +138,8 @@ struct target {
 	pid_list strays;    /* new threads that stopped before their parents told of them */
 	pid_list abandoned; /* threads to be let go at their next stop */
 	struct map files;
-	struct map candidates; /* by pid: a fingerprint of each process that has been considered */
-	int64_t next_search, next_deadline;
-	bool has_attached;
+	struct search *search;
+	int64_t next_deadline;
 	struct doorbell *doorbell;
 	int child_signals;
 	bool *lane_is_taken;

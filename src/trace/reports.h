@@ -8,7 +8,7 @@ enum report_kind {
 	REPORT_PROBE, /* it has the next id */
 	REPORT_MATCH,
 	REPORT_NOTICE,
-	REPORT_KILLED, /* a process that was named has died of a signal */
+	REPORT_KILLED, /* a process has crashed, or one that was named has died of a signal */
 	REPORT_READY,  /* the commands are armed, and wait for ORDER_START */
 	REPORT_ENDED,  /* the processes are gone */
 	REPORT_FAILED, /* with the reason */

@@ -49,6 +49,13 @@ static int exit_reason(int status)
 	return WCOREDUMP(status) ? CLD_DUMPED : CLD_KILLED;
 }
 
+/* Descendants are ended by other signals as a matter of course. */
+static bool is_crash(int number)
+{
+	return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+	       number == SIGABRT || number == SIGTRAP || number == SIGSYS;
+}
+
 static void report_signal(struct session *session, const struct process_end *end)
 {
 	int number = WTERMSIG(end->status);
@@ -70,7 +77,7 @@ static void on_process_end(void *context, const struct process_end *end)
 	area_check(area);
 	if (!gate_is_open(&area_header(area)->engine.gate))
 		return;
-	if (end->is_named && WIFSIGNALED(end->status))
+	if (WIFSIGNALED(end->status) && (end->is_named || is_crash(WTERMSIG(end->status))))
 		report_signal(supervision->session, end);
 	if (!supervision->runner || end->lane == NO_LANE)
 		return;

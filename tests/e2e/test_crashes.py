@@ -48,6 +48,15 @@ def test_attached_process(box, build, how, threads):
     assert target.wait() == box.run(*command)
 
 
+@pytest.mark.parametrize("how, message", [("segv", "(victim) was killed by SIGSEGV\n"), ("15", "")])
+def test_only_a_crash_of_a_descendant_is_named(box, build, how, message):
+    command = ["sh", "-c", f"exec 2>&-; {build('victim.c')} {how} 0; echo $?"]
+    trace = box.trace("victim*:::fire { @[probename] = count(); }", command, flags=["-Z"],
+                      messages=True)
+    assert trace.totals == {"fire": 2000}
+    assert re.sub(r"^dscope: process \d+ ", "", trace.stderr) == message
+
+
 def test_the_others_are_traced_on(box, lineage):
     first, second = (start_target(box, *lineage("wait 10")) for _ in range(2))
     tracer = attach(box, "lineage*:::step { @[pid] = count(); }", first.pid, second.pid)

@@ -2,7 +2,10 @@
 
 import pytest
 
-from support.attach import attach, collect, detach, start_target
+from support import wait_until
+from support.attach import ARMED, attach, collect, detach, start_attach, start_target
+from support.namespace import only_child
+from support.process import status_field
 
 WHO = 'pid == $target ? "target" : "other"'
 COUNT = f"""lineage*:::step {{ @[{WHO}] = count(); }}
@@ -105,6 +108,24 @@ def test_library_that_a_child_loads(box, lineage, way):
 def test_family_that_exists_before_the_attach(box, lineage, before, in_target, in_others):
     trace = trace_attached(box, COUNT, lineage(f"10 {before} 10 wait 100"))
     assert trace.totals == expected(in_target, in_others)
+
+
+def test_attach_stops_a_family_one_at_a_time(box, lineage):
+    command = lineage("fork " * 30 + "wait 100")
+    target = start_target(box, *command)
+    family = [target.pid]
+    for _ in range(30):
+        family.append(only_child(family[-1]))
+    tracer = start_attach(box, COUNT, target.pid)
+
+    def is_armed():
+        # Against the order of the attach, so that none is counted after its turn.
+        assert sum(status_field(pid, "State")[0] == "t" for pid in reversed(family)) <= 2
+        return ARMED in tracer.stdout
+
+    wait_until(is_armed, "the attach")
+    target.close_input()
+    assert collect(tracer).totals == expected(1, 129)
 
 
 def test_follow_off_leaves_existing_children_alone(box, lineage):

@@ -138,7 +138,7 @@ def await_semaphore(box, pid):
 
 
 def test_all_takes_what_matches_now_and_later(box, lineage, island):
-    commands = [lineage("wait 10"), lineage("wait 100 spawn 1000")]
+    commands = [lineage("heir wait 10"), lineage("wait 100 spawn 1000")]
     early, early_pid = start_on(island, commands[0])
     tracer = trace_all(island, BY_PID)
     assert not is_traced(island.init)
@@ -167,6 +167,14 @@ def test_all_takes_a_process_that_comes_to_match(box, lineage, island):
     assert interrupt(tracer).totals == {str(inner_pid(pid)): 10}
     shell.close_input()
     assert shell.wait().stdout == "ready\n" + box.output(*lineage("wait 10 wait inspect"))
+
+
+def test_all_names_the_signal_that_kills_one(box, lineage, island):
+    _, pid = start_on(island, lineage("wait"))
+    tracer = trace_all(island, BY_PID)
+    message = f"dscope: process {inner_pid(pid)} (lineage) was killed by SIGKILL\n"
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: tracer.stderr == message, "the message")
 
 
 def test_all_lists_without_attaching(box, lineage, island):
