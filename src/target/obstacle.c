@@ -14,10 +14,28 @@
 #include "target/procfs.h"
 #include "x86_64/engine/abi.h"
 
+enum {
+	LOOKS = 4
+};
+
+/* Threads that exit, or that an exec kills, give up their memory first. 0 if none has any. */
+static pid_t thread_with_memory(pid_t pid)
+{
+	pid_list tids = { 0 };
+	pid_t found = 0;
+	uint64_t size;
+	procfs_threads(pid, &tids);
+	vec_for_each(tid, &tids)
+		if (!found && procfs_status(*tid, "VmSize", 10, &size))
+			found = *tid;
+	vec_deinit(&tids);
+	return found;
+}
+
 /* Returns a thread that shows the process, or -1. */
 static pid_t find_thread(pid_t pid, struct error *err)
 {
-	uint64_t group, size;
+	uint64_t group;
 	struct process_facts facts;
 	if (!procfs_status(pid, "Tgid", 10, &group) || !procfs_facts(pid, &facts)) {
 		if (kill(pid, 0) < 0 && errno == EPERM)
@@ -28,11 +46,11 @@ static pid_t find_thread(pid_t pid, struct error *err)
 	if (group != (uint64_t)pid)
 		return error_set(err, "that is a thread of process %d; name the process",
 		                 (int)group);
-	pid_t tid = procfs_live_thread(pid);
-	if (!tid)
+	pid_t tid = thread_with_memory(pid);
+	if (!tid && !procfs_live_thread(pid))
 		return error_set(err, "it has exited, and is a zombie until process %d reaps it",
 		                 facts.parent);
-	if (!procfs_status(tid, "VmSize", 10, &size))
+	if (!tid)
 		return error_set(err,
 		                 "it has no memory: it is a kernel thread, or is just exiting");
 	return tid;
@@ -137,7 +155,7 @@ static int check_descriptors(pid_t tid, struct error *err)
 	                 (uintmax_t)limit.rlim_cur);
 }
 
-int obstacle_check(pid_t pid, bool trusts_filters, struct error *err)
+static int check_process(pid_t pid, bool trusts_filters, struct error *err)
 {
 	pid_t tid = find_thread(pid, err);
 	if (tid < 0)
@@ -148,6 +166,15 @@ int obstacle_check(pid_t pid, bool trusts_filters, struct error *err)
 	    check_shadow_stack(tid, err) < 0 || check_threads(pid, trusts_filters, err) < 0)
 		return -1;
 	return check_descriptors(tid, err);
+}
+
+/* A thread may end while it is looked at, whereas a real obstacle stays. */
+int obstacle_check(pid_t pid, bool trusts_filters, struct error *err)
+{
+	for (int i = 0; i < LOOKS; i++)
+		if (check_process(pid, trusts_filters, err) == 0)
+			return 0;
+	return -1;
 }
 
 int obstacle_explain_refusal(pid_t tid, int failure, struct error *err)

@@ -1,7 +1,6 @@
 #include "target/seize.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <setjmp.h>
 #include <string.h>
 #include <time.h>
@@ -68,21 +67,25 @@ static void add_thread(struct process *process, struct space *space, pid_t tid)
 		if (leader)
 			thread_forget(leader);
 	}
+	/* From here on an exec is reported. Before, one may have outdated the descriptor. */
+	if (tid == process->pid || !space_live_thread(space))
+		space_open_memory(space, tid);
 	ask_to_stop(thread_create(process, space, tid));
 }
 
 /* A leader refuses at the moment when another thread's exec replaces it. */
 static int seize_thread(struct process *process, struct space *space, pid_t tid, struct error *err)
 {
-	int failure = EPERM;
-	for (int i = 0; i < ATTEMPTS && failure == EPERM; i++)
+	int failure = 0;
+	for (int i = 0; i < ATTEMPTS; i++) {
 		failure = seize_briefly(tid);
-	if (!failure || (failure == ETIMEDOUT && thread_is_ours(tid))) {
-		add_thread(process, space, tid);
-		return 0;
+		if (!failure || (failure == ETIMEDOUT && thread_is_ours(tid))) {
+			add_thread(process, space, tid);
+			return 0;
+		}
+		if (failure == ETIMEDOUT || procfs_is_dead(tid) || thread_is_ours(tid))
+			return 0;
 	}
-	if (failure == ETIMEDOUT || procfs_is_dead(tid) || thread_is_ours(tid))
-		return 0;
 	return obstacle_explain_refusal(tid, failure, err);
 }
 
@@ -191,12 +194,6 @@ int seize_process(struct process *process, struct space *space, struct error *er
 		int result = seize_listed(process, space, err);
 		if (await_stops(process, space, err) < 0 || result < 0)
 			return -1;
-	}
-
-	/* One that was opened before the threads had stopped may be that of an earlier program. */
-	const struct thread *thread = space_held_thread(space);
-	if (thread) {
-		space_open_memory(space, thread->tid);
 	}
 	return 0;
 }
