@@ -1,12 +1,14 @@
 #include "target/launch.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "target/procfs.h"
 
 enum {
 	STATUS_NOT_RUN = 127
@@ -95,4 +97,13 @@ bool launch_runs_in_our_group(const struct launch *launch)
 	siginfo_t end = { 0 };
 	return waitid(P_PID, (id_t)launch->pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
 	       !end.si_pid && getpgid(launch->pid) == getpgrp();
+}
+
+bool launch_is_script(const struct launch *launch)
+{
+	struct buffer words = { 0 };
+	procfs_read(launch->pid, "cmdline", &words);
+	bool is_script = words.size && strcmp(buffer_text(&words), launch->program) != 0;
+	buffer_deinit(&words);
+	return is_script;
 }

@@ -28,3 +28,5 @@ void launch_release(const struct launch *launch);
 int launch_check(const struct launch *launch, struct error *err);
 /* Whether it has not ended, and gets what the terminal sends to us. */
 bool launch_runs_in_our_group(const struct launch *launch);
+/* Whether the kernel has run an interpreter for it. */
+bool launch_is_script(const struct launch *launch);

@@ -101,6 +101,16 @@ static void announce(const struct session *session, const size_t *counts)
 	}
 }
 
+static const char *explain_no_match(const struct session *session,
+                                    const struct probe_description *pattern)
+{
+	vec_for_each(launch, &session->launches)
+		if (needs_process(session, pattern) && launch_is_script(launch))
+			return "does not match any probes; the command is a script, and -Z allows "
+			       "for probes in the programs that it runs";
+	return "does not match any probes";
+}
+
 static int check_each_matched(const struct session *session, const size_t *counts,
                               struct error *err)
 {
@@ -111,7 +121,8 @@ static int check_each_matched(const struct session *session, const size_t *count
 		if (counts[i] ||
 		    (!session_has_process(session) && needs_process(session, description->pattern)))
 			continue;
-		return refuse(session, description, "does not match any probes", err);
+		return refuse(session, description, explain_no_match(session, description->pattern),
+		              err);
 	}
 	return 0;
 }
