@@ -1,5 +1,8 @@
 """Descendants are followed, however they are made, unless the script says not to."""
 
+import ctypes
+import os
+
 import pytest
 
 from support import wait_until
@@ -36,6 +39,11 @@ FAMILIES = {
     "10 heir 100 spawn 1000": (111, 1000),
     "10 fork 100 heir 1000 thread 10000": (11, 11101),
 }
+
+
+def has_kcmp():
+    sys_kcmp, kcmp_vm = 312, 1
+    return ctypes.CDLL(None).syscall(sys_kcmp, os.getpid(), os.getpid(), kcmp_vm, 0, 0) == 0
 
 
 def expected(in_target, in_others):
@@ -110,6 +118,21 @@ def test_family_that_exists_before_the_attach(box, lineage, before, in_target, i
     assert trace.totals == expected(in_target, in_others)
 
 
+@pytest.mark.parametrize("way, who", [("share", 0), ("share", 1), ("vfork", 1)],
+                         ids=["parent", "child", "vfork-child"])
+def test_processes_that_already_share_their_memory_are_refused(box, lineage, way, who):
+    if not has_kcmp():
+        pytest.skip("kcmp, which tells that memory is shared, is missing or forbidden here")
+    command = lineage(f"{way} wait 100 inspect")
+    target = start_target(box, *command)
+    pair = [target.pid, only_child(target.pid)]
+    result = box.dscope("-n", COUNT, "-p", str(pair[who]))
+    assert result.status == 1
+    assert f"shares its memory with process {pair[1 - who]}" in result.stderr
+    target.close_input()
+    assert target.wait() == box.run(*command)
+
+
 def test_attach_stops_a_family_one_at_a_time(box, lineage):
     command = lineage("fork " * 30 + "wait 100")
     target = start_target(box, *command)
@@ -160,6 +183,14 @@ def test_wrapper_script(box, lineage, last_line, in_target, in_others):
     box.write("wrapper", f"#!/usr/bin/env sh\necho $(basename $1)\n{last_line}\n", 0o755)
     trace = box.trace(COUNT, ["./wrapper", *lineage("10 fork 100")], flags=["-Z"])
     assert trace.totals == expected(in_target, in_others)
+
+
+def test_wrapper_script_without_z_is_explained(box, lineage):
+    box.write("wrapper", '#!/bin/sh\nexec "$@"\n', 0o755)
+    for command, has_hint in (("./wrapper true", True), ("true", False)):
+        result = box.dscope("-n", COUNT, "-c", command)
+        assert result.status == 1 and "does not match any probes" in result.stderr
+        assert ("the command is a script, and -Z" in result.stderr) == has_hint
 
 
 def test_process_keeps_its_id_and_changes_its_name_through_exec(box, lineage):
