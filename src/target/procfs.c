@@ -93,7 +93,10 @@ const char *procfs_path_from_root(pid_t pid, const char *path)
 bool procfs_is_dead(pid_t tid)
 {
 	struct buffer text = { 0 };
-	procfs_read(tid, "stat", &text);
+	/* The file one level up adds up the times of all the process's threads. */
+	char name[32];
+	snprintf(name, sizeof name, "task/%d/stat", tid);
+	procfs_read(tid, name, &text);
 	const char *name_end = strrchr(buffer_text(&text), ')');
 	bool is_dead =
 		!name_end || strncmp(name_end, ") Z", 3) == 0 || strncmp(name_end, ") X", 3) == 0;
