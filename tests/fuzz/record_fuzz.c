@@ -100,6 +100,7 @@ static void damage(struct area *area, enum step step, struct cursor *input)
 		[DAMAGE_INDEX] = { layout->index, layout->banks - layout->index },
 		[DAMAGE_BANKS] = { layout->banks, 2 * sizeof(uint64_t) * layout->bank_words },
 	};
+	EXPECT(regions[step].size > 0);
 	size_t offset = 4 * cursor_uint(input, 2) % regions[step].size;
 	size_t size = 1 + cursor_uint(input, 1) % 8;
 	const void *bytes = cursor_take(input, size);
