@@ -96,6 +96,17 @@ static bool adopt_cold_part(struct code *code, struct body *body, uint64_t targe
 	return true;
 }
 
+/* Unlike follow_table, the scan knows where the next table starts, and does not read on there. */
+static bool is_in_own_table(struct code *code, const struct body *body, uint64_t target)
+{
+	struct reference_walk walk = { .range = { target, target + 1 } };
+	struct reference reference;
+	while (code_next_reference(code, &walk, &reference))
+		if (reference.kind == REFERENCE_TABLE && body_holds(body, reference.source))
+			return true;
+	return false;
+}
+
 /* Entries of 4 bytes count from the table; those of 8 are addresses. */
 static void follow_table(struct code *code, struct body *body, uint64_t table, size_t width)
 {
@@ -109,7 +120,8 @@ static void follow_table(struct code *code, struct body *body, uint64_t table, s
 			return;
 		if (body_holds(body, target) && !code_instruction_at(code, target))
 			return;
-		body->has_entry_in_table |= width == 4 && is_entry(body, target);
+		body->has_entry_in_table |=
+			width == 4 && is_entry(body, target) && is_in_own_table(code, body, target);
 	}
 }
 

@@ -33,6 +33,7 @@ static const struct shape {
 	{ .name = "retries", .calls = 1 },
 	{ .name = "joins", .calls = 2 },
 	{ .name = "skips_lock", .calls = 1 },
+	{ .name = "two_tables", .calls = 1 },
 	{ .name = "noted", .calls = 1 },
 };
 
@@ -188,10 +189,12 @@ static void doubtful_sites_are_refused(void **state)
 		{ .kind = PATCH_EXIT, .address = padded, .function = strides },
 		{ .kind = PATCH_BEFORE, .address = strides->address + strides->size - 1 },
 		{ .kind = PATCH_ENTRY, .function = function_named(module->image, "untyped_table") },
+		{ .kind = PATCH_ENTRY,
+		  .function = function_named(module->image, "table_to_entry") },
 	};
 	const char *reasons[] = {
 		"data",       "no instruction", "not in the module", "not a system call",
-		"not one of", "no room",        "may be data"
+		"not one of", "no room",        "may be data",       "jump table"
 	};
 	module->plan = patch_plan_create(module->code, sites, ARRAY_LENGTH(sites), &module->pool,
 	                                 NULL, NULL);

@@ -38,6 +38,7 @@ FUNCTION(main)
 	call punned_twice
 	call padded_pun
 	EXPECT(after_padded_pun, 0, 0x1122)
+	EXPECT(two_tables, 0, 5)
 	EXPECT(shifts, 0, 3)
 	EXPECT(shifts, 1, 2)
 	EXPECT(shifts, 2, 1)
@@ -280,6 +281,33 @@ FUNCTION(strides)
 	ret
 END(strides)
 	ud2
+	.p2align 4
+/* Read as a part of the first table, the second one leads to the entry. */
+FUNCTION(two_tables)
+	mov $5, %eax
+	mov %rax, %rax
+.Lsecond_case:
+	lea .Lfirst_table(%rip), %rsi
+	lea .Lsecond_table(%rip), %rcx
+	movslq (%rsi, %rdi, 4), %rdx
+	add %rsi, %rdx
+	jmp *%rdx
+.Lcase:	mov $5, %eax
+	ret
+END(two_tables)
+	.p2align 4
+FUNCTION(table_to_entry)
+	lea .Lthird_table(%rip), %rsi
+	movslq (%rsi, %rdi, 4), %rdx
+	add %rsi, %rdx
+	jmp *%rdx
+END(table_to_entry)
+	.pushsection .rodata
+	.p2align 2
+.Lfirst_table: .long .Lcase - .Lfirst_table, .Lcase - .Lfirst_table
+.Lsecond_table: .long .Lsecond_case - .Lsecond_table
+.Lthird_table: .long table_to_entry - .Lthird_table
+	.popsection
 	.p2align 4
 /* Its table decodes as syscall; nop; nop; nop; ret. */
 FUNCTION(with_table)
