@@ -17,7 +17,8 @@ TOTALS = {"lineage step": 1112, "plugin.so working": 2, "any getppid": 1114}
 
 # The program and its libraries are copies that exist only in the new mount.
 FURNISH = """set -e
-    mount -t tmpfs tmpfs jail
+    cp /bin/mount .  # a copy is not setuid
+    ./mount -t tmpfs tmpfs jail
     cp $1 plugin.so jail
     shift
     cd jail
