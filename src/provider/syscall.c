@@ -8,7 +8,8 @@ static bool hook_concerns(enum syscall_hook hook, int number)
 	case HOOK_FORGET_MEMORY:
 		return number == SYS_munmap || number == SYS_mprotect || number == SYS_mremap ||
 		       number == SYS_brk || number == SYS_shmdt || number == SYS_mmap ||
-		       number == SYS_madvise || number == SYS_pkey_mprotect;
+		       number == SYS_madvise || number == SYS_pkey_mprotect ||
+		       number == SYS_ftruncate || number == SYS_truncate;
 	case HOOK_NOTE_WAIT:
 		return number == SYS_epoll_wait || number == SYS_epoll_pwait ||
 		       number == SYS_epoll_pwait2 || number == SYS_io_getevents ||

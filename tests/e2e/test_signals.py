@@ -1,7 +1,14 @@
 """Handlers see the program's own state, and every signal arrives once and in its turn."""
 
+import ctypes
+import os
+import signal
+
 import pytest
 
+from support import wait_until
+from support.attach import attach, collect, start_target, supervisor_of
+from support.process import status_field
 from support.sandbox import parse_totals
 from support.visits import trace_repeatedly
 
@@ -31,6 +38,42 @@ def test_storm(box, build, stack):
 def test_attaching_in_a_storm(box, build, stack):
     trace_repeatedly(box, [build("signal_storm.c"), "0", *stack], STORM_SCRIPT,
                      until="pid$target::count_signal:entry", firings=50, rounds=6)
+
+
+def interrupt_a_clause(box, build):
+    """Returns a target and its stopped tracer. A signal waits for the end of a firing, which waits
+    for the tracer."""
+    target = start_target(box, build("interrupted.c"))
+    tracer = attach(box, """pid$target::work:entry { self->is_inside = 1; printf("%s", ""); }
+                            pid$target::work:entry { self->is_inside = 0; }
+                            pid$target::note:entry { printf("%d %d\\n", arg0, self->is_inside); }
+                         """, target.pid, flags=["-x", "overflow=wait", "-x", "bufsize=64k"])
+    os.kill(tracer.pid, signal.SIGSTOP)
+    wait_until(lambda: status_field(tracer.pid, "State")[0] == "T", "the tracer to stop")
+    wait_until(lambda: status_field(target.pid, "State")[0] == "S", "a full ring")
+    queue_signal(target, 7)
+    wait_until(lambda: int(status_field(target.pid, "SigBlk"), 16) and
+               status_field(target.pid, "State")[0] == "S", "the signal to be put off")
+    queue_signal(target, 8)
+    return target, tracer
+
+
+def queue_signal(target, value):
+    assert ctypes.CDLL(None).sigqueue(target.pid, signal.SIGRTMIN, ctypes.c_void_p(value)) == 0
+
+
+def test_handler_waits_for_the_end_of_a_firing(box, build):
+    target, tracer = interrupt_a_clause(box, build)
+    os.kill(tracer.pid, signal.SIGCONT)
+    assert collect(tracer, messages=True).lines == ["7 0", "8 0"]
+    assert target.wait().stdout == "ready\n7\n8\n"
+
+
+def test_signal_that_was_put_off_survives_the_supervisor(box, build):
+    target, _ = interrupt_a_clause(box, build)
+    os.kill(supervisor_of(target.pid), signal.SIGKILL)
+    result = target.wait()
+    assert (result.status, result.stdout) == (0, "ready\n7\n8\n")
 
 
 MOVED_SCRIPT = """pid$target:a.out::entry, pid$target:a.out::return
@@ -64,3 +107,11 @@ def test_stack_overflow_in_a_probe(box, build):
                       "{ @[probefunc] = count(); }", [build("moved.c"), "overflow", "32"],
                       compare=False)
     assert trace.totals == {"descend": int(trace.stdout), "handled": 32}
+
+
+@pytest.mark.parametrize("blocks", ["0", "1"], ids=["unblocked", "blocked"])
+def test_bad_copyin_leaves_the_handlers_alone(box, build, blocks):
+    trace = box.trace("""pid$target::look:entry { printf("%s\\n", copyinstr(arg0)); }
+                         ERROR { printf("fault\\n"); }""", [build("vanishing.c"), blocks],
+                      messages=True)
+    assert trace.lines == ["fault", "here", "fault", "here", "fault"]

@@ -1,4 +1,5 @@
-/* The two functions that a compiler may call even in freestanding code. */
+/* The two functions that a compiler may call even in freestanding code. A firing leaves the
+ * direction flag as the program had it, which may be set. */
 	.intel_syntax noprefix
 	.text
 
@@ -7,7 +8,10 @@
 memcpy:
 	mov	rax, rdi
 	mov	rcx, rdx
+	pushf
+	cld
 	rep movsb
+	popf
 	ret
 
 	.globl memset
@@ -16,7 +20,10 @@ memset:
 	mov	r8, rdi
 	mov	eax, esi
 	mov	rcx, rdx
+	pushf
+	cld
 	rep stosb
+	popf
 	mov	rax, r8
 	ret
 

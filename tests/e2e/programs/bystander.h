@@ -34,14 +34,17 @@ static inline greg_t *registers_of(void *context)
 
 static inline void handle(int signal, void (*handler)(int, siginfo_t *, void *), int flags)
 {
-	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO | flags };
+	struct sigaction action;
+	action.sa_sigaction = handler;
+	action.sa_flags = SA_SIGINFO | flags;
+	sigemptyset(&action.sa_mask);
 	require(!sigaction(signal, &action, NULL), "sigaction");
 }
 
 /* Without a limit, a program says that it is ready, and goes on until its input ends. */
 static inline bool goes_on(long round, long limit)
 {
-	struct pollfd input = { .events = POLLIN };
+	struct pollfd input = { 0, POLLIN, 0 };
 	if (limit)
 		return round < limit;
 	if (round == 1) {
