@@ -70,10 +70,29 @@ static int refuse_unknown(uint32_t count, struct error *err)
 	                 "calls fail, as Docker's default does");
 }
 
-int filter_check(pid_t tid, bool trusts, struct error *err)
+/* Returns how many filters the thread with the most has. */
+static uint32_t find_most_filtered(pid_t pid, pid_t *found)
+{
+	pid_list tids = { 0 };
+	uint32_t most = 0;
+	*found = pid;
+	procfs_threads(pid, &tids);
+	vec_for_each(tid, &tids) {
+		uint32_t count = count_filters(*tid);
+		if (count > most) {
+			most = count;
+			*found = *tid;
+		}
+	}
+	vec_deinit(&tids);
+	return most;
+}
+
+int filter_check(pid_t pid, bool trusts, struct error *err)
 {
 	struct bans bans = { 0 };
-	uint32_t count = count_filters(tid);
+	pid_t tid;
+	uint32_t count = find_most_filtered(pid, &tid);
 	if (!count)
 		return 0;
 	if (are_also_ours(tid, count))
@@ -83,9 +102,10 @@ int filter_check(pid_t tid, bool trusts, struct error *err)
 	return check_bans(bans, ALL_ALONG, err);
 }
 
-bool filter_is_yet_to_be_read(pid_t tid)
+bool filter_is_yet_to_be_read(pid_t pid)
 {
-	return count_filters(tid) && may_read_filters();
+	pid_t tid;
+	return find_most_filtered(pid, &tid) && may_read_filters();
 }
 
 static bool read_filters(const struct thread *thread, struct bans *bans)

@@ -5,10 +5,10 @@
 
 #include "target/tracee.h"
 
-/* For one thread, which is not touched. */
-int filter_check(pid_t tid, bool trusts, struct error *err);
+/* The process is not touched. */
+int filter_check(pid_t pid, bool trusts, struct error *err);
 /* Whether it has a filter that passes filter_check only because it can be read after a stop. */
-bool filter_is_yet_to_be_read(pid_t tid);
+bool filter_is_yet_to_be_read(pid_t pid);
 
 /* Before the runtime is put into a space, whose threads are held. */
 int filter_admit(struct space *space, struct error *err);

@@ -1,7 +1,10 @@
 #include "target/guard.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/capability.h>
+#include <unistd.h>
 
 #include "target/allowance.h"
 #include "target/control.h"
@@ -97,4 +100,41 @@ void guard_serve(struct thread *thread)
 		release_vfork_child(thread);
 	else
 		thread->space->wants_release = true;
+}
+
+static bool has_closed_memory(const struct thread *thread)
+{
+	int fd = procfs_open(thread->tid, "maps", O_RDONLY);
+	if (fd < 0)
+		return errno == EACCES;
+	close(fd);
+	return false;
+}
+
+static bool has_taken_lane_base(const struct thread *thread)
+{
+	struct cpu_state cpu;
+	return !thread->is_newborn && thread_get_cpu(thread, &cpu) &&
+	       cpu_lane_base(&cpu) != thread->lane_base;
+}
+
+static void note_past_act(struct thread *thread, enum guarded_act act)
+{
+	struct error err;
+	if (thread->space->wants_release ||
+	    foresee(thread, act, (const uint64_t[2]){ 0 }, &err) == 0)
+		return;
+	process_report_release(thread, err.message);
+	thread->space->wants_release = true;
+}
+
+bool guard_catch_up(struct space *space)
+{
+	vec_for_each(thread, &space->threads)
+		if ((*thread)->state == THREAD_HELD && filter_lets_inject(*thread) &&
+		    has_taken_lane_base(*thread))
+			note_past_act(*thread, ACT_TAKE_LANE_BASE);
+	if (has_closed_memory(space_held_thread(space)))
+		note_past_act(space_held_thread(space), ACT_CLOSE_MEMORY);
+	return !space->wants_release;
 }

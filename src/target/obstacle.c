@@ -126,15 +126,14 @@ static int check_shadow_stack(pid_t tid, struct error *err)
 	return 0;
 }
 
-static int check_threads(pid_t pid, bool trusts_filters, struct error *err)
+static int check_tracers(pid_t pid, struct error *err)
 {
 	pid_list tids = { 0 };
 	int result = 0;
 	procfs_threads(pid, &tids);
 	vec_for_each(tid, &tids)
-		if (result == 0 &&
-		    (check_tracer(*tid, err) < 0 || filter_check(*tid, trusts_filters, err) < 0))
-			result = -1;
+		if (result == 0)
+			result = check_tracer(*tid, err);
 	vec_deinit(&tids);
 	return result;
 }
@@ -163,7 +162,8 @@ static int check_process(pid_t pid, bool trusts_filters, struct error *err)
 	if (obstacle_is_a_dscope(tid))
 		return error_set(err, "it is dscope itself; name the process that is to be traced");
 	if (check_access(tid, "mem", O_RDWR, err) < 0 || check_machine(tid, err) < 0 ||
-	    check_shadow_stack(tid, err) < 0 || check_threads(pid, trusts_filters, err) < 0)
+	    check_shadow_stack(tid, err) < 0 || check_tracers(pid, err) < 0 ||
+	    filter_check(pid, trusts_filters, err) < 0)
 		return -1;
 	return check_descriptors(tid, err);
 }

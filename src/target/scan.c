@@ -6,6 +6,7 @@
 #include "target/control.h"
 #include "target/events.h"
 #include "target/files.h"
+#include "target/guard.h"
 #include "target/lanes.h"
 #include "target/pool.h"
 
@@ -192,7 +193,7 @@ void scan_modules(struct space *space, bool is_settled)
 	/* Until the loader has its hook, libraries come and go unannounced. */
 	bool may_be_stale = !space->holds && !space->modules.count;
 	bool holds = may_be_stale || needs_hold(&scan, is_settled);
-	if (!holds || space_hold(space)) {
+	if ((!holds || space_hold(space)) && (!may_be_stale || guard_catch_up(space))) {
 		if (may_be_stale)
 			survey(&scan, space_held_thread(space));
 		apply(&scan);

@@ -6,7 +6,8 @@ import signal
 import pytest
 
 from support import wait_until
-from support.hardening import COUNT, hardened, make_privileged, needs_root
+from support.attach import start_attach, start_target
+from support.hardening import COUNT, assert_finishes, hardened, make_privileged, needs_root
 
 STEPS = "pid$target::step:entry { @steps = count(); }"
 WITH_CHILDREN = STEPS + "syscall::capget:entry { @others = count(); }"
@@ -20,6 +21,16 @@ def test_measure(box, build, measure, cause):
     assert trace.totals == {"x": 100}
     [notice] = trace.stderr.splitlines()
     assert "(hardened) is no longer traced" in notice and cause in notice
+
+
+@pytest.mark.parametrize("measures, cause", [
+    (["gs"], "GS register"), (["undumpable"], "non-dumpable"), (["strict"], "strict mode"),
+    (["default=kill", "allow=read,write,exit", "load"], "seccomp filter")])
+def test_measure_while_dscope_attaches(box, build, measures, cause):
+    target = start_target(box, hardened(build), "await-dscope", *measures)
+    messages = start_attach(box, COUNT, target.pid).wait().stderr
+    assert cause in messages.partition("is no longer traced")[2]
+    assert_finishes(target)
 
 
 def test_run_lasts_as_long_as_a_released_command(box, build):
@@ -79,3 +90,24 @@ def test_traced_on_where_it_would_gain_nothing(box, build):
     trace = box.trace('syscall::capget:entry /execname == "setuid"/ { @ = count(); }',
                       ["setpriv", "--no-new-privs", program])
     assert trace.totals == {"": 1}
+
+
+@needs_root
+def test_exec_that_fails_after_the_release(box, build):
+    """The child of vfork goes on in code that is still patched for its parent."""
+    program = make_privileged(box, box.directory / box.write("data", "\0"), "setuid")
+    trace = box.trace("""syscall::wait4:entry /pid == $target/ { @ = count(); }
+                         pid*:libc.so.6::entry { n++; }""",
+                      ["sh", "-c", f"{program} 2> /dev/null; echo $?"], messages=True)
+    assert trace.stdout == "126\n" and trace.totals[""] > 0
+    assert "is no longer traced" in trace.stderr
+
+
+def test_nothing_fires_in_a_vfork_child_that_is_not_followed(box, build):
+    script = """syscall::dup2:entry, pid*:libc.so.6:dup2:entry /pid != $target/ { @ = count(); }
+                proc:::exit /pid != $target/ { @ = count(); }"""
+    command = ["/usr/bin/python3", "-Sc", """import os, contextlib
+with contextlib.suppress(OSError):
+    os.posix_spawn("absent", ["absent"], {}, file_actions=[(os.POSIX_SPAWN_DUP2, 1, 5)])"""]
+    assert box.trace(script, command).totals == {"": 3}
+    assert box.trace(script, command, flags=["-xfollow=off"]).totals == {}

@@ -80,6 +80,21 @@ static long load_unseen(void)
 	return ((long (*)(long, long, const void *))page)(SECCOMP_SET_MODE_FILTER, 0, &program);
 }
 
+static void say(const char *line)
+{
+	require(write(1, line, strlen(line)) > 0, "it can write");
+}
+
+/* dscope sets GS first, and its patches come some milliseconds later. */
+static long await_dscope(void)
+{
+	unsigned long base = 0;
+	say("ready for dscope\n");
+	while (syscall(SYS_arch_prctl, ARCH_GET_GS, &base) == 0 && !base)
+		usleep(100);
+	return base ? 0 : -1;
+}
+
 static long take_measure(char *word)
 {
 	static char selector;
@@ -90,6 +105,8 @@ static long take_measure(char *word)
 		return seccomp_load(filter);
 	if (strcmp(name, "load-unseen") == 0)
 		return load_unseen();
+	if (strcmp(name, "await-dscope") == 0)
+		return await_dscope();
 	if (strcmp(name, "strict") == 0)
 		return prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT, 0, 0, 0);
 	if (strcmp(name, "gs") == 0)
@@ -105,11 +122,6 @@ static long take_measure(char *word)
 	if (strcmp(name, "no-files") == 0)
 		return setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, 3 });
 	return -1;
-}
-
-static void say(const char *line)
-{
-	require(write(1, line, strlen(line)) > 0, "it can write");
 }
 
 int main(int argc, char **argv)
