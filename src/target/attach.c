@@ -61,7 +61,7 @@ struct process *attach_process(struct target *target, pid_t pid, struct error *e
 	target->has_gone_threads = true;
 	space->is_new = result == 0;
 	space->wants_release = result < 0;
-	if (result == 0 && !process->threads)
+	if (result == 0 && !process->live_threads)
 		result = error_set(err, "it has exited");
 	return result < 0 ? NULL : process;
 }

@@ -116,9 +116,10 @@ static void give_up_on(struct thread *thread, struct error *err)
 {
 	struct target *target = thread->space->target;
 	struct process *process = thread->process;
-	thread->space->wants_release = !(process->is_starting && process->is_command);
+	/* Its end is reported like any other. */
 	if (thread_is_dying(thread))
 		return;
+	thread->space->wants_release = !(process->is_starting && process->is_command);
 	error_prepend(err, "cannot trace process %d (%s): ", process->pid, process->name);
 	if (process->is_starting) {
 		target->has_failed = true;

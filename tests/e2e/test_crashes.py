@@ -7,7 +7,8 @@ import signal
 
 import pytest
 
-from support.attach import attach, collect, start_target
+from support.attach import attach, collect, start_attach, start_target
+from support.process import is_alive, status_field
 from support.sandbox import command_line
 
 # The functions are probed so that their faults strike in moved code.
@@ -66,6 +67,20 @@ def test_the_others_are_traced_on(box, lineage):
     trace = collect(tracer, messages=True)
     assert trace.totals == {str(second.pid): 10}
     assert trace.stderr == f"dscope: process {first.pid} (lineage) was killed by SIGKILL\n"
+
+
+@pytest.mark.parametrize("steps", ["wait", "thread fork wait"])
+def test_process_that_is_killed_during_the_attach(box, lineage, steps):
+    for _ in range(5):
+        target = start_target(box, *lineage(steps))
+        tracer = start_attach(box, "lineage*:::step { @ = count(); }", target.pid, flags=["-Z"])
+        # Without a pause, so as to strike while dscope is at work on it.
+        while status_field(target.pid, "TracerPid") == "0":
+            assert is_alive(tracer.pid), tracer.stderr
+        os.killpg(target.pid, signal.SIGKILL)
+        assert re.fullmatch(r"(dscope: .*(was killed by SIGKILL|it has exited)\n)+",
+                            tracer.wait().stderr)
+        assert target.wait().status == -signal.SIGKILL
 
 
 def test_process_whose_leader_has_exited(box, lineage):

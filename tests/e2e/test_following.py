@@ -199,3 +199,28 @@ def test_process_keeps_its_id_and_changes_its_name_through_exec(box, lineage):
                              printf("%d %d\\n", pid == $target, tid == pid);
                          }""", ["env", *lineage("thread exec 1")])
     assert trace.lines == ["entry env 1 1", "entry lineage 1 0", "exit lineage 1 1"]
+
+
+PYTHON_FAMILY = """#!/usr/bin/env python3
+import multiprocessing, os, subprocess, sys
+
+def marked(number):
+    return number
+
+if __name__ == "__main__":
+    print(sum(map(marked, range(10))), flush=True)
+    if len(sys.argv) == 1:
+        for method in ("fork", "spawn", "forkserver"):
+            with multiprocessing.get_context(method).Pool(2) as pool:
+                print(sum(pool.map(marked, range(100))), flush=True)
+        subprocess.run([__file__, "child"], check=True)
+        os.execv(__file__, [__file__, "again"])
+"""
+
+
+def test_python_and_its_workers(box):
+    box.write("family.py", PYTHON_FAMILY, 0o755)
+    trace = box.trace(f"""python*:::function-entry /copyinstr(arg1) == "marked"/ {{
+                              @[{WHO}] = count();
+                          }}""", ["./family.py"], flags=["-Z"])
+    assert trace.totals == {"target": 10 + 10, "other": 3 * 100 + 10}
