@@ -2,9 +2,10 @@
 #
 # Once any tracer raises the semaphore of a method probe, Ruby 3.1 reads a freed class name at a
 # call on RubyVM::FrozenCore that follows a collection, and may crash. `alias`, `undef`, `->`,
-# `**options` and `END` all make such calls. So this file uses none of them, and does all its work
-# twice: first with the collector off, which loads everything, and then collecting, without the
-# libraries' Ruby code. The collector has to be off before RubyGems loads, hence --disable-gems.
+# `**options`, `END` and Enumerator#next all make such calls. So this file does its work twice:
+# first with the collector off, which loads everything, and then collecting, without those calls
+# or the libraries' Ruby code. The collector has to be off before RubyGems loads, hence
+# --disable-gems.
 GC.disable
 require "bigdecimal"
 require "digest"
@@ -40,9 +41,13 @@ def threads
 end
 
 def fibers
-  squares = Enumerator.new { |out| 1.step { |n| out << n * n } }
   counters = Array.new(10) { |n| Fiber.new { 1.step { |i| Fiber.yield i * n } } }
-  Array.new(50) { squares.next + counters.sum(&:resume) }.last
+  Array.new(50) { counters.sum(&:resume) }.last
+end
+
+def enumerators
+  squares = Enumerator.new { |out| 1.step { |n| out << n * n } }
+  Array.new(50) { squares.next }.last
 end
 
 def expressions
@@ -78,7 +83,7 @@ def formats
 end
 
 CORE = %i[exceptions threads fibers expressions compression numbers processes]
-(CORE + %i[cryptography formats]).each { |part| puts "#{part} #{send(part)}" }
+(CORE + %i[enumerators cryptography formats]).each { |part| puts "#{part} #{send(part)}" }
 GC.enable
 CORE.each do |part|
   GC.start
