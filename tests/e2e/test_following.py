@@ -204,23 +204,27 @@ def test_process_keeps_its_id_and_changes_its_name_through_exec(box, lineage):
 PYTHON_FAMILY = """#!/usr/bin/env python3
 import multiprocessing, os, subprocess, sys
 
+sys.addaudithook(lambda event, arguments: None)
+
 def marked(number):
+    sys.audit("marked")
     return number
 
 if __name__ == "__main__":
     print(sum(map(marked, range(10))), flush=True)
     if len(sys.argv) == 1:
+        os.execv(__file__, [__file__, "parent"])
+    if sys.argv[1] == "parent":
         for method in ("fork", "spawn", "forkserver"):
             with multiprocessing.get_context(method).Pool(2) as pool:
                 print(sum(pool.map(marked, range(100))), flush=True)
         subprocess.run([__file__, "child"], check=True)
-        os.execv(__file__, [__file__, "again"])
 """
 
 
 def test_python_and_its_workers(box):
     box.write("family.py", PYTHON_FAMILY, 0o755)
-    trace = box.trace(f"""python*:::function-entry /copyinstr(arg1) == "marked"/ {{
+    trace = box.trace(f"""python*:::audit /copyinstr(arg0) == "marked"/ {{
                               @[{WHO}] = count();
                           }}""", ["./family.py"], flags=["-Z"])
     assert trace.totals == {"target": 10 + 10, "other": 3 * 100 + 10}
