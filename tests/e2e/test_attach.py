@@ -1,6 +1,7 @@
 """Attaching to running programs, and leaving them as they were however dscope ends."""
 
 import contextlib
+import itertools
 import os
 import signal
 
@@ -77,8 +78,10 @@ def test_stopped_target_is_traced_once_it_continues(box, build):
     assert collect(tracer).totals == {"served": 1000}
 
 
-@pytest.mark.parametrize("state", ["handler", "altstack"])
-@pytest.mark.parametrize("ending", ["stays", "detaches", "dies", "is-replaced"])
+# A fault's handler must go on seeing its own PC, so its return needs a living supervisor.
+@pytest.mark.parametrize("state, ending", [
+    *itertools.product(["handler", "altstack"], ["stays", "detaches", "dies", "is-replaced"]),
+    ("fault", "stays"), ("fault", "detaches")])
 def test_handler_returns_into_a_patch(box, build, state, ending):
     target = start_target(box, build("awkward.c"), state)
     tracer = attach(box, COUNTED, target.pid)

@@ -58,7 +58,7 @@ long fragile(long n, const int *addend);
 int in_sequence(void *current, const atomic_bool *stop);
 
 static char **arguments;
-static atomic_bool stopping;
+static atomic_bool stopping, lingers_in_fault;
 
 PROBED void counted(long n)
 {
@@ -78,33 +78,51 @@ static int next_byte(void)
 	return (int)got;
 }
 
+static void linger(int number, siginfo_t *info, void *context)
+{
+	(void)number, (void)info, (void)context;
+	say("ready\n");
+	next_byte();
+}
+
+/* SIGUSR1 is blocked until this returns, and then finds the thread at the same instruction. */
 static void on_fault(int number, siginfo_t *info, void *context)
 {
 	static const int zero;
-	(void)number, (void)info;
-	say("ready\n");
-	next_byte();
+	if (lingers_in_fault)
+		linger(number, info, context);
+	else
+		raise(SIGUSR1);
 	((ucontext_t *)context)->uc_mcontext.gregs[REG_RSI] = (greg_t)&zero;
 }
 
 static void wait_in_handler_with(int flags)
 {
 	static char stack[1 << 16];
+	struct sigaction fault = { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | flags };
+	sigaddset(&fault.sa_mask, SIGUSR1);
 	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
-	sigaction(SIGSEGV, &(struct sigaction){ .sa_sigaction = on_fault, .sa_flags = flags },
-	          NULL);
+	sigaction(SIGSEGV, &fault, NULL);
+	sigaction(SIGUSR1,
+	          &(struct sigaction){ .sa_sigaction = linger, .sa_flags = fault.sa_flags }, NULL);
 	require(fragile(35, NULL) == 42, "the interrupted function is right");
 	say("done\n");
 }
 
 static void wait_in_handler(void)
 {
-	wait_in_handler_with(SA_SIGINFO);
+	wait_in_handler_with(0);
 }
 
 static void wait_on_alternate_stack(void)
 {
-	wait_in_handler_with(SA_SIGINFO | SA_ONSTACK);
+	wait_in_handler_with(SA_ONSTACK);
+}
+
+static void wait_in_fault_handler(void)
+{
+	lingers_in_fault = 1;
+	wait_in_handler();
 }
 
 static void *answer_input(void *pipe_end)
@@ -214,9 +232,10 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*enter)(void);
 	} states[] = {
-		{ "handler", wait_in_handler }, { "altstack", wait_on_alternate_stack },
-		{ "vfork", wait_in_vfork },     { "rseq", spin_in_sequence },
-		{ "exec", keep_execing },       { "leaderless", lose_leader },
+		{ "handler", wait_in_handler },     { "altstack", wait_on_alternate_stack },
+		{ "vfork", wait_in_vfork },         { "rseq", spin_in_sequence },
+		{ "exec", keep_execing },           { "leaderless", lose_leader },
+		{ "fault", wait_in_fault_handler },
 	};
 	arguments = argv;
 	for (size_t i = 0; argc > 1 && i < sizeof states / sizeof *states; i++)
