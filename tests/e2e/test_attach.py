@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import re
 import signal
 
 import pytest
@@ -110,6 +111,26 @@ def test_memory_that_a_handler_needs_does_not_pile_up(box, build):
     detach(attach(box, COUNTED, target.pid))
     assert_clean(target.pid)
     assert finish(target) == "done\nfinished\n"
+
+
+@pytest.mark.parametrize("ending", ["stays", "detaches", "is-replaced", "does-not-follow"])
+def test_children_that_are_forked_meanwhile(box, build, ending):
+    script = 'brood*:::hatched { @["hatched"] = count(); }'
+    parent = start_target(box, build("brood.c"))
+    tracer = attach(box, script, parent.pid,
+                    flags=["-xfollow=off"] if ending == "does-not-follow" else [])
+    parent.wait_for_output("forked")
+    if ending == "is-replaced":
+        kill_supervisor(tracer, parent.pid)
+        tracer = attach(box, script, parent.pid)
+    family = [parent.pid, *re.findall(r"child (\d+)", parent.stdout)]
+    if ending != "stays":
+        detach(tracer)
+        for pid in family:
+            assert_clean(pid)
+    assert re.findall(r"semaphore (\d+)", finish(parent)) == [str(int(ending == "stays"))] * 9
+    if ending == "stays":
+        assert collect(tracer).totals == {"hatched": 9}
 
 
 def test_attach_gives_up_on_a_lingering_vfork(box, build):
