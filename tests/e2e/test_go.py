@@ -18,6 +18,7 @@ def test_every_function_is_counted(box, build, compiler):
     assert totals["runtime.newstack entry"] > works
     for name, calls in ("descend", DEPTH + 1), ("mix", MIXES), ("survive", 1):
         assert totals[f"main.{name} entry"] == totals[f"main.{name} return"] == works * calls
+    assert totals["main.bounce entry"] == totals["main.bounce return"] == 100 * DEPTH
     assert totals["main.load entry"] == works
     assert "main.load return" not in totals
 

@@ -1,5 +1,7 @@
 #include "x86_64/rewrite/layout.h"
 
+#include <string.h>
+
 enum mark {
 	MARK_TACTIC = 7, /* of a taken instruction; else PATCH_FAILED */
 	MARK_DOOR = 1 << 3,
@@ -468,11 +470,59 @@ static bool try_doors(struct layout *layout, struct instruction *instruction, bo
 	return false;
 }
 
+/* Where branches enter a block of Go's that only calls morestack, perhaps after a nop; or NULL. */
+static struct instruction *find_stack_growth(struct layout *layout, struct instruction *call)
+{
+	static const char name[] = "runtime.morestack";
+	struct code *code = layout->code;
+	if (!code->holds_go || !can_move(layout, call, true) || call->flow != FLOW_CALL)
+		return NULL;
+	const struct image_function *callee = image_function_at(code->image, call->target);
+	if (!callee || !callee->name_count || strncmp(callee->names[0], name, sizeof name - 1))
+		return NULL;
+	if (code_examine(code, call) & IS_BRANCHED_TO)
+		return call;
+	struct instruction *nop = code_previous(code, call);
+	return can_move(layout, nop, false) && (nop->traits & IS_FILLER) &&
+	                       (nop->traits & IS_BRANCHED_TO)
+	               ? nop
+	               : NULL;
+}
+
+/* A Go function may end with that block and a short jump back to its start. Nothing falls into the
+ * block, and Go never preempts it, so the call's place can hold the jump's hop. */
+static bool hop_over_stack_growth(struct layout *layout, struct instruction *jump, int depth)
+{
+	if (depth == 0 || jump->flow != FLOW_JUMP || !can_move(layout, jump, false))
+		return false;
+	struct instruction *call = code_previous(layout->code, jump);
+	struct instruction *first = find_stack_growth(layout, call);
+	if (!first)
+		return false;
+	struct checkpoint before = checkpoint(layout);
+	instruction_list jumps = { 0 };
+	code_jumps_to(layout->code, first, &jumps);
+	bool is_done = redirect_all(layout, &jumps, depth - 1);
+	vec_deinit(&jumps);
+	if (is_done) {
+		take_window(layout, (struct window){ first, call }, PATCH_RETARGET);
+		mark(layout, call->address, call->length, MARK_VACATED);
+		is_done = lead_to_hop(layout, (struct window){ jump, jump },
+		                      (struct door){ .address = jump->address },
+		                      (struct image_range){ call->address, call->address + 1 },
+		                      PATCH_HOP_NEIGHBOR);
+	}
+	if (!is_done)
+		roll_back(layout, before);
+	return is_done;
+}
+
 /* A moved call comes late, because its return is mispredicted. */
 static bool take(struct layout *layout, struct instruction *instruction, int depth)
 {
 	return layout_is_taken(layout, instruction) || try_doors(layout, instruction, false) ||
 	       divert(layout, instruction, depth) || try_doors(layout, instruction, true) ||
+	       hop_over_stack_growth(layout, instruction, depth) ||
 	       (layout->may_pun &&
 	        try_windows(layout, instruction, (struct attempt){ PATCH_PUN, false }));
 }

@@ -28,6 +28,28 @@ func descend(levels int) int {
 	return descend(levels-1) + ballast[levels%16]
 }
 
+var (
+	again  func()
+	parity byte
+)
+
+// With Go 1.19 it ends in a jump of two bytes, back from growing its stack, and no padding.
+//
+//go:noinline
+func bounce() {
+	parity ^= 5
+	again()
+}
+
+func bounceDown(levels int) {
+	again = func() {
+		if levels--; levels > 0 {
+			bounce()
+		}
+	}
+	bounce()
+}
+
 // Its instructions are short, and none needs a stack check, so it is preempted within its windows.
 //
 //go:noinline
@@ -116,6 +138,7 @@ func main() {
 		for i := 0; i < rounds; i++ {
 			round()
 		}
+		bounceDown(100 * depth)
 		fmt.Println(weigh(1, 2, 3, 4, 5, 6, 7, 8, 9, 10))
 		fmt.Println(split("gopher", 2))
 		return
