@@ -20,6 +20,15 @@ struct search {
 	bool spares_faults;
 };
 
+/* Its PC is the program's own, even if a hop lies there. */
+static bool is_watched(const struct thread *thread, uint64_t frame, uint64_t pc)
+{
+	vec_for_each(fault, &thread->faults)
+		if (fault->frame == frame && fault->shown_pc == pc)
+			return true;
+	return false;
+}
+
 static void move_frame(const struct search *search, struct thread *thread, const uint8_t *bytes,
                        uint64_t frame)
 {
@@ -28,7 +37,8 @@ static void move_frame(const struct search *search, struct thread *thread, const
 	memcpy(&info, bytes + SIGNAL_FRAME_INFO, sizeof info);
 	memcpy(&fault.shown_pc, bytes + SIGNAL_FRAME_PC, sizeof fault.shown_pc);
 	fault.pool_pc = fault.shown_pc;
-	if (!search->move(search->context, &fault.pool_pc))
+	if (is_watched(thread, frame, fault.shown_pc) ||
+	    !search->move(search->context, &fault.pool_pc))
 		return;
 	if (search->spares_faults && info.si_signo > 0 && info.si_signo < NSIG &&
 	    signal_is_fault(&info))

@@ -226,6 +226,9 @@ const struct mapped_module *pool_owner(const struct space *space, uint64_t pc)
 bool pool_skip_hop(const struct space *space, uint64_t *pc)
 {
 	size_t offset;
+	/* An instruction of the program may start where a hop was. */
+	if (space->is_unpatched)
+		return false;
 	vec_for_each(mapped, &space->modules) {
 		if (mapped->pool && patch_plan_hop_to_pool(mapped->pool->arming.plan,
 		                                           *pc - mapped->module.bias, &offset)) {

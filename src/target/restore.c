@@ -172,6 +172,7 @@ static bool run_threads_out(const struct restoration *restoration)
 static void bring_threads_out(struct space *space)
 {
 	struct cpu_state cpu;
+	space->is_unpatched = true;
 	frames_move_pcs(space, move_to_original, space);
 	space->holds_outside = true;
 	vec_for_each(item, &space->threads) {

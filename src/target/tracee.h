@@ -54,6 +54,7 @@ struct space {
 	unsigned holds;     /* while there is one, threads stop and stay stopped */
 	bool holds_outside; /* and they must first leave our code */
 	bool drains_vforks; /* but vfork children run on */
+	bool is_unpatched;  /* its pools remain, but no jump leads to them */
 	bool is_new;        /* held, and still without the runtime */
 	bool has_execed;    /* under our eyes */
 	bool wants_scan;

@@ -102,6 +102,12 @@ def test_attaching_while_handlers_run(box, build, case):
                      until="pid$target::handled:entry", firings=3, rounds=5)
 
 
+@pytest.mark.parametrize("case", ["neighbor", "neighbor-fault"])
+def test_detaching_from_code_that_made_room_for_a_hop(box, build, case):
+    trace_repeatedly(box, [build("moved.c"), case], "", until="pid$target::tiny:entry", firings=3,
+                     rounds=4)
+
+
 def test_stack_overflow_in_a_probe(box, build):
     trace = box.trace("pid$target::descend:entry, pid$target::handled:entry "
                       "{ @[probefunc] = count(); }", [build("moved.c"), "overflow", "32"],

@@ -8,9 +8,12 @@
 
 #include "bystander.h"
 
-#define FUNCTION(name, body)                                                                       \
-	__asm__(".text\n.p2align 4\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"    \
+#define PACKED_FUNCTION(name, body)                                                                \
+	__asm__(".text\n.globl " #name "\n.type " #name ", @function\n" #name ":\n"                \
 	        ".cfi_startproc\n" body "\n.cfi_endproc\n.size " #name ", .-" #name "\n")
+#define FUNCTION(name, body)                                                                       \
+	__asm__(".text\n.p2align 4");                                                              \
+	PACKED_FUNCTION(name, body)
 
 /* The first five bytes of each lie under the jump. */
 FUNCTION(load, "xor %eax, %eax; at_load: mov (%rdi), %eax; inc %eax; inc %eax; ret");
@@ -18,11 +21,18 @@ FUNCTION(divide, "mov %edi, %eax; cltd; at_divide: idiv %esi; inc %eax; inc %eax
 FUNCTION(refuse, "mov %edi, %eax; at_refusal: ud2; inc %eax; inc %eax; ret");
 FUNCTION(spin, "1: mov (%rdi), %eax; test %eax, %eax; jz 1b; ret");
 FUNCTION(descend, "push %rbx; incq (%rdi); call descend; pop %rbx; ret");
+/* `tiny` has no room for a jump, and no padding near it. Its hop goes where the scan of `beside`
+ * was. */
+FUNCTION(filler, ".fill 159, 1, 0xf5; ret");
+PACKED_FUNCTION(tiny, "or $-1, %eax; ret");
+PACKED_FUNCTION(
+	beside,
+	"xor %eax, %eax; mov %rsi, %rcx; repe scasb; mov %rcx, %rax; .fill 150, 1, 0xf5; ret");
 /* Calls `function` with `value`, on a stack that starts at `top`. */
 FUNCTION(call_on, "push %rbp; mov %rsp, %rbp; mov %rdx, %rsp; call *%rsi; leave; ret");
 
 int load(const int *address), divide(int dividend, int divisor), refuse(int value);
-int spin(volatile int *flag);
+int spin(volatile int *flag), tiny(void), beside(const char *zeros, long count);
 void descend(long *depth);
 void call_on(long *value, void function(long *), char *top);
 extern const char at_load[], at_divide[], at_refusal[];
@@ -182,13 +192,46 @@ static long retry_under_timer(void)
 	return load((int *)page);
 }
 
+static long run_beside_hop(void)
+{
+	static char zeros[1 << 16];
+	require(beside(zeros, sizeof zeros) == 0, "the neighbor's result");
+	return tiny();
+}
+
+static void unprotect_at_hop(int signal, siginfo_t *info, void *context)
+{
+	/* A constant would show the scan's address to the planner, as a branch target. */
+	static const volatile greg_t scan_offset = 5;
+	(void)signal;
+	usleep(100); /* so that most detaches find the handler running */
+	require(registers_of(context)[REG_RIP] - (greg_t)beside == scan_offset, "the PC");
+	require(info->si_addr == page, "the address");
+	require(!mprotect(page, PAGE, PROT_READ), "mprotect");
+}
+
+static long fault_at_hop(void)
+{
+	handle(SIGSEGV, unprotect_at_hop, 0);
+	require(!mprotect(page, PAGE, PROT_NONE), "mprotect");
+	require(beside(page, 1) == 0, "the neighbor's result");
+	return tiny();
+}
+
 static const struct {
 	const char *name;
 	long (*run)(void);
 } cases[] = {
-	{ "retry", retry },       { "skip", skip_load },           { "illegal", skip_illegal },
-	{ "mend", mend },         { "longjmp", leave_by_longjmp }, { "loop", wait_in_loop },
-	{ "overflow", overflow }, { "timer", retry_under_timer },
+	{ "retry", retry },
+	{ "skip", skip_load },
+	{ "illegal", skip_illegal },
+	{ "mend", mend },
+	{ "longjmp", leave_by_longjmp },
+	{ "loop", wait_in_loop },
+	{ "overflow", overflow },
+	{ "timer", retry_under_timer },
+	{ "neighbor", run_beside_hop },
+	{ "neighbor-fault", fault_at_hop },
 };
 
 int main(int argc, char **argv)
