@@ -1,6 +1,6 @@
 """Tracing a self-checking program again and again while it runs."""
 
-from .attach import assert_clean, attach, descriptors, detach, start_target
+from .attach import attach, changed_code, detach, dscope_mappings, start_target
 
 
 def trace_repeatedly(box, command, script, *, until, firings, rounds, messages=False):
@@ -15,8 +15,9 @@ def trace_repeatedly(box, command, script, *, until, firings, rounds, messages=F
         finally:
             assert target.stderr == ""
         detach(tracer, messages=messages)
-    # Runtimes open descriptors of their own as they go.
-    assert_clean(target.pid, descriptors(target.pid))
+    # Not assert_clean: these programs start threads and open descriptors as they go.
+    assert changed_code(target.pid) == []
+    assert dscope_mappings(target.pid) == []
     target.close_input()
     result = target.wait()
     assert (result.status, result.stderr) == (0, "")
