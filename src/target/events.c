@@ -122,9 +122,25 @@ static void on_clone(struct thread *parent, enum thread_state next_state)
 	struct cpu_state cpu;
 	pid_t tid = (pid_t)thread_event_message(parent);
 	parent->state = next_state;
-	if (thread_get_cpu(parent, &cpu) && tid > 0 && !procfs_is_dead(tid))
+	if (thread_get_cpu(parent, &cpu) && tid > 0 && !procfs_is_dead(tid) &&
+	    !thread_find(parent->space->target, tid))
 		adopt(parent, tid, clone_flags(parent, &cpu));
 	thread_resume(parent, 0);
+}
+
+/* Lanes are reused, and during an attach nobody has one, so a lane alone names no parent. */
+static bool may_yet_be_claimed(const struct target *target, pid_t child, uint64_t lane_base)
+{
+	struct process_facts facts;
+	if (!procfs_facts(child, &facts))
+		return false;
+	map_for_each(entry, &target->threads) {
+		const struct thread *thread = entry->value;
+		if (thread->state == THREAD_RUNNING && thread->lane_base == lane_base &&
+		    thread->process->pid == facts.parent)
+			return true;
+	}
+	return false;
 }
 
 /* A thread that is killed in fork never tells of its child, which still has its lane. */
@@ -137,7 +153,8 @@ static void adopt_orphans(struct thread *parent)
 		struct cpu_state cpu;
 		uint64_t group;
 		if (thread_get_cpu(&stray, &cpu) && cpu_lane_base(&cpu) == parent->lane_base &&
-		    procfs_status(stray.tid, "Tgid", 10, &group) && group == (uint64_t)stray.tid)
+		    procfs_status(stray.tid, "Tgid", 10, &group) && group == (uint64_t)stray.tid &&
+		    !may_yet_be_claimed(target, stray.tid, parent->lane_base))
 			adopt(parent, stray.tid, clone_flags(&stray, &cpu) & CLONE_VM);
 	}
 }
