@@ -89,6 +89,19 @@ def test_jvm_faults(box, java):
     assert totals["JVM_handle_linux_signal entry"] >= 5
 
 
+def test_jvm_knows_safefetch_by_its_pc(box, java):
+    command = [java[0], "-Dcrash=true", "-XX:-CreateCoredumpOnCrash", "-XX:ErrorFile=report",
+               *java[1:]]
+    trace = box.trace("pid$target:libjvm*:SafeFetch*_impl: { @[probename] = count(); }", command,
+                      flags=["-Z"], messages=True, compare=False)
+    if not trace.totals:
+        pytest.skip("this JVM generates SafeFetch at run time, or has no symbol for it")
+    # A fetch that faults goes on in another function.
+    assert trace.totals["entry"] > trace.totals["return"]
+    report = box.read("report")
+    assert report.rstrip().endswith("END.") and "error occurred during" not in report
+
+
 def test_attaching_to_a_faulting_jvm(box, java):
     trace_repeatedly(box, java, JVM_SCRIPT, until="pid$target::JVM_GC:return", firings=3, rounds=2,
                      messages=True)

@@ -30,8 +30,18 @@ public class Faults {
         return sum;
     }
 
+    /** The crash report tries to read through every register, by SafeFetch. */
+    static void crash() throws Exception {
+        java.lang.reflect.Field field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        ((sun.misc.Unsafe) field.get(null)).putInt(8, 1);
+    }
+
     /** Without a number of rounds, it goes on until its input ends. */
     public static void main(String[] arguments) throws Exception {
+        if (Boolean.getBoolean("crash")) {
+            crash();
+        }
         Thread spinner = new Thread(() -> { while (!isOver) continue; });
         spinner.start();
         long first = round();
