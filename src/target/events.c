@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "target/control.h"
 #include "target/deadline.h"
+#include "target/errand.h"
 #include "target/faults.h"
 #include "target/lanes.h"
 #include "target/leave.h"
@@ -174,6 +175,7 @@ static void begin_exit(struct thread *thread, int status)
 			                         process->is_named,
 			                         status };
 		lane_close(thread);
+		errand_await(thread->space->target);
 		hooks->ending(hooks->context, &end);
 	}
 	lane_release(thread);

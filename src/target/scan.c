@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include "target/control.h"
+#include "target/errand.h"
 #include "target/events.h"
 #include "target/files.h"
 #include "target/guard.h"
@@ -15,6 +16,11 @@ struct scan {
 	struct space *space;
 	VEC(struct mapped_module) found;
 	VEC(struct pool *) orphans; /* of modules that are gone */
+	/* All that planning needs, since the space changes meanwhile. */
+	size_t planned;
+	const struct target_hooks *hooks;
+	pid_t owner;
+	struct guest_addresses guest;
 };
 
 static bool module_holds(const struct module *module, uint64_t address)
@@ -91,19 +97,22 @@ static void find_new(struct scan *scan, const struct thread *thread,
 	}
 }
 
-static void plan(struct space *space, struct mapped_module *mapped)
+static void plan_found(void *context)
 {
-	const struct target_hooks *hooks = &space->target->options.hooks;
-	mapped->pool = pool_create();
-	hooks->plan(hooks->context, owner_of(space), &mapped->module, &space->guest,
-	            &mapped->pool->arming);
-	if (!mapped->pool->arming.plan) {
-		pool_release(mapped->pool);
-		mapped->pool = NULL;
+	struct scan *scan = context;
+	for (; scan->planned < scan->found.count; scan->planned++) {
+		struct mapped_module *mapped = &scan->found.items[scan->planned];
+		mapped->pool = pool_create();
+		scan->hooks->plan(scan->hooks->context, scan->owner, &mapped->module, &scan->guest,
+		                  &mapped->pool->arming);
+		if (!mapped->pool->arming.plan) {
+			pool_release(mapped->pool);
+			mapped->pool = NULL;
+		}
 	}
 }
 
-/* Brings the scan up to date with the mappings, and plans what is new. */
+/* Brings the scan up to date with the mappings. What is new has yet to be planned. */
 static void survey(struct scan *scan, const struct thread *thread)
 {
 	struct mappings mappings;
@@ -114,14 +123,12 @@ static void survey(struct scan *scan, const struct thread *thread)
 			vec_swap_remove(&scan->found, i);
 		}
 	}
-	size_t planned = scan->found.count;
+	scan->planned = scan->found.count;
 	if (mappings.list.count) {
 		drop_unmapped(scan, &mappings);
 		find_new(scan, thread, &mappings);
 	}
 	mappings_deinit(&mappings);
-	for (; planned < scan->found.count; planned++)
-		plan(scan->space, &scan->found.items[planned]);
 }
 
 static bool needs_hold(const struct scan *scan, bool is_settled)
@@ -182,20 +189,27 @@ static void apply(struct scan *scan)
 void scan_modules(struct space *space, bool is_settled)
 {
 	const struct thread *thread = space_live_thread(space);
-	struct scan scan = { .space = space };
 	if (!thread)
 		return;
+	struct scan scan = { .space = space,
+		             .hooks = &space->target->options.hooks,
+		             .owner = owner_of(space),
+		             .guest = space->guest };
 	files_close_unused(space->target);
 	survey(&scan, thread);
 
 	/* A child that is forked before the threads have stopped needs a scan of its own. */
 	space->wants_scan = true;
+	if (scan.found.count)
+		errand_run(space->target, plan_found, &scan);
 	/* Until the loader has its hook, libraries come and go unannounced. */
 	bool may_be_stale = !space->holds && !space->modules.count;
 	bool holds = may_be_stale || needs_hold(&scan, is_settled);
 	if ((!holds || space_hold(space)) && (!may_be_stale || guard_catch_up(space))) {
-		if (may_be_stale)
+		if (may_be_stale) {
 			survey(&scan, space_held_thread(space));
+			plan_found(&scan);
+		}
 		apply(&scan);
 	}
 	if (holds)

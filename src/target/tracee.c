@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "target/errand.h"
 #include "target/lanes.h"
 #include "target/pool.h"
 #include "target/procfs.h"
@@ -192,6 +193,7 @@ void target_notice(struct target *target, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof text, format, args);
 	va_end(args);
+	errand_await(target);
 	target->options.hooks.notice(target->options.hooks.context, text);
 }
 

@@ -140,6 +140,7 @@ struct target {
 	pid_list abandoned; /* threads to be let go at their next stop */
 	struct map files;
 	struct search *search;
+	struct errand *errand; /* while one is under way */
 	int64_t next_deadline;
 	struct doorbell *doorbell;
 	int child_signals;

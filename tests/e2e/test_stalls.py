@@ -5,7 +5,7 @@ import re
 import signal
 
 from support import wait_until
-from support.attach import ARMED, attach, collect, start_target
+from support.attach import ARMED, attach, collect, start_attach, start_target
 from support.process import status_field
 from support.sandbox import command_line
 from support.terminal import CTRL_Z, Terminal
@@ -76,3 +76,32 @@ def test_command_that_waits_for_room_holds_up_no_attached_process(box, lineage):
     finish_target(box, target, lineage(STEPS))
     os.kill(tracer.pid, signal.SIGCONT)
     assert collect(tracer).lines.count("waiter") == 10001
+
+
+def test_process_runs_on_while_its_patches_are_planned(box, build):
+    """Planning can take seconds. A child that is forked meanwhile is armed like its parent."""
+    target = start_target(box, "/usr/bin/python3", "-uc", """if True:
+        import os, signal, sys, threading
+        signal.signal(signal.SIGUSR1, lambda *_: print("signal"))
+        print("ready")
+        os.read(0, 1)
+        signal.raise_signal(signal.SIGUSR1)
+        threading.Thread(target=print, args=["thread"]).start()
+        if child := os.fork():
+            print("fork")
+        os.read(0, 1)
+        os.getsid(0)
+        if child:
+            os.waitpid(child, 0)""")
+    box.write("hold", "")
+    tracer = start_attach(box, "pid*:libc:getsid:entry { @ = count(); }", target.pid,
+                          env={"LD_PRELOAD": build("slow_planning.c", "gcc -shared -fPIC")})
+    wait_until((box.directory / "held").exists, "the planner")
+    target.send_input("x")
+    for word in ("signal", "thread", "fork"):
+        target.wait_for_output(word)
+    (box.directory / "hold").unlink()
+    tracer.wait_for_output(ARMED)
+    target.close_input()
+    assert target.wait().status == 0
+    assert collect(tracer).totals == {"": 2}
