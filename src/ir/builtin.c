@@ -1,4 +1,4 @@
-/* Lowers D's predefined variables and its subroutines. */
+/* Lowers D's predefined variables. */
 #include "ir/lowering.h"
 
 static struct ir_value read_context(struct lowering *lowering, int32_t offset,
@@ -40,33 +40,4 @@ struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *b
 		                         OPERANDS(ir_constant(builtin->id - BUILTIN_PROBEPROV)));
 	}
 	return read_argument(lowering, (int32_t)builtin->id - BUILTIN_ARG0);
-}
-
-/* Most subroutines are a routine of the runtime that yields 0 after a fault. */
-static const struct {
-	enum ir_routine routine;
-	size_t operand_count; /* all bits are set in one that the script leaves out */
-} subroutines[] = {
-	[ROUTINE_ALLOCA] = { IR_ROUTINE_ALLOCA, 1 },
-	[ROUTINE_BASENAME] = { IR_ROUTINE_BASENAME, 1 },
-	[ROUTINE_COPYIN] = { IR_ROUTINE_COPYIN, 2 },
-	[ROUTINE_COPYINSTR] = { IR_ROUTINE_COPYINSTR, 2 },
-	[ROUTINE_COPYINTO] = { IR_ROUTINE_COPYINTO, 3 },
-	[ROUTINE_DIRNAME] = { IR_ROUTINE_DIRNAME, 1 },
-	[ROUTINE_STRJOIN] = { IR_ROUTINE_STRJOIN, 2 },
-};
-
-struct ir_value lower_subroutine(struct lowering *lowering, const struct node *node)
-{
-	enum routine_id id = node->call.routine->id;
-	struct ir_value operands[IR_OPERANDS_MAX] = { 0 };
-	for (size_t i = 0; i < node->operand_count; i++)
-		operands[i] = lower_expression(lowering, node->operands[i]);
-	if (id == ROUTINE_STRLEN)
-		return ir_load(lowering->function, ir_pointed(operands[0], 0), 8, false);
-	for (size_t i = node->operand_count; i < subroutines[id].operand_count; i++)
-		operands[i] = ir_constant(-1);
-	if (type_is_string(node->type))
-		return lower_string_call(lowering, subroutines[id].routine, operands);
-	return lower_checked_call(lowering, subroutines[id].routine, operands);
 }

@@ -15,7 +15,7 @@ static const struct {
 };
 
 static const char *const routine_names[] = { "on_error", "guarded",
-#define X(id, name) #name,
+#define X(id, name, ...) #name,
 	                                     IR_RUNTIME_ROUTINES(X)
 #undef X
 };

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "abi/subroutines.h"
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vec.h"
@@ -62,6 +63,7 @@ enum ir_op {
 
 /* The entry points of abi/runtime.h, without their prefix. */
 #define IR_RUNTIME_ROUTINES(X)                                                                     \
+	RUNTIME_SUBROUTINES(X)                                                                     \
 	X(TIMESTAMP, timestamp)                                                                    \
 	X(WALLTIMESTAMP, walltimestamp)                                                            \
 	X(CPU, cpu)                                                                                \
@@ -85,14 +87,7 @@ enum ir_op {
 	X(STRING_COMPARE, string_compare)                                                          \
 	X(STRING_ADDRESS, string_address)                                                          \
 	X(STRING_WITH, string_with)                                                                \
-	X(STRJOIN, strjoin)                                                                        \
-	X(BASENAME, basename)                                                                      \
-	X(DIRNAME, dirname)                                                                        \
 	X(PROBE_PART, probe_part)                                                                  \
-	X(COPYINSTR, copyinstr)                                                                    \
-	X(ALLOCA, alloca)                                                                          \
-	X(COPYIN, copyin)                                                                          \
-	X(COPYINTO, copyinto)                                                                      \
 	X(STORE, store)                                                                            \
 	X(LOAD, load)
 
@@ -100,7 +95,7 @@ enum ir_routine {
 	/* Generated functions: see ir/program.h. */
 	IR_ROUTINE_ON_ERROR,
 	IR_ROUTINE_GUARDED,
-#define X(id, name) IR_ROUTINE_##id,
+#define X(id, ...) IR_ROUTINE_##id,
 	IR_RUNTIME_ROUTINES(X)
 #undef X
 	IR_ROUTINE_COUNT

@@ -58,6 +58,8 @@ struct ir_value lower_update(struct lowering *lowering, const struct node *node)
 
 /* builtin.c */
 struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *builtin);
+
+/* subroutine.c */
 struct ir_value lower_subroutine(struct lowering *lowering, const struct node *node);
 
 /* tuple.c: values as they lie in records and keys. */

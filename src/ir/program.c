@@ -245,7 +245,7 @@ static bool takes_scratch(const struct node *node)
 {
 	if (node->kind != NODE_CALL)
 		return node->kind == NODE_STRING_ADDRESS;
-	return node->call.routine->id == ROUTINE_ALLOCA || node->call.routine->id == ROUTINE_COPYIN;
+	return node->call.routine->takes_scratch;
 }
 
 /* Such an operand is passed on as the probe's id, and the consumer looks the name up. */

@@ -12,8 +12,13 @@ static const struct builtin builtins[] = {
 
 static const struct routine routines[] = {
 #define X(id, name, class, result, parameters, reads_memory)                                       \
-	{ ROUTINE_##id, ROUTINE_CLASS_##class, name, &(result), parameters, reads_memory },
+	{ ROUTINE_##id, ROUTINE_CLASS_##class, name, &(result), parameters, reads_memory, false },
 	ROUTINES(X)
+#undef X
+#define X(id, name, result, parameters, traits)                                                    \
+	{ ROUTINE_##id,          ROUTINE_CLASS_SUBROUTINE, #name, &(result), parameters,           \
+	  (traits)&READS_MEMORY, (traits)&TAKES_SCRATCH },
+		RUNTIME_SUBROUTINES(X)
 #undef X
 };
 

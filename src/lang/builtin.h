@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "abi/subroutines.h"
 #include "lang/type.h"
 
 /* X(ID, name, type). The arguments come first and in order: BUILTIN_ARG0 + n is arg<n>. */
@@ -55,15 +56,10 @@ enum routine_class {
  *
  *   i int       l int64_t    z size_t    a uintptr_t, an address    p void *    s string
  *   n a positive NODE_INTEGER of type size_t    v any scalar or string, unconverted
- *   * see NODE_CALL */
+ *   * whatever its checker in call_checkers.h accepts
+ *
+ * Most subroutines are rows of abi/subroutines.h instead. */
 #define ROUTINES(X)                                                                                \
-	X(ALLOCA, "alloca", SUBROUTINE, type_void_pointer, "z", false)                             \
-	X(BASENAME, "basename", SUBROUTINE, type_string, "s", false)                               \
-	X(COPYIN, "copyin", SUBROUTINE, type_void_pointer, "az", true)                             \
-	X(COPYINSTR, "copyinstr", SUBROUTINE, type_string, "a|z", true)                            \
-	X(COPYINTO, "copyinto", SUBROUTINE, type_void, "azp", true)                                \
-	X(DIRNAME, "dirname", SUBROUTINE, type_string, "s", false)                                 \
-	X(STRJOIN, "strjoin", SUBROUTINE, type_string, "ss", false)                                \
 	X(STRLEN, "strlen", SUBROUTINE, type_size, "s", false)                                     \
 	X(EXIT, "exit", ACTION, type_void, "i", false)                                             \
 	X(PRINTA, "printa", ACTION, type_void, "*", false)                                         \
@@ -79,7 +75,7 @@ enum routine_class {
 
 enum routine_id {
 #define X(id, ...) ROUTINE_##id,
-	ROUTINES(X)
+	ROUTINES(X) RUNTIME_SUBROUTINES(X)
 #undef X
 };
 
@@ -89,7 +85,7 @@ struct routine {
 	const char *name;
 	const struct type *result;
 	const char *parameters;
-	bool reads_memory;
+	bool reads_memory, takes_scratch;
 };
 
 /* NULL for an unknown name. */

@@ -97,6 +97,13 @@ const struct routine *resolve_routine(struct compiler *compiler, const struct sy
 /* One node for each operand of `call`, converted as the routine's row says. */
 const struct node **check_arguments(struct compiler *compiler, const struct routine *routine,
                                     const struct syntax *call);
+void check_argument_count(struct compiler *compiler, const struct syntax *call, size_t least,
+                          size_t most);
+struct node *node_call(struct compiler *compiler, const struct routine *routine,
+                       struct position position, const struct node *const *arguments, size_t count);
+/* By the routine's row alone. */
+const struct node *check_plain_call(struct compiler *compiler, const struct routine *routine,
+                                    const struct syntax *call);
 const struct node *check_call(struct compiler *compiler, const struct syntax *call);
 _Noreturn void fail_argument(struct compiler *compiler, const struct syntax *call, size_t index,
                              const char *tag, const char *wanted, const struct type *found);
@@ -113,7 +120,3 @@ enum conversion_class {
 enum conversion_class conversion_class(char conversion);
 const struct format *format_compile(struct compiler *compiler, const char *text,
                                     struct position position);
-const struct node *check_printf(struct compiler *compiler, const struct routine *routine,
-                                const struct syntax *call);
-const struct node *check_printa(struct compiler *compiler, const struct routine *routine,
-                                const struct syntax *call);

@@ -1,7 +1,8 @@
 /* Checks calls against the rows of ROUTINES. */
 #include <string.h>
 
-#include "lang/check.h"
+#include "base/alloc.h"
+#include "lang/call_checkers.h"
 
 const struct routine *resolve_routine(struct compiler *compiler, const struct syntax *call)
 {
@@ -25,8 +26,8 @@ void fail_argument(struct compiler *compiler, const struct syntax *call, size_t 
 	     index + 1, wanted, found->name);
 }
 
-static void check_argument_count(struct compiler *compiler, const struct syntax *call, size_t least,
-                                 size_t most)
+void check_argument_count(struct compiler *compiler, const struct syntax *call, size_t least,
+                          size_t most)
 {
 	size_t count = call->operands.count;
 	if (count >= least && count <= most)
@@ -112,21 +113,35 @@ const struct node **check_arguments(struct compiler *compiler, const struct rout
 	return arguments;
 }
 
-const struct node *check_call(struct compiler *compiler, const struct syntax *call)
+struct node *node_call(struct compiler *compiler, const struct routine *routine,
+                       struct position position, const struct node *const *arguments, size_t count)
 {
-	const struct routine *routine = resolve_routine(compiler, call);
-	if (routine->parameters[0] == '*') {
-		check_argument_count(compiler, call, 1, SIZE_MAX);
-		return routine->id == ROUTINE_PRINTA ? check_printa(compiler, routine, call)
-		                                     : check_printf(compiler, routine, call);
-	}
+	struct node *node =
+		node_create(compiler, NODE_CALL, routine->result, position, arguments, count);
+	node->call.routine = routine;
+	return node;
+}
+
+const struct node *check_plain_call(struct compiler *compiler, const struct routine *routine,
+                                    const struct syntax *call)
+{
 	const struct node **arguments = check_arguments(compiler, routine, call);
 	if (routine->class == ROUTINE_CLASS_AGGREGATING)
 		fail(compiler, call->position, "D_CG_EXPR",
 		     "%s( ) may only be assigned to an aggregation, as in @name = %s(...)",
 		     call->text, call->text);
-	struct node *node = node_create(compiler, NODE_CALL, routine->result, call->position,
-	                                arguments, call->operands.count);
-	node->call.routine = routine;
-	return node;
+	return node_call(compiler, routine, call->position, arguments, call->operands.count);
+}
+
+const struct node *check_call(struct compiler *compiler, const struct syntax *call)
+{
+	static call_checker *const checkers[] = {
+#define X(id, checker) [ROUTINE_##id] = (checker),
+		CALL_CHECKERS(X)
+#undef X
+	};
+	const struct routine *routine = resolve_routine(compiler, call);
+	if (routine->id < ARRAY_LENGTH(checkers) && checkers[routine->id])
+		return checkers[routine->id](compiler, routine, call);
+	return check_plain_call(compiler, routine, call);
 }

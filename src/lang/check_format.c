@@ -1,5 +1,5 @@
 /* Matches the conversions of a format with printf's arguments, or with printa's keys. */
-#include "lang/check.h"
+#include "lang/call_checkers.h"
 
 /* Goes through what a format consumes: `values` for printf, `keys` for printa. */
 struct matcher {
@@ -112,9 +112,8 @@ static const struct node *formatted_call(struct compiler *compiler, const struct
                                          const struct format *format)
 {
 	size_t first = format != NULL;
-	struct node *node = node_create(compiler, NODE_CALL, routine->result, call->position,
-	                                arguments + first, call->operands.count - first);
-	node->call.routine = routine;
+	struct node *node = node_call(compiler, routine, call->position, arguments + first,
+	                              call->operands.count - first);
 	node->call.format = format;
 	return node;
 }
@@ -122,6 +121,7 @@ static const struct node *formatted_call(struct compiler *compiler, const struct
 const struct node *check_printf(struct compiler *compiler, const struct routine *routine,
                                 const struct syntax *call)
 {
+	check_argument_count(compiler, call, 1, SIZE_MAX);
 	const struct node **arguments = check_operands(compiler, call, 0);
 	const struct format *format = check_format(compiler, call, arguments[0]);
 	struct matcher matcher = {
@@ -158,6 +158,7 @@ static void check_same_keys(struct compiler *compiler, const struct aggregation 
 const struct node *check_printa(struct compiler *compiler, const struct routine *routine,
                                 const struct syntax *call)
 {
+	check_argument_count(compiler, call, 1, SIZE_MAX);
 	const struct node **arguments = check_operands(compiler, call, 0);
 	size_t first = type_is_string(arguments[0]->type);
 	const struct format *format = first ? check_format(compiler, call, arguments[0]) : NULL;

@@ -22,7 +22,7 @@ struct code *code_create(const struct ir_program *program)
 	struct code *code = xcalloc(1, sizeof *code);
 	code->program = program;
 	code->linkage.parking = ir_spare_slot(program);
-#define X(id, name) code->linkage.routines[IR_ROUTINE_##id] = RUNTIME_OFFSET(rt_##name);
+#define X(id, name, ...) code->linkage.routines[IR_ROUTINE_##id] = RUNTIME_OFFSET(rt_##name);
 	IR_RUNTIME_ROUTINES(X)
 #undef X
 	buffer_fill(&code->region, 0, RUNTIME_OFFSET(rt_text_start));

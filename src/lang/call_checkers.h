@@ -1,0 +1,17 @@
+/* The routines whose calls have rules that a row cannot state. Private to src/lang. */
+#pragma once
+
+#include "lang/check.h"
+
+/* Takes the place of check_plain_call, which it may use. */
+typedef const struct node *call_checker(struct compiler *compiler, const struct routine *routine,
+                                        const struct syntax *call);
+
+/* X(ID of the routine, its call_checker). */
+#define CALL_CHECKERS(X)                                                                           \
+	X(PRINTA, check_printa)                                                                    \
+	X(PRINTF, check_printf)
+
+#define X(id, checker) call_checker checker;
+CALL_CHECKERS(X)
+#undef X
