@@ -4,17 +4,19 @@
 
 #include "base/alloc.h"
 
+#define BASIC(type_kind, spelling, bytes)                                                          \
+	.kind = (type_kind), .name = (spelling), .size = (bytes), .alignment = (bytes)
 #define SIGNED(name, size)                                                                         \
 	{                                                                                          \
-		TYPE_INTEGER, name, size, true, NULL                                               \
+		BASIC(TYPE_INTEGER, name, size), .is_signed = true                                 \
 	}
 #define UNSIGNED(name, size)                                                                       \
 	{                                                                                          \
-		TYPE_INTEGER, name, size, false, NULL                                              \
+		BASIC(TYPE_INTEGER, name, size)                                                    \
 	}
-#define POINTER(name, pointee)                                                                     \
+#define POINTER(name, target)                                                                      \
 	{                                                                                          \
-		TYPE_POINTER, name, sizeof(uint64_t), false, pointee                               \
+		BASIC(TYPE_POINTER, name, sizeof(uint64_t)), .pointee = (target)                   \
 	}
 
 const struct type type_void = { .kind = TYPE_VOID, .name = "void" };
@@ -35,6 +37,9 @@ const struct type type_uint64 = UNSIGNED("uint64_t", 8);
 const struct type type_size = UNSIGNED("size_t", 8);
 const struct type type_uintptr = UNSIGNED("uintptr_t", 8);
 const struct type type_pid = SIGNED("pid_t", 4);
+const struct type type_float = { BASIC(TYPE_FLOAT, "float", 4) };
+const struct type type_double = { BASIC(TYPE_FLOAT, "double", 8) };
+const struct type type_long_double = { BASIC(TYPE_FLOAT, "long double", 16) };
 const struct type type_void_pointer = POINTER("void *", &type_void);
 const struct type type_char_pointer = POINTER("char *", &type_char);
 
@@ -70,26 +75,37 @@ uint64_t type_wrap(const struct type *type, uint64_t value)
 	return type->is_signed ? (uint64_t)((int64_t)value >> spare) : value >> spare;
 }
 
+/* What a pointer, an array or a function is made from, or NULL. */
+static const struct type *derived_from(const struct type *type)
+{
+	return type_is_pointer(type) ? type->pointee : type->element;
+}
+
 bool type_equal(const struct type *a, const struct type *b)
 {
-	while (type_is_pointer(a) && type_is_pointer(b)) {
-		a = a->pointee;
-		b = b->pointee;
+	while (a->kind == b->kind && a->length == b->length && derived_from(a)) {
+		a = derived_from(a);
+		b = derived_from(b);
 	}
-	return a->kind == b->kind && a->size == b->size && a->is_signed == b->is_signed;
+	if (a->kind != b->kind || a->length != b->length)
+		return false;
+	return type_is_string(a) ||
+	       (a->size == b->size && a->is_signed == b->is_signed && a->record == b->record);
+}
+
+static bool is_character(const struct type *type)
+{
+	return type_is_integer(type) && type->size == 1;
 }
 
 bool type_is_char_pointer(const struct type *type)
 {
-	return type_is_pointer(type) && type_is_integer(type->pointee) && type->pointee->size == 1;
+	return type_is_pointer(type) && is_character(type->pointee);
 }
 
-const struct type *type_pointer_to(struct arena *arena, const struct type *pointee)
+bool type_is_char_array(const struct type *type)
 {
-	bool after_star = pointee->name[strlen(pointee->name) - 1] == '*';
-	const char *name = arena_printf(arena, "%s%s", pointee->name, after_star ? "*" : " *");
-	struct type pointer = POINTER(name, pointee);
-	return arena_memdup(arena, &pointer, sizeof pointer);
+	return type_is_array(type) && is_character(type->element);
 }
 
 const struct type *type_promote(const struct type *integer)
