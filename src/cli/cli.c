@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "cli/doctor.h"
 #include "cli/words.h"
 #include "trace/options.h"
@@ -58,6 +59,7 @@ struct command_line {
 	const char *version, *output_path;
 	char **shebang_words;
 	VEC(char *) words;
+	struct arena arena;
 };
 
 static void print_message(const char *text)
@@ -150,6 +152,31 @@ static int add_pid(struct trace_request *request, const char *text, struct error
 	return 0;
 }
 
+/* False unless the flag is short for an option. */
+static bool add_option(struct command_line *line, int flag)
+{
+	static const struct {
+		char flag;
+		const char *assignment;
+	} shorthands[] = {
+		{ 'b', "bufsize=" },   { 'C', "cpp" },         { 'D', "define=" },
+		{ 'F', "flowindent" }, { 'H', "cpphdrs" },     { 'I', "incdir=" },
+		{ 'L', "libdir=" },    { 'q', "quiet" },       { 'S', "verbose" },
+		{ 'U', "undef=" },     { 'w', "destructive" }, { 'X', "stdc=" },
+		{ 'Z', "zdefs" },
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(shorthands); i++) {
+		const char *assignment = shorthands[i].assignment;
+		if (shorthands[i].flag != flag)
+			continue;
+		vec_push(&line->request.options,
+		         arena_printf(&line->arena, "%s%s", assignment,
+		                      strchr(assignment, '=') ? optarg : ""));
+		return true;
+	}
+	return false;
+}
+
 /* Returns an exit status, or GO_ON. */
 static int take_flag(struct command_line *line, int flag)
 {
@@ -178,9 +205,8 @@ static int take_flag(struct command_line *line, int flag)
 	case 'o':
 		line->output_path = optarg;
 		return GO_ON;
-	case 'q':
-	case 'Z':
-		vec_push(&request->options, flag == 'q' ? "quiet" : "zdefs");
+	case 'v':
+		request->is_verbose = true;
 		return GO_ON;
 	case 's':
 		return add_script(request, optarg, &err) < 0 ? fail(&err, STATUS_FAILURE) : GO_ON;
@@ -193,7 +219,7 @@ static int take_flag(struct command_line *line, int flag)
 	case OPTION_HELP:
 		return print_help();
 	default:
-		return print_usage();
+		return add_option(line, flag) ? GO_ON : print_usage();
 	}
 }
 
@@ -208,8 +234,9 @@ static int parse(struct command_line *line)
 	struct trace_request *request = &line->request;
 	int count = (int)line->words.count;
 	line->words.items[0] = program_invocation_short_name;
-	for (int flag; (flag = getopt_long(count, line->words.items, "c:eln:o:p:qs:Vx:Z",
-	                                   long_flags, NULL)) != -1;) {
+	for (int flag;
+	     (flag = getopt_long(count, line->words.items, "b:Cc:D:eFHI:L:ln:o:p:qSs:U:vVwX:x:Z",
+	                         long_flags, NULL)) != -1;) {
 		int status = take_flag(line, flag);
 		if (status != GO_ON)
 			return status;
@@ -275,6 +302,7 @@ static void command_line_deinit(struct command_line *line)
 	vec_deinit(&request->arguments);
 	vec_deinit(&line->words);
 	free(line->shebang_words);
+	arena_deinit(&line->arena);
 }
 
 /* Otherwise a file of ours would take a closed stream's number, and get its output. */

@@ -1,79 +1,22 @@
 #include "trace/options.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
-#include <stddef.h>
 #include <string.h>
+#include <strings.h>
 
-#include "area/area.h"
-#include "base/alloc.h"
+#include "base/suggest.h"
 #include "base/units.h"
-
-enum option_kind {
-	OPTION_FLAG,
-	OPTION_SIZE,
-	OPTION_INTERVAL,
-	OPTION_CHOICE,
-	OPTION_NO_EFFECT
-};
-
-struct option {
-	const char *name;
-	enum option_kind kind;
-	size_t field;
-	const char *value; /* for a choice, the words with '|' between them; they count from 1 */
-	const char *help;
-	uint64_t most; /* a multiple of 1m */
-};
-
-#define FIELD(name) offsetof(struct options, name)
-
-static const struct option table[] = {
-	{ "aggsize", OPTION_SIZE, FIELD(aggregation_size), "SIZE",
-	  "each thread's room for aggregation keys (2m)", AREA_SIZE_MAX },
-	{ "argref", OPTION_FLAG, FIELD(allows_unused_arguments), NULL,
-	  "allow arguments that the script does not use", 0 },
-	{ "bufsize", OPTION_SIZE, FIELD(buffer_size), "SIZE", "each thread's room for records (1m)",
-	  AREA_SIZE_MAX },
-	{ "defaultargs", OPTION_FLAG, FIELD(default_arguments), NULL,
-	  "a missing $1 is 0, and a missing $$1 is \"\"", 0 },
-	{ "dynvarsize", OPTION_SIZE, FIELD(variable_size), "SIZE",
-	  "room for associative arrays (4m)", AREA_SIZE_MAX },
-	{ "errtags", OPTION_FLAG, FIELD(error_tags), NULL, "show the D_* tag of a compile error",
-	  0 },
-	{ "follow", OPTION_CHOICE, FIELD(follow), "on|off", "whether children are traced too (on)",
-	  0 },
-	{ "maxthreads", OPTION_SIZE, FIELD(threads), "N", "most threads traced at once (4096)",
-	  1 << 20 },
-	{ "onexit", OPTION_CHOICE, FIELD(on_exit), "kill|detach",
-	  "what becomes of a command that outlives the script (kill)", 0 },
-	{ "overflow", OPTION_CHOICE, FIELD(overflow), "wait|drop",
-	  "what a thread does when it has no room (-c: wait, -p: drop)", 0 },
-	{ "patchstats", OPTION_FLAG, FIELD(patch_statistics), NULL,
-	  "say how each module's sites were patched, and how many are left", 0 },
-	{ "quiet", OPTION_FLAG, FIELD(quiet), NULL, "as -q", 0 },
-	{ "scratchsize", OPTION_SIZE, FIELD(scratch_size), "SIZE",
-	  "room for alloca() and copyin() in one firing (64k)", AREA_SIZE_MAX },
-	{ "seccomp", OPTION_CHOICE, FIELD(seccomp), "refuse|trust",
-	  "a process whose filter cannot be read, and may kill it (refuse)", 0 },
-	{ "strsize", OPTION_SIZE, FIELD(string_size), "SIZE", "the longest string (256)",
-	  16 << 20 },
-	{ "switchrate", OPTION_INTERVAL, FIELD(switch_interval), "RATE",
-	  "how often output appears, at least (20hz)", 0 },
-	{ "zdefs", OPTION_FLAG, FIELD(allows_no_match), NULL, "as -Z", 0 },
-	{ .name = "aggrate", .kind = OPTION_NO_EFFECT },
-	{ .name = "bufresize", .kind = OPTION_NO_EFFECT },
-	{ .name = "cleanrate", .kind = OPTION_NO_EFFECT },
-	{ .name = "evaltime", .kind = OPTION_NO_EFFECT },
-	{ .name = "nolibs", .kind = OPTION_NO_EFFECT },
-	{ .name = "statusrate", .kind = OPTION_NO_EFFECT },
-};
+#include "lang/version.h"
+#include "trace/option_table.h"
 
 /* From 1; 0 if the word is not among them. */
 static int find_choice(const char *choices, const char *word)
 {
 	for (int number = 1; *choices; number++) {
 		size_t length = strcspn(choices, "|");
-		if (length == strlen(word) && strncmp(choices, word, length) == 0)
+		if (length == strlen(word) && strncasecmp(choices, word, length) == 0)
 			return number;
 		choices += length + (choices[length] == '|');
 	}
@@ -82,38 +25,123 @@ static int find_choice(const char *choices, const char *word)
 
 static int set_flag(bool *flag, const char *value, struct error *err)
 {
-	*flag = !value || find_choice("true|yes|on|enable|enabled|set|1", value);
-	if (!*flag && !find_choice("false|no|off|disable|disabled|unset|0", value))
+	bool is_on = !value || find_choice("true|yes|on|enable|enabled|set|1", value);
+	if (!is_on && !find_choice("false|no|off|disable|disabled|unset|0", value))
 		return error_set(err, "'%s' is neither true nor false", value);
+	*flag = is_on;
+	return 0;
+}
+
+static bool parse_number(const char *text, uint64_t *number)
+{
+	char *end;
+	errno = 0;
+	*number = strtoull(text, &end, 0);
+	return isdigit((unsigned char)*text) && !*end && errno == 0;
+}
+
+static int set_amount(const struct option *option, uint64_t *field, const char *value,
+                      struct error *err)
+{
+	uint64_t amount;
+	if (option->kind == OPTION_NUMBER && !parse_number(value, &amount))
+		return error_set(err, "'%s' is no whole number", value);
+	if (option->kind == OPTION_SIZE && !units_parse_size(value, &amount))
+		return error_set(err, "'%s' is no positive size, such as 512, 4k or 16m", value);
+	if (amount < option->least)
+		return error_set(err, "%s is less than the minimum of %" PRIu64, value,
+		                 option->least);
+	bool is_in_megabytes = option->most % (1 << 20) == 0;
+	if (option->most && amount > option->most)
+		return error_set(err, "%s is more than the limit of %" PRIu64 "%s", value,
+		                 is_in_megabytes ? option->most >> 20 : option->most,
+		                 is_in_megabytes ? "m" : "");
+	*field = amount;
+	return 0;
+}
+
+static int set_interval(int64_t *field, const char *value, struct error *err)
+{
+	int64_t interval;
+	if (!units_parse_interval(value, &interval))
+		return error_set(err, "'%s' is no rate or interval, such as 10hz or 100ms", value);
+	*field = interval;
+	return 0;
+}
+
+static int set_choice(const struct option *option, int *field, const char *value, struct error *err)
+{
+	int choice = find_choice(option->value, value);
+	if (!choice)
+		return error_set(err, "'%s' is not one of %s", value, option->value);
+	*field = choice;
 	return 0;
 }
 
 static int set_value(const struct option *option, void *field, const char *value, struct error *err)
 {
-	if (option->kind == OPTION_NO_EFFECT)
+	if (option->kind == OPTION_ANY)
 		return 0;
 	if (option->kind == OPTION_FLAG)
 		return set_flag(field, value, err);
-	if (!value)
-		return error_set(err, "it needs a value: %s=%s", option->name, option->value);
-	if (option->kind == OPTION_INTERVAL && !units_parse_interval(value, field))
-		return error_set(err, "'%s' is no rate or interval, such as 10hz or 100ms", value);
-	if (option->kind == OPTION_SIZE && !units_parse_size(value, field))
-		return error_set(err, "'%s' is no positive size, such as 512, 4k or 16m", value);
-	if (option->kind == OPTION_SIZE && *(uint64_t *)field > option->most)
-		return error_set(err, "%s is more than the limit of %" PRIu64 "m", value,
-		                 option->most >> 20);
-	if (option->kind == OPTION_CHOICE && !(*(int *)field = find_choice(option->value, value)))
-		return error_set(err, "'%s' is not one of %s", value, option->value);
-	return 0;
+	if (!value || !*value)
+		return error_set(err, "it needs a value: %s=%s", option->name,
+		                 option->value ? option->value : "VALUE");
+	switch (option->kind) {
+	case OPTION_INTERVAL:
+		return set_interval(field, value, err);
+	case OPTION_CHOICE:
+		return set_choice(option, field, value, err);
+	case OPTION_VERSION:
+		return version_parse(value, field, err);
+	case OPTION_LIST:
+		vec_push((text_list *)field,
+		         xasprintf("%s%s", option->prefix ? option->prefix : "", value));
+		return 0;
+	default:
+		return set_amount(option, field, value, err);
+	}
 }
 
-int options_set(struct options *options, const char *name, const char *value, struct error *err)
+static const struct option *find_option(const char *name, struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(table); i++)
-		if (strcmp(name, table[i].name) == 0)
-			return set_value(&table[i], (char *)options + table[i].field, value, err);
-	return error_set(err, "there is no such option; --help lists them");
+	struct suggestion suggestion = { .typed = name };
+	for (const struct option *option = option_table; option->name; option++) {
+		if (strcmp(name, option->name) == 0)
+			return option;
+		suggestion_offer(&suggestion, option->name);
+	}
+	error_format(err, NULL, 0, "there is no such option%s",
+	             *suggestion.best ? suggestion_hint(&suggestion) : "; --help lists them");
+	return NULL;
+}
+
+static bool is_pinned(const struct options *options, const struct option *option)
+{
+	vec_for_each(pinned, &options->pinned)
+		if (*pinned == option)
+			return true;
+	return false;
+}
+
+int options_set(struct options *options, const char *name, const char *value, enum option_time time,
+                struct error *err)
+{
+	const struct option *option = find_option(name, err);
+	if (!option)
+		return -1;
+	if (time > option->latest)
+		return error_set(err, time == OPTION_AT_RUN_TIME
+		                              ? "it cannot be changed once tracing has begun"
+		                              : "it can be given only on the command line");
+	uint64_t discarded;
+	bool takes_effect =
+		option->help && !(time == OPTION_IN_SCRIPT && is_pinned(options, option));
+	if (time == OPTION_ON_COMMAND_LINE)
+		vec_push(&options->pinned, option);
+	return set_value(option,
+	                 takes_effect ? (char *)options + option->field : (char *)&discarded, value,
+	                 err);
 }
 
 int options_assign(struct options *options, const char *assignment, struct error *err)
@@ -121,7 +149,7 @@ int options_assign(struct options *options, const char *assignment, struct error
 	char *name = xstrdup(assignment), *value = strchr(name, '=');
 	if (value)
 		*value++ = '\0';
-	int result = options_set(options, name, value, err);
+	int result = options_set(options, name, value, OPTION_ON_COMMAND_LINE, err);
 	if (result < 0)
 		error_prepend(err, "failed to set -x %s: ", name);
 	free(name);
@@ -130,12 +158,25 @@ int options_assign(struct options *options, const char *assignment, struct error
 
 void options_describe(struct buffer *out)
 {
-	for (const struct option *option = table; option < table + ARRAY_LENGTH(table); option++) {
-		if (option->kind == OPTION_NO_EFFECT)
+	for (const struct option *option = option_table; option->name; option++) {
+		if (!option->help)
 			continue;
 		char *usage = xasprintf("%s%s%s", option->name, option->value ? "=" : "",
 		                        option->value ? option->value : "");
 		buffer_printf(out, "  %-20s %s\n", usage, option->help);
 		free(usage);
 	}
+}
+
+void options_deinit(struct options *options)
+{
+	for (const struct option *option = option_table; option->name; option++) {
+		if (option->kind != OPTION_LIST)
+			continue;
+		text_list *list = (text_list *)((char *)options + option->field);
+		vec_for_each(text, list)
+			free(*text);
+		vec_deinit(list);
+	}
+	vec_deinit(&options->pinned);
 }

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/vec.h"
 
 enum overflow_policy {
 	OVERFLOW_BY_PROCESS,
@@ -30,21 +31,49 @@ enum seccomp_policy {
 	SECCOMP_TRUST
 };
 
+enum cpp_dialect {
+	CPP_TRADITIONAL = 3
+};
+
+/* When an option is set. Each may be set up to some time, and by default by a pragma. */
+enum option_time {
+	OPTION_ON_COMMAND_LINE = -1,
+	OPTION_IN_SCRIPT,
+	OPTION_AT_RUN_TIME
+};
+
+typedef VEC(char *) text_list;
+
+struct cpp_options {
+	bool is_wanted, lists_headers;
+	int dialect;        /* enum cpp_dialect */
+	text_list programs; /* the last one counts */
+	text_list arguments;
+};
+
 /* A zeroed one holds the defaults. */
 struct options {
 	bool quiet, allows_no_match, error_tags, default_arguments, allows_unused_arguments;
-	bool patch_statistics;
+	bool patch_statistics, shows_code, allows_empty, skips_libraries;
+	bool allows_destructive, flow_indent;
 	uint64_t buffer_size, aggregation_size, variable_size, scratch_size, string_size, threads;
 	int64_t switch_interval;
 	int overflow; /* enum overflow_policy */
 	int follow;   /* enum follow_policy */
 	int seccomp;  /* enum seccomp_policy */
 	int on_exit;  /* enum exit_policy */
+	uint32_t version;
+	struct cpp_options cpp;
+	text_list library_directories;
+	VEC(const void *) pinned; /* the rows that the command line has set */
 };
 
-/* `value` is NULL where there is no '='. */
-int options_set(struct options *options, const char *name, const char *value, struct error *err);
-/* "name" or "name=value" */
+/* `value` is NULL where there is no '='. A failure changes nothing, and neither does a pragma for
+ * an option that the command line has set. */
+int options_set(struct options *options, const char *name, const char *value, enum option_time time,
+                struct error *err);
+/* "name" or "name=value", from the command line. */
 int options_assign(struct options *options, const char *assignment, struct error *err);
 /* A line for each option, for --help. */
 void options_describe(struct buffer *out);
+void options_deinit(struct options *options);

@@ -26,7 +26,7 @@ static void pass_options_on(struct script *script)
 static int set_pragma(void *context, const char *name, const char *value, struct error *err)
 {
 	struct script *script = context;
-	if (options_set(&script->options, name, value, err) < 0)
+	if (options_set(&script->options, name, value, OPTION_IN_SCRIPT, err) < 0)
 		return -1;
 	pass_options_on(script);
 	return 0;
@@ -48,9 +48,6 @@ static int parse_and_check(struct script *script, struct error *err)
 		                  source->path ? source->path : "",
 		                  (const char *)source->text.bytes, source->text.size, err) < 0)
 			return -1;
-	/* Again, so that they win over the pragmas. */
-	if (set_command_line_options(script, err) < 0)
-		return -1;
 	return program_check(script->program, err);
 }
 
@@ -108,4 +105,5 @@ void script_deinit(struct script *script)
 	if (script->program)
 		program_destroy(script->program);
 	vec_deinit(&script->descriptions);
+	options_deinit(&script->options);
 }

@@ -30,6 +30,7 @@ struct trace_request {
 	VEC(struct script_source) sources;
 	VEC(struct named_process) processes;
 	bool takes_all;
+	bool is_verbose;                   /* -v */
 	VEC(const char *) options;         /* "name[=value]"; these override pragmas */
 	VEC(const char *) arguments;       /* $0, $1, ... */
 	int output;                        /* a descriptor */

@@ -1,0 +1,120 @@
+#include "trace/option_table.h"
+
+#include "area/area.h"
+
+/* The help text follows the fixed arguments, and then any other fields by name. */
+#define ROW(row_kind, row_name, member, shown, ...)                                                \
+	{                                                                                          \
+		.name = row_name, .kind = row_kind, .field = offsetof(struct options, member),     \
+		.value = shown, .help = __VA_ARGS__                                                \
+	}
+#define FLAG(name, member, ...) ROW(OPTION_FLAG, name, member, NULL, __VA_ARGS__)
+#define SIZE(name, member, ...) ROW(OPTION_SIZE, name, member, "SIZE", __VA_ARGS__)
+#define NUMBER(name, member, ...) ROW(OPTION_NUMBER, name, member, "N", __VA_ARGS__)
+#define RATE(name, member, ...) ROW(OPTION_INTERVAL, name, member, "RATE", __VA_ARGS__)
+#define CHOICE(name, member, words, ...) ROW(OPTION_CHOICE, name, member, words, __VA_ARGS__)
+#define LIST(name, member, shown, ...)                                                             \
+	ROW(OPTION_LIST, name, member, shown, __VA_ARGS__, .latest = OPTION_ON_COMMAND_LINE)
+#define NO_EFFECT(row_name, ...)                                                                   \
+	{                                                                                          \
+		.name = row_name, .kind = __VA_ARGS__                                              \
+	}
+
+#define EARLY .latest = OPTION_ON_COMMAND_LINE
+#define DYNAMIC .latest = OPTION_AT_RUN_TIME
+
+const struct option option_table[] = {
+	SIZE("aggsize", aggregation_size, "each thread's room for aggregation keys (2m)",
+	     .most = AREA_SIZE_MAX),
+	FLAG("argref", allows_unused_arguments, "allow arguments that the script does not use"),
+	SIZE("bufsize", buffer_size, "each thread's room for records (1m)", .least = 64,
+	     .most = AREA_SIZE_MAX),
+	FLAG("cpp", cpp.is_wanted, "as -C", EARLY),
+	LIST("cppargs", cpp.arguments, "WORD", "one more argument for the preprocessor"),
+	FLAG("cpphdrs", cpp.lists_headers, "as -H", EARLY),
+	LIST("cpppath", cpp.programs, "PATH", "the preprocessor (cpp)"),
+	FLAG("defaultargs", default_arguments, "a missing $1 is 0, and a missing $$1 is \"\""),
+	LIST("define", cpp.arguments, "NAME", "as -D", .prefix = "-D"),
+	FLAG("destructive", allows_destructive, "as -w"),
+	SIZE("dynvarsize", variable_size, "room for associative arrays (4m)",
+	     .most = AREA_SIZE_MAX),
+	FLAG("empty", allows_empty, "allow a script with nothing in it", EARLY),
+	FLAG("errtags", error_tags, "show the D_* tag of a compile error"),
+	FLAG("flowindent", flow_indent, "as -F", DYNAMIC),
+	CHOICE("follow", follow, "on|off", "whether children are traced too (on)"),
+	LIST("incdir", cpp.arguments, "DIR", "as -I", .prefix = "-I"),
+	LIST("libdir", library_directories, "DIR", "as -L"),
+	ROW(OPTION_SIZE, "maxthreads", threads, "N", "most threads traced at once (4096)",
+	    .most = 1 << 20),
+	FLAG("nolibs", skips_libraries, "read no library directory"),
+	CHOICE("onexit", on_exit, "kill|detach",
+	       "what becomes of a command that outlives the script (kill)"),
+	CHOICE("overflow", overflow, "wait|drop",
+	       "what a thread does when it has no room (-c: wait, -p: drop)"),
+	FLAG("patchstats", patch_statistics,
+	     "say how each module's sites were patched, and how many are left"),
+	FLAG("quiet", quiet, "as -q", DYNAMIC),
+	SIZE("scratchsize", scratch_size, "room for alloca() and copyin() in one firing (64k)",
+	     .most = AREA_SIZE_MAX),
+	CHOICE("seccomp", seccomp, "refuse|trust",
+	       "a process whose filter cannot be read, and may kill it (refuse)"),
+	CHOICE("stdc", cpp.dialect, "a|c|s|t", "s preprocesses as K&R C, the others as ISO C (a)",
+	       EARLY),
+	SIZE("strsize", string_size, "the longest string (256)", .least = 2, .most = 16 << 20),
+	RATE("switchrate", switch_interval, "how often output appears, at least (20hz)", DYNAMIC),
+	LIST("undef", cpp.arguments, "NAME", "as -U", .prefix = "-U"),
+	FLAG("verbose", shows_code, "as -S"),
+	ROW(OPTION_VERSION, "version", version, "N.N", "hide the routines that D gained later"),
+	FLAG("zdefs", allows_no_match, "as -Z"),
+
+	/* These tune a kernel, or parts of dtrace that dscope does not have. */
+	NO_EFFECT("aggrate", OPTION_INTERVAL, DYNAMIC),
+	NO_EFFECT("amin", OPTION_ANY),
+	NO_EFFECT("bpflog", OPTION_ANY),
+	NO_EFFECT("bpflogsize", OPTION_SIZE),
+	NO_EFFECT("btfpath", OPTION_ANY, EARLY),
+	NO_EFFECT("bufresize", OPTION_CHOICE, .value = "auto|manual"),
+	NO_EFFECT("cleanrate", OPTION_INTERVAL),
+	NO_EFFECT("core", OPTION_ANY),
+	NO_EFFECT("cpu", OPTION_NUMBER),
+	NO_EFFECT("ctfpath", OPTION_ANY, EARLY),
+	NO_EFFECT("ctypes", OPTION_ANY),
+	NO_EFFECT("debug", OPTION_ANY),
+	NO_EFFECT("disasm", OPTION_ANY),
+	NO_EFFECT("dtypes", OPTION_ANY),
+	NO_EFFECT("evaltime", OPTION_CHOICE, .value = "exec|preinit|postinit|main"),
+	NO_EFFECT("grabanon", OPTION_ANY),
+	NO_EFFECT("iregs", OPTION_NUMBER, .least = 1, .most = 8),
+	NO_EFFECT("jstackframes", OPTION_NUMBER),
+	NO_EFFECT("jstackstrsize", OPTION_ANY),
+	NO_EFFECT("kdefs", OPTION_ANY),
+	NO_EFFECT("knodefs", OPTION_ANY),
+	NO_EFFECT("late", OPTION_CHOICE, .value = "dynamic|static"),
+	NO_EFFECT("lazyload", OPTION_ANY),
+	NO_EFFECT("ldpath", OPTION_ANY, EARLY),
+	NO_EFFECT("linkmode", OPTION_CHOICE, .value = "dynamic|kernel|static"),
+	NO_EFFECT("linknommap", OPTION_ANY),
+	NO_EFFECT("linktype", OPTION_CHOICE, .value = "dof|elf"),
+	NO_EFFECT("lockmem", OPTION_ANY),
+	NO_EFFECT("maxframes", OPTION_NUMBER),
+	NO_EFFECT("modpath", OPTION_ANY, EARLY),
+	NO_EFFECT("noresolve", OPTION_ANY),
+	NO_EFFECT("pcapsize", OPTION_SIZE),
+	NO_EFFECT("pgmax", OPTION_NUMBER),
+	NO_EFFECT("preallocate", OPTION_SIZE),
+	NO_EFFECT("procfspath", OPTION_ANY, EARLY),
+	NO_EFFECT("pspec", OPTION_ANY),
+	NO_EFFECT("quietresize", OPTION_ANY, DYNAMIC),
+	NO_EFFECT("stackframes", OPTION_NUMBER),
+	NO_EFFECT("stackindent", OPTION_NUMBER, DYNAMIC),
+	NO_EFFECT("statusrate", OPTION_INTERVAL),
+	NO_EFFECT("strip", OPTION_ANY),
+	NO_EFFECT("syslibdir", OPTION_ANY),
+	NO_EFFECT("temporal", OPTION_ANY),
+	NO_EFFECT("tree", OPTION_ANY),
+	NO_EFFECT("tregs", OPTION_NUMBER, .least = 1),
+	NO_EFFECT("udefs", OPTION_ANY),
+	NO_EFFECT("unodefs", OPTION_ANY),
+	NO_EFFECT("ustackframes", OPTION_NUMBER),
+	{ 0 },
+};
