@@ -35,6 +35,7 @@ enum engine_request {
 	REQUEST_CODE_MAPPED,  /* it mapped a file's code; the file's data may not be there yet */
 	REQUEST_LOADER_EVENT, /* the loader is between two objects */
 	REQUEST_GUARD,        /* it is about to do a guarded act */
+	REQUEST_EXEC_FAILED,  /* the first of `act_args` is the errno */
 };
 
 /* After these we might not be able to serve a process, or would harm it. */
@@ -107,6 +108,7 @@ enum syscall_hook {
 	HOOK_NOTE_ERRNO = 4,
 	HOOK_NOTE_WAIT = 8, /* a stop would make it begin its timeout anew */
 	HOOK_GUARD = 16,    /* it may make the process unfit for tracing */
+	HOOK_TELL_FAILED_EXEC = 32,
 };
 
 #define HOOKS_ON_ENTRY_ONLY (HOOK_NOTE_WAIT | HOOK_GUARD)

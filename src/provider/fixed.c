@@ -10,16 +10,32 @@ enum {
 	SHORTEST_TICK_NS = 200000
 };
 
+static const char *const proc_names[EVENT_KINDS] = {
+	[EVENT_CREATE] = "create",
+	[EVENT_START] = "start",
+	[EVENT_LWP_CREATE] = "lwp-create",
+	[EVENT_LWP_START] = "lwp-start",
+	[EVENT_LWP_EXIT] = "lwp-exit",
+	[EVENT_EXEC] = "exec",
+	[EVENT_EXEC_FAILURE] = "exec-failure",
+	[EVENT_EXEC_SUCCESS] = "exec-success",
+	[EVENT_EXIT] = "exit",
+	[EVENT_SIGNAL_HANDLE] = "signal-handle",
+};
+
 void fixed_visit_all(fixed_visitor *visit, void *context)
 {
 	static const struct fixed_probe plain[] = {
 		{ { "dtrace", "", "", "BEGIN", false }, FIXED_BEGIN, 0 },
 		{ { "dtrace", "", "", "END", false }, FIXED_END, 0 },
 		{ { "dtrace", "", "", "ERROR", false }, FIXED_ERROR, 0 },
-		{ { "proc", "", "", "exit", false }, FIXED_PROCESS_EXIT, 0 },
 	};
 	for (size_t i = 0; i < ARRAY_LENGTH(plain); i++)
 		visit(context, &plain[i]);
+	for (int kind = 0; kind < EVENT_KINDS; kind++)
+		visit(context, &(struct fixed_probe){ { "proc", "", "", proc_names[kind], false },
+		                                      FIXED_PROC,
+		                                      kind });
 	for (unsigned number = 0; number < SYSCALL_ACTIONS; number++) {
 		const char *name = number == SYSCALL_ACTIONS - 1 ? "unknown" : syscall_name(number);
 		if (!name)
@@ -46,7 +62,7 @@ bool fixed_make_tick(const struct probe_description *description, struct fixed_p
 
 bool fixed_needs_process(const struct fixed_probe *probe)
 {
-	return probe->kind == FIXED_PROCESS_EXIT || probe->kind == FIXED_SYSCALL_ENTRY ||
+	return probe->kind == FIXED_PROC || probe->kind == FIXED_SYSCALL_ENTRY ||
 	       probe->kind == FIXED_SYSCALL_RETURN;
 }
 

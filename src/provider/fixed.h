@@ -8,7 +8,7 @@ enum fixed_kind {
 	FIXED_BEGIN,
 	FIXED_END,
 	FIXED_ERROR,
-	FIXED_PROCESS_EXIT,
+	FIXED_PROC,
 	FIXED_SYSCALL_ENTRY,
 	FIXED_SYSCALL_RETURN,
 	FIXED_TICK,
@@ -17,7 +17,9 @@ enum fixed_kind {
 struct fixed_probe {
 	struct probe_names names;
 	enum fixed_kind kind;
-	int64_t number; /* a system call's row of syscall_action, or a tick's interval in ns */
+	/* A system call's row of syscall_action, a process_event_kind, or a tick's interval in ns.
+	 */
+	int64_t number;
 };
 
 typedef void fixed_visitor(void *context, const struct fixed_probe *probe);

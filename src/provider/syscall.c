@@ -17,6 +17,8 @@ static bool hook_concerns(enum syscall_hook hook, int number)
 	case HOOK_GUARD:
 		return number == SYS_seccomp || number == SYS_prctl || number == SYS_arch_prctl ||
 		       number == SYS_mlockall || number == SYS_execve || number == SYS_execveat;
+	case HOOK_TELL_FAILED_EXEC:
+		return number == SYS_execve || number == SYS_execveat;
 	case HOOK_WATCH_CODE:
 		return number == SYS_mmap;
 	default:

@@ -8,6 +8,7 @@
 #include "target/deadline.h"
 #include "target/errand.h"
 #include "target/faults.h"
+#include "target/herald.h"
 #include "target/lanes.h"
 #include "target/leave.h"
 #include "target/procfs.h"
@@ -31,6 +32,8 @@ static void on_trap(struct thread *thread, int signal)
 		lane_assign(thread);
 	if (!thread_get_cpu(thread, &cpu))
 		return;
+	herald_start(thread);
+	herald_note_trap(thread, &cpu);
 	restart_hide_trap(thread, &cpu);
 	if (cpu_will_restart(&cpu) && cpu_syscall_number(&cpu) != SYS_restart_syscall)
 		thread->blocked_call = cpu_syscall_number(&cpu);
@@ -92,6 +95,7 @@ static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 	if (!(flags & CLONE_THREAD)) {
 		process = process_create(target, tid);
 		process->is_descendant = true;
+		process->is_armed = parent->process->is_armed;
 		process->waits = parent->process->waits;
 		process->filters = parent->process->filters;
 		process->is_unwanted = !target->options.follows;
@@ -105,7 +109,7 @@ static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 		space->holds = space->is_new || space->wants_release;
 	}
 	struct thread *child = thread_create(process, space, tid);
-	child->is_newborn = true;
+	child->is_newborn = child->is_unheralded = true;
 	child->is_vfork_child = parent->state == THREAD_VFORKING && flags & CLONE_VM;
 	if (!(flags & CLONE_VM))
 		vec_for_each(fault, &parent->faults)
@@ -123,9 +127,12 @@ static void on_clone(struct thread *parent, enum thread_state next_state)
 	struct cpu_state cpu;
 	pid_t tid = (pid_t)thread_event_message(parent);
 	parent->state = next_state;
-	if (thread_get_cpu(parent, &cpu) && tid > 0 && !procfs_is_dead(tid) &&
-	    !thread_find(parent->space->target, tid))
-		adopt(parent, tid, clone_flags(parent, &cpu));
+	if (thread_get_cpu(parent, &cpu) && tid > 0) {
+		uint64_t flags = clone_flags(parent, &cpu);
+		herald_clone(parent, tid, flags & CLONE_THREAD);
+		if (!procfs_is_dead(tid) && !thread_find(parent->space->target, tid))
+			adopt(parent, tid, flags);
+	}
 	thread_resume(parent, 0);
 }
 
@@ -167,17 +174,14 @@ static void begin_exit(struct thread *thread, int status)
 	if (thread->state >= THREAD_EXITING)
 		return;
 	thread->state = THREAD_EXITING;
+	lane_close(thread);
 	if (--process->live_threads == 0) {
-		const struct process_end end = { process->pid,
-			                         thread->tid,
-			                         process->is_unwanted ? NO_LANE : thread->lane,
-			                         process->name,
-			                         process->is_named,
-			                         status };
-		lane_close(thread);
 		errand_await(thread->space->target);
-		hooks->ending(hooks->context, &end);
+		hooks->ending(hooks->context, &(struct process_end){ process->pid, process->name,
+		                                                     process->is_named, status });
 	}
+	herald_start(thread);
+	herald_exit(thread, status);
 	lane_release(thread);
 }
 
@@ -195,8 +199,10 @@ static void on_exec(struct thread *thread)
 	struct target *target = thread->space->target;
 	struct process *process = thread->process;
 	struct thread *leader = thread_find(target, process->pid);
-	if (leader && leader != thread)
+	if (leader && leader != thread) {
+		begin_exit(leader, 0);
 		thread_forget(leader);
+	}
 	thread_rename(thread, process->pid);
 	struct space *space = space_create(target, process->pid);
 	space->wants_release = process->is_unwanted;
@@ -208,6 +214,7 @@ static void on_exec(struct thread *thread)
 	thread->is_vfork_child = false;
 	process->is_descendant = false;
 	procfs_name(process->pid, process->name, sizeof process->name);
+	herald_exec_success(thread);
 	thread_resume(thread, 0);
 }
 

@@ -11,6 +11,7 @@
 #include "target/doorbell.h"
 #include "target/events.h"
 #include "target/filter.h"
+#include "target/herald.h"
 #include "target/lanes.h"
 #include "target/privilege.h"
 
@@ -92,8 +93,13 @@ void guard_serve(struct thread *thread)
 {
 	const struct engine_thread *engine = lane_engine(thread);
 	const uint64_t args[] = { engine->act_args[0], engine->act_args[1] };
+	const enum guarded_act act = engine->act;
 	struct error err;
-	if (thread->space->wants_release || foresee(thread, engine->act, args, &err) == 0)
+	if (thread->space->wants_release)
+		return;
+	if (act == ACT_EXEC)
+		herald_exec(thread, args[1]);
+	if (foresee(thread, act, args, &err) == 0)
 		return;
 	process_report_release(thread, err.message);
 	if (is_vfork_child(thread))

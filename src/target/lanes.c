@@ -164,6 +164,14 @@ void lane_assign(struct thread *thread)
 	thread->is_newborn = false;
 }
 
+void lane_lend(struct thread *thread)
+{
+	const struct target *target = thread->space->target;
+	uint32_t lane = first_free(target, 0, area_lane_limit(target->options.area));
+	if (thread->lane == NO_LANE && lane != NO_LANE)
+		open_lane(thread, lane, 0);
+}
+
 void lane_close(const struct thread *thread)
 {
 	if (thread->lane != NO_LANE)

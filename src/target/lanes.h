@@ -12,6 +12,8 @@ uint64_t lane_idle_base(const struct space *space);
 /* For a held thread. One that has a lane, from before an exec, keeps it. One for which there is
  * none fires nothing, and is counted. */
 void lane_assign(struct thread *thread);
+/* Gives one to a thread that will never run, and so needs no mapping of it. */
+void lane_lend(struct thread *thread);
 /* Lets the return probe fire for a call whose entry the thread never passed. */
 void lane_note_open_syscall(const struct thread *thread, uint64_t pc, long number);
 /* Repairs what a thread that will not run again has left half done. */

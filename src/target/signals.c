@@ -5,6 +5,7 @@
 #include "runtime/blob.h"
 #include "target/control.h"
 #include "target/faults.h"
+#include "target/herald.h"
 #include "target/lanes.h"
 #include "target/leave.h"
 #include "target/procfs.h"
@@ -113,15 +114,18 @@ void signal_deliver(struct thread *thread)
 		restart_hide_stop(thread, &cpu);
 	} else if (signal_is_fault(&info)) {
 		signal = explain_fault(thread, &cpu, &info);
-	} else if (caught_signals(thread) & SIGNAL_BIT(signal)) {
+	} else if (caught_signals(thread) & SIGNAL_BIT(signal) ||
+	           herald_watches_signal(thread, signal)) {
 		enum leave_outcome outcome = leave_our_code(thread, &cpu);
 		if (outcome == LEAVE_UNDER_WAY) {
 			put_off(thread, &info);
 			return;
 		}
-		if (outcome == LEAVE_STUCK)
+		if (outcome == LEAVE_STUCK && caught_signals(thread) & SIGNAL_BIT(signal))
 			fault_show_original_pc(thread, &cpu);
 	}
+	if (herald_watches_signal(thread, signal))
+		herald_signal(thread, &cpu);
 	thread_resume(thread, signal);
 }
 

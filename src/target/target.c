@@ -14,6 +14,7 @@
 #include "target/files.h"
 #include "target/guard.h"
 #include "target/guest.h"
+#include "target/herald.h"
 #include "target/lanes.h"
 #include "target/obstacle.h"
 #include "target/restore.h"
@@ -152,6 +153,8 @@ static void equip(struct space *space)
 	if (!space->has_execed)
 		space_release(space);
 	scan_modules(space, true);
+	vec_for_each(each, &space->threads)
+		(*each)->process->is_armed = true;
 	note_if_started(space);
 	if (space->has_execed)
 		space_release(space);
@@ -179,9 +182,13 @@ static void serve_requests(struct space *space)
 		scan_modules(space, is_settled);
 	if (is_settled)
 		note_if_started(space);
-	vec_for_each(caller, &callers)
-		if (caller->request == REQUEST_GUARD && caller->thread->lane != NO_LANE)
+	vec_for_each(caller, &callers) {
+		const struct engine_thread *engine = lane_engine(caller->thread);
+		if (engine && caller->request == REQUEST_GUARD)
 			guard_serve(caller->thread);
+		if (engine && caller->request == REQUEST_EXEC_FAILED)
+			herald_exec_failure(caller->thread, (int)engine->act_args[0]);
+	}
 	vec_for_each(caller, &callers)
 		if (caller->thread->lane != NO_LANE && !space->wants_release)
 			doorbell_answer(lane_engine(caller->thread));

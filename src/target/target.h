@@ -39,9 +39,31 @@ struct arming {
 
 #define NO_LANE UINT32_MAX
 
-struct process_end {
+/* Each is told on behalf of one thread. The comments name its arguments. */
+enum process_event_kind {
+	EVENT_CREATE,     /* in the parent: the child's pid */
+	EVENT_START,      /* in the child */
+	EVENT_LWP_CREATE, /* in the parent: the new thread's id, and its process's */
+	EVENT_LWP_START,
+	EVENT_LWP_EXIT,
+	EVENT_EXEC,         /* the address of the path */
+	EVENT_EXEC_FAILURE, /* the errno */
+	EVENT_EXEC_SUCCESS,
+	EVENT_EXIT,          /* CLD_EXITED, CLD_KILLED or CLD_DUMPED */
+	EVENT_SIGNAL_HANDLE, /* the signal, and the addresses of its siginfo_t and handler, or 0 */
+	EVENT_KINDS
+};
+
+struct process_event {
+	enum process_event_kind kind;
+	int64_t args[3];
 	pid_t pid, tid;
-	uint32_t lane; /* NO_LANE if its probes do not fire */
+	uint32_t lane; /* the thread does not use it meanwhile */
+	const char *name;
+};
+
+struct process_end {
+	pid_t pid;
 	const char *name;
 	bool is_named;
 	int status; /* as from waitpid */
@@ -57,6 +79,7 @@ struct target_hooks {
 	/* The last thread of a process is stopped on its way out. */
 	void (*ending)(void *context, const struct process_end *end);
 	void (*notice)(void *context, const char *text);
+	void (*event)(void *context, const struct process_event *event);
 };
 
 struct target_options {
@@ -64,6 +87,7 @@ struct target_options {
 	uint32_t first_lane;       /* those below belong to the front end */
 	const struct buffer *code; /* the code region, from offset 0; it may grow */
 	const struct syscall_action *syscalls;
+	uint32_t watched_events; /* a bit for each process_event_kind */
 	/* For room in a full ring, rather than drop; each with its descendants. */
 	bool commands_wait, others_wait;
 	bool follows;        /* children */

@@ -82,6 +82,7 @@ struct process {
 	bool is_unwanted; /* a child that is not to be followed, while it shares its parent's memory
 	                   */
 	bool is_starting; /* named, and its modules are not all armed yet */
+	bool is_armed;    /* it, or an ancestor, has been given its first patches */
 	bool is_descendant; /* forked, with no exec since */
 };
 
@@ -107,6 +108,12 @@ struct wait {
 	struct schedule sleep; /* from just before the stop */
 };
 
+/* A signal whose handler is about to begin. */
+struct delivery {
+	siginfo_t info; /* its number is 0 if there is none */
+	uint64_t interrupted_sp;
+};
+
 struct thread {
 	pid_t tid;
 	struct process *process;
@@ -117,6 +124,7 @@ struct thread {
 	size_t chunks_known; /* how many the space had when it last ran: a fork has those for sure
 	                      */
 	bool is_newborn;     /* it has not yet been given a lane */
+	bool is_unheralded;  /* we saw it created, and have yet to tell of its start */
 	bool is_vfork_child;
 	bool is_group_stopped;
 	bool is_stepping; /* on its way to the checkpoint, where no signal will stop it */
@@ -126,6 +134,7 @@ struct thread {
 	long blocked_call; /* the last that a stop interrupted, which restart_syscall may stand for
 	                    */
 	VEC(struct shown_fault) faults;
+	struct delivery delivery;
 	struct wait wait;
 	uint64_t finisher; /* its mapping for transfer.h, or 0 */
 };

@@ -99,6 +99,10 @@ static void add_hooks(struct enablings *enablings, const struct script *script)
 		if (description->clause->usage.uses_errno && !is_syscall_return)
 			syscall_add_hook(enablings->syscalls, HOOK_NOTE_ERRNO);
 	}
+	vec_for_each(enabling, &enablings->list)
+		if (enabling->probe.kind == FIXED_PROC &&
+		    enabling->probe.number == EVENT_EXEC_FAILURE)
+			syscall_add_hook(enablings->syscalls, HOOK_TELL_FAILED_EXEC);
 	/* A library makes calls before the loader announces it. */
 	if (enablings_find(enablings, FIXED_SYSCALL_ENTRY) ||
 	    enablings_find(enablings, FIXED_SYSCALL_RETURN))

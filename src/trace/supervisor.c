@@ -16,7 +16,7 @@ struct supervision {
 	struct session *session;
 	struct matcher matcher;
 	struct runner *runner;
-	const struct enabling *on_exit;
+	const struct enabling *proc_probes[EVENT_KINDS];
 };
 
 static void plan(void *context, pid_t pid, const struct module *module,
@@ -42,13 +42,6 @@ static void notice(void *context, const char *text)
 	matcher_notice(&((struct supervision *)context)->matcher, text);
 }
 
-static int exit_reason(int status)
-{
-	if (WIFEXITED(status))
-		return CLD_EXITED;
-	return WCOREDUMP(status) ? CLD_DUMPED : CLD_KILLED;
-}
-
 /* Descendants are ended by other signals as a matter of course. */
 static bool is_crash(int number)
 {
@@ -69,30 +62,51 @@ static void report_signal(struct session *session, const struct process_end *end
 	free(signal_name);
 }
 
+static bool is_tracing(const struct session *session)
+{
+	area_check(session->area);
+	return gate_is_open(&area_header(session->area)->engine.gate);
+}
+
 static void on_process_end(void *context, const struct process_end *end)
 {
+	struct session *session = ((struct supervision *)context)->session;
+	if (is_tracing(session) && WIFSIGNALED(end->status) &&
+	    (end->is_named || is_crash(WTERMSIG(end->status))))
+		report_signal(session, end);
+}
+
+static void fire_proc_probe(void *context, const struct process_event *event)
+{
 	struct supervision *supervision = context;
-	struct area *area = supervision->session->area;
-	struct error err;
-	area_check(area);
-	if (!gate_is_open(&area_header(area)->engine.gate))
-		return;
-	if (WIFSIGNALED(end->status) && (end->is_named || is_crash(WTERMSIG(end->status))))
-		report_signal(supervision->session, end);
-	if (!supervision->runner || end->lane == NO_LANE)
-		return;
-	const struct tracer_firing firing = {
-		.function = supervision->on_exit->function,
-		.lane = end->lane,
-		.probe = supervision->on_exit->id,
-		.pid = end->pid,
-		.tid = end->tid,
-		.execname = end->name,
-		.memory_pid = end->tid,
-		.args = { exit_reason(end->status) },
+	const struct enabling *enabling = supervision->proc_probes[event->kind];
+	struct tracer_firing firing = {
+		.function = enabling->function,
+		.lane = event->lane,
+		.probe = enabling->id,
+		.pid = event->pid,
+		.tid = event->tid,
+		.execname = event->name,
+		.memory_pid = event->tid,
+		.error_number = area_context(supervision->session->area, event->lane)->error_number,
 	};
-	if (runner_fire(supervision->runner, &firing, &err) < 0)
+	struct error err;
+	memcpy(firing.args, event->args, sizeof event->args);
+	if (is_tracing(supervision->session) && runner_fire(supervision->runner, &firing, &err) < 0)
 		notice(supervision, err.message);
+}
+
+/* Returns a bit for each that has code. */
+static uint32_t find_proc_probes(struct supervision *supervision)
+{
+	uint32_t found = 0;
+	vec_for_each(enabling, &supervision->session->enablings.list) {
+		if (enabling->probe.kind != FIXED_PROC || !enabling->function)
+			continue;
+		supervision->proc_probes[enabling->probe.number] = enabling;
+		found |= 1U << enabling->probe.number;
+	}
+	return found;
 }
 
 static void report(struct session *session, enum report_kind kind, const char *text)
@@ -160,16 +174,17 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		.first_lane = FRONT_END_LANE + 1,
 		.code = code_region(session->script.code),
 		.syscalls = session->enablings.syscalls,
+		.watched_events = find_proc_probes(supervision),
 		.commands_wait = session->script.options.overflow != OVERFLOW_DROP,
 		.others_wait = session->script.options.overflow == OVERFLOW_WAIT,
 		.follows = session->script.options.follow != FOLLOW_OFF &&
 		           session_concerns_others(session),
 		.takes_all = session->request->takes_all && session->request->mode == TRACE_RUN,
 		.trusts_filters = session->script.options.seccomp == SECCOMP_TRUST,
-		.hooks = { supervision, plan, matches, on_process_end, notice },
+		.hooks = { supervision, plan, matches, on_process_end, notice, fire_proc_probe },
 	};
 	struct target *target;
-	if (supervision->on_exit && supervision->on_exit->function &&
+	if (options.watched_events &&
 	    session_create_runner(session, NULL, NULL, &supervision->runner, err) < 0)
 		return -1;
 	if (target_create(&options, &target, err) < 0)
@@ -225,9 +240,7 @@ int supervisor_start(struct supervisor *supervisor, struct session *session, str
 		return error_set_errno(err, errno, "cannot start the supervisor");
 	pid_t pid = fork();
 	if (pid == 0) {
-		struct supervision supervision = { .session = session,
-			                           .on_exit = enablings_find(&session->enablings,
-			                                                     FIXED_PROCESS_EXIT) };
+		struct supervision supervision = { .session = session };
 		close(orders[0]);
 		stand_apart(session->request->output);
 		raise_descriptor_limit();

@@ -86,6 +86,14 @@ static bool close_syscall(struct engine_thread *thread, uint32_t site, uint32_t 
 	return false;
 }
 
+static void tell_failed_exec(struct context *context)
+{
+	context->engine.act_args[0] = context->error_number;
+	engine_call_supervisor(REQUEST_EXEC_FAILED);
+	/* The call's own return probe is still to fire. */
+	((volatile struct lane *)context->gs_base)->firing = FIRING_STARTED;
+}
+
 void rt_syscall_returned(const struct syscall_frame *frame)
 {
 	struct context *context = engine_context();
@@ -98,6 +106,8 @@ void rt_syscall_returned(const struct syscall_frame *frame)
 
 	forget_memory(action, number, frame->args);
 	context->error_number = failed ? (int32_t)-result : 0;
+	if (action->hooks & HOOK_TELL_FAILED_EXEC)
+		tell_failed_exec(context);
 	if (action->return_function) {
 		context->args[0] = context->args[1] = failed ? -1 : result;
 		for (int i = 2; i < PROBE_ARGS_MAX; i++)
