@@ -19,6 +19,7 @@
 #include "abi/program.h"
 
 #define PROBE_ARGS_MAX 12
+#define PROBE_ID_BEGIN 1
 #define PROBE_ID_ERROR 3
 #define PROBE_IDS_MAX (1u << 20)
 #define EXECNAME_MAX 15

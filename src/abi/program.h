@@ -4,69 +4,9 @@
 
 #include <stdint.h>
 
+#include "abi/aggregation.h"
 #include "abi/format.h"
 #include "abi/value.h"
-
-/* The words of one row, which start as zero, and how generated code updates them: with plain
- * instructions, in the order given. Only one thread adds to a row, and the consumer takes
- * differences, so no update needs a lock or a fence. */
-enum aggregation_function {
-	AGGREGATE_COUNT, /* w[0] += 1 */
-	AGGREGATE_SUM,   /* w[1] += value; w[0] += 1 */
-	AGGREGATE_AVG,   /* n = ++w[0]; w[1] += value; w[2] = n */
-	/* u = value ^ AGGREGATE_MIN_FLIP (or _MAX_FLIP); if (u > w[0], unsigned) w[0] = u;
-	 * if (u == 0) w[1] = 1. Branch around each store: the consumer takes these words away, and
-	 * a conditional move would put the old one back. */
-	AGGREGATE_MIN,
-	AGGREGATE_MAX,
-	AGGREGATE_QUANTIZE, /* w[1 + quantize_bucket(value)] += weight; w[0] += 1 */
-};
-
-#define AGGREGATE_MIN_FLIP ((uint64_t)INT64_MAX)
-#define AGGREGATE_MAX_FLIP ((uint64_t)1 << 63)
-#define QUANTIZE_BUCKETS 127
-#define QUANTIZE_ZERO_BUCKET 63
-
-static inline uint32_t quantize_bucket(int64_t value)
-{
-	if (value == 0)
-		return QUANTIZE_ZERO_BUCKET;
-	if (value > 0)
-		return QUANTIZE_ZERO_BUCKET + 64 - __builtin_clzll(value);
-	return value == INT64_MIN ? 0 : __builtin_clzll(-value) - 1;
-}
-
-/* The bucket's bound that is nearer to zero. */
-static inline int64_t quantize_label(uint32_t bucket)
-{
-	if (bucket > QUANTIZE_ZERO_BUCKET)
-		return (int64_t)1 << (bucket - QUANTIZE_ZERO_BUCKET - 1);
-	if (bucket < QUANTIZE_ZERO_BUCKET)
-		return -((int64_t)1 << (QUANTIZE_ZERO_BUCKET - 1 - bucket));
-	return 0;
-}
-
-static inline uint32_t aggregation_words(enum aggregation_function function)
-{
-	switch (function) {
-	case AGGREGATE_COUNT:
-		return 1;
-	case AGGREGATE_AVG:
-		return 3;
-	case AGGREGATE_QUANTIZE:
-		return 1 + QUANTIZE_BUCKETS;
-	default:
-		return 2;
-	}
-}
-
-struct aggregation_desc {
-	const char *name; /* without the @ */
-	enum aggregation_function function;
-	uint32_t key_count;
-	const struct value_type *keys; /* as shown: integers and strings only */
-	uint32_t slot; /* without keys: its row's byte offset within `keyless_size` */
-};
 
 /* One way in which statements spell the keys of an aggregation: @a[probefunc] and @a["x"] have a
  * shape each. The consumer merges them. */
@@ -80,10 +20,13 @@ struct key_shape {
 #define ENTRY_SIZE_MAX (256 * 1024)
 
 enum action_kind {
-	ACTION_PRINTF,   /* the format's values in order, those for `*` included */
-	ACTION_TRACE,    /* one value */
-	ACTION_TRACEMEM, /* one VALUE_BYTES */
-	ACTION_PRINTA,   /* no value */
+	ACTION_PRINTF,    /* the format's values in order, those for `*` included */
+	ACTION_TRACE,     /* one value */
+	ACTION_TRACEMEM,  /* one VALUE_BYTES */
+	ACTION_PRINTA,    /* no value */
+	ACTION_CLEAR,     /* no value */
+	ACTION_TRUNC,     /* how many rows to keep: the highest, or if it is negative the lowest */
+	ACTION_NORMALIZE, /* the divisor */
 };
 
 /* exit() and the default action need none of these: they make a record, and put nothing in it. */
@@ -92,7 +35,7 @@ struct action_desc {
 	uint32_t value_count;
 	const struct value_type *values;
 	const struct format *format; /* of printf, and of printa if it has one */
-	uint32_t aggregation_count;  /* of printa */
+	uint32_t aggregation_count;  /* of printa, clear, trunc and normalize */
 	const uint32_t *aggregations;
 };
 

@@ -6,7 +6,7 @@
  *   self->x                     gs:[GS_THREAD_VARIABLES + offset]
  *   this->x                     gs:[GS_LOCALS(program) + offset]; not cleared between firings
  *   global x                    [context.area + AREA_GLOBALS + offset]
- *   @x without keys             gs:[GS_KEYLESS_ROWS(program) + slot], as abi/program.h says
+ *   @x without keys             gs:[GS_KEYLESS_ROWS(program) + slot], as abi/aggregation.h says
  *   the address of any of them  context.gs_base + its offset
  *   strlen(s)                   the first word of s
  *   a string literal            a struct string among the code, cut to strsize
@@ -56,6 +56,8 @@ uint64_t *rt_aggregate(uint32_t selector, const uint64_t *key, const uint64_t *k
 /* Faster, for a key of one value. */
 uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key);
 uint64_t *rt_aggregate_string(uint32_t selector, const struct string *key);
+/* Adds a value to a row of stddev. */
+void rt_stddev(uint64_t *row, int64_t value);
 
 /* Associative arrays. `array` is any number below 65536 that tells them apart, plus
  * ARRAY_THREAD_LOCAL for self->. Keys are built as above, from integers and real strings. A missing

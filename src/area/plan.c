@@ -39,7 +39,7 @@ static uint64_t largest_entry(const struct program_desc *program)
 	for (uint32_t i = 0; i < program->shape_count; i++) {
 		const struct key_shape *shape = &program->shapes[i];
 		const struct aggregation_desc *desc = &program->aggregations[shape->aggregation];
-		uint64_t size = sizeof(union entry_header) + aggregation_words(desc->function) * 8;
+		uint64_t size = sizeof(union entry_header) + aggregation_words(desc) * 8;
 		for (uint32_t key = 0; key < desc->key_count; key++) {
 			enum value_kind kind = shape->keys[key].kind;
 			bool sized = kind == VALUE_STRING || kind == VALUE_BYTES;

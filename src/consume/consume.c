@@ -21,6 +21,7 @@
 
 struct consumer *consumer_create(struct area *area, const struct consumer_options *options)
 {
+	static const struct table_options default_tables;
 	const struct program_desc *program = area_program(area);
 	uint32_t values_max = 1;
 	for (uint32_t i = 0; i < program->action_count; i++)
@@ -31,7 +32,9 @@ struct consumer *consumer_create(struct area *area, const struct consumer_option
 	consumer->program = program;
 	consumer->layout = area_layout(area);
 	consumer->options = *options;
-	consumer->totals = xcalloc(program->aggregation_count + 1, sizeof *consumer->totals);
+	if (!options->tables)
+		consumer->options.tables = &default_tables;
+	totals_create(consumer);
 	consumer->record = xcalloc(1, record_size_max(program));
 	consumer->values = xcalloc(values_max, sizeof *consumer->values);
 	return consumer;
@@ -45,13 +48,10 @@ void consumer_destroy(struct consumer *consumer)
 		buffer_deinit(&view->bank_seen);
 		buffer_deinit(&view->keyless_seen);
 	}
-	for (uint32_t i = 0; i < consumer->program->aggregation_count; i++)
-		map_deinit(&consumer->totals[i].rows);
+	totals_destroy(consumer);
 	vec_deinit(&consumer->lanes);
 	vec_deinit(&consumer->queue);
-	arena_deinit(&consumer->rows);
 	buffer_deinit(&consumer->key);
-	free(consumer->totals);
 	free(consumer->record);
 	free(consumer->values);
 	free(consumer);
@@ -106,10 +106,10 @@ static void consume_until(struct consumer *consumer, uint64_t horizon)
 	area_check(consumer->area);
 	for (uint32_t lane = 0; lane < consumer->lanes.count; lane++)
 		area_check_lane(consumer->area, lane);
-	vec_for_each(view, &consumer->lanes)
-		fold_full_bank(consumer, view);
+	consumer->has_snapshot = false;
 	rings_consume(consumer, horizon);
 	vec_for_each(view, &consumer->lanes) {
+		fold_full_bank(consumer, view);
 		bool overwritten = shared_load(view->shared->tail) != view->published_tail ||
 		                   shared_load(view->shared->folded) != view->folded;
 		if (overwritten)
@@ -178,9 +178,7 @@ void consumer_finish(struct consumer *consumer)
 	consumer_drain(consumer);
 	fold_everything(consumer);
 	sink->run_end(sink);
-	for (uint32_t i = 0; i < consumer->program->aggregation_count; i++)
-		if (!consumer->totals[i].printed)
-			table_print(consumer, NULL, &i, 1);
+	totals_print_rest(consumer);
 	sink->flush(sink);
 }
 

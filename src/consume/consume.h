@@ -8,6 +8,7 @@
 
 #include "area/area.h"
 #include "consume/sink.h"
+#include "consume/table_options.h"
 
 struct consumer_options {
 	struct sink *sink; /* borrowed */
@@ -16,6 +17,7 @@ struct consumer_options {
 	/* A fault, drop or stall: one line for stderr, with no prefix and no newline. */
 	void (*message)(void *argument, const char *text);
 	void *argument;
+	const struct table_options *tables; /* borrowed, and read at each use; NULL for defaults */
 };
 
 struct consumer;

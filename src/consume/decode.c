@@ -45,8 +45,8 @@ bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value
 	}
 }
 
-/* All the printa actions of a record see one snapshot, which `folded` says has been taken. */
-static bool decode_action(struct consumer *consumer, struct cursor *body, bool *folded)
+static bool decode_action(struct consumer *consumer, const struct record *record,
+                          struct cursor *body)
 {
 	uint64_t index = cursor_uint(body, 8);
 	if (body->failed || index >= consumer->program->action_count)
@@ -56,14 +56,10 @@ static bool decode_action(struct consumer *consumer, struct cursor *body, bool *
 		if (!decode_value(consumer, body, action->values[i], &consumer->values[i]))
 			return false;
 
-	if (action->kind != ACTION_PRINTA) {
+	if (action->aggregation_count)
+		totals_act(consumer, record, action, consumer->values);
+	else
 		consumer->options.sink->action(consumer->options.sink, action, consumer->values);
-		return true;
-	}
-	if (!*folded)
-		fold_everything(consumer);
-	*folded = true;
-	table_print(consumer, action, action->aggregations, action->aggregation_count);
 	return true;
 }
 
@@ -86,10 +82,10 @@ bool decode_record(struct consumer *consumer, const uint8_t *bytes, size_t size)
 		return report_fault(consumer, &record, header->fault, &body);
 
 	struct sink *sink = consumer->options.sink;
-	bool sound = true, folded = false;
+	bool sound = true;
 	sink->record_begin(sink, &record);
 	while (sound && body.left)
-		sound = decode_action(consumer, &body, &folded);
+		sound = decode_action(consumer, &record, &body);
 	sink->record_end(sink);
 	return sound;
 }

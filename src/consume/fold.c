@@ -1,10 +1,8 @@
 /* Adds the threads' aggregation rows to the totals. A thread's rows only ever count on, and it may
  * be adding to them meanwhile: what is new is their difference from a copy kept here. */
-#include <sys/param.h>
-
 #include "consume/internal.h"
+#include "consume/statistics.h"
 
-#define ROW_WORDS_MAX (1 + QUANTIZE_BUCKETS)
 #define CONSISTENT_READ_TRIES 100
 
 struct row_source {
@@ -13,16 +11,16 @@ struct row_source {
 	uint64_t *seen; /* NULL for all zeros */
 };
 
-/* An average's count and sum must belong together. A row that stays torn waits for the next fold,
- * unless its thread was killed in the update. */
-static bool read_average(const struct row_source *source, uint64_t *now)
+/* A count and its sums must belong together, so the count stands before and behind them. A row that
+ * stays torn waits for the next fold, unless its thread was killed in the update. */
+static bool read_together(const struct row_source *source, uint32_t words, uint64_t *now)
 {
 	for (int i = 0; i < CONSISTENT_READ_TRIES; i++) {
-		now[2] = shared_load(source->row[2]);
+		now[words - 1] = shared_load(source->row[words - 1]);
 		bool idle = !source->lane || !shared_load(source->lane->firing);
-		now[1] = shared_load(source->row[1]);
-		now[0] = shared_load(source->row[0]);
-		if (now[0] == now[2] || (idle && i == CONSISTENT_READ_TRIES - 1))
+		for (uint32_t word = words - 1; word-- > 0;)
+			now[word] = shared_load(source->row[word]);
+		if (now[0] == now[words - 1] || (idle && i == CONSISTENT_READ_TRIES - 1))
 			return true;
 	}
 	return false;
@@ -37,45 +35,34 @@ static bool take_extreme(const struct row_source *source, uint64_t *news)
 	return news[0] || news[1];
 }
 
-static bool is_extreme(enum aggregation_function function)
-{
-	return function == AGGREGATE_MIN || function == AGGREGATE_MAX;
-}
-
 /* Returns whether there is anything new. */
-static bool take_news(enum aggregation_function function, const struct row_source *source,
+static bool take_news(const struct aggregation_desc *desc, const struct row_source *source,
                       uint64_t *news)
 {
-	if (is_extreme(function))
+	uint32_t words = aggregation_words(desc);
+	if (desc->function == AGGREGATE_MIN || desc->function == AGGREGATE_MAX)
 		return take_extreme(source, news);
-	if (function == AGGREGATE_AVG && !read_average(source, news))
-		return false;
-
-	uint64_t any = 0;
-	for (uint32_t i = 0; i < aggregation_words(function); i++) {
-		uint64_t now = function == AGGREGATE_AVG ? news[i] : shared_load(source->row[i]);
-		news[i] = source->seen ? now - source->seen[i] : now;
-		if (source->seen)
-			source->seen[i] = now;
-		any |= news[i];
+	if (desc->function == AGGREGATE_AVG || desc->function == AGGREGATE_STDDEV) {
+		if (!read_together(source, words, news))
+			return false;
+	} else {
+		for (uint32_t i = 0; i < words; i++)
+			news[i] = shared_load(source->row[i]);
 	}
-	return any;
+	if (source->seen)
+		row_subtract(desc, news, source->seen);
+	for (uint32_t i = 0; i < words; i++)
+		if (news[i])
+			return true;
+	return false;
 }
 
-/* To the row of consumer->key. */
-static void add_news(struct consumer *consumer, uint32_t aggregation,
-                     enum aggregation_function function, const uint64_t *news)
+/* From consumer->news to the row of consumer->key. */
+static void add_news(struct consumer *consumer, uint32_t aggregation)
 {
-	uint32_t words = aggregation_words(function);
-	struct map *rows = &consumer->totals[aggregation].rows;
 	const void *key = consumer->key.size ? consumer->key.bytes : (const void *)"";
-	uint64_t *total = map_get(rows, key, consumer->key.size);
-	if (!total) {
-		total = arena_alloc(&consumer->rows, words * sizeof *total);
-		map_put(rows, key, consumer->key.size, total);
-	}
-	for (uint32_t i = 0; i < words; i++)
-		total[i] = is_extreme(function) ? MAX(total[i], news[i]) : total[i] + news[i];
+	totals_add(&consumer->totals[aggregation], &consumer->program->aggregations[aggregation],
+	           key, consumer->key.size, consumer->news);
 }
 
 /* Spells the key anew in consumer->key, the same way whichever shape it came in. */
@@ -107,21 +94,19 @@ static uint32_t fold_entry(struct consumer *consumer, struct row_source source, 
 	if (header.shape >= consumer->program->shape_count || header.words > words_left)
 		return 0;
 	const struct key_shape *shape = &consumer->program->shapes[header.shape];
-	enum aggregation_function function =
-		consumer->program->aggregations[shape->aggregation].function;
-	if (header.words <= aggregation_words(function))
+	const struct aggregation_desc *desc = &consumer->program->aggregations[shape->aggregation];
+	if (header.words <= aggregation_words(desc))
 		return 0;
 
-	uint32_t row_start = header.words - aggregation_words(function);
+	uint32_t row_start = header.words - aggregation_words(desc);
 	struct cursor key = cursor_over(source.row + 1, (row_start - 1) * sizeof(uint64_t));
 	source.row += row_start;
 	if (source.seen)
 		source.seen += row_start;
-	uint64_t news[ROW_WORDS_MAX];
-	if (take_news(function, &source, news)) {
+	if (take_news(desc, &source, consumer->news)) {
 		if (!read_key(consumer, shape, key))
 			return 0;
-		add_news(consumer, shape->aggregation, function, news);
+		add_news(consumer, shape->aggregation);
 	}
 	return header.words;
 }
@@ -185,17 +170,20 @@ static void fold_keyless(struct consumer *consumer, struct lane_view *view)
 			continue;
 		struct row_source source = { view->shared, rows + desc->slot / 8,
 			                     seen + desc->slot / 8 };
-		uint64_t news[ROW_WORDS_MAX];
-		if (take_news(desc->function, &source, news))
-			add_news(consumer, i, desc->function, news);
+		if (take_news(desc, &source, consumer->news))
+			add_news(consumer, i);
 	}
+}
+
+void fold_lane(struct consumer *consumer, struct lane_view *view)
+{
+	fold_full_bank(consumer, view);
+	fold_bank(consumer, view, false);
+	fold_keyless(consumer, view);
 }
 
 void fold_everything(struct consumer *consumer)
 {
-	vec_for_each(view, &consumer->lanes) {
-		fold_full_bank(consumer, view);
-		fold_bank(consumer, view, false);
-		fold_keyless(consumer, view);
-	}
+	vec_for_each(view, &consumer->lanes)
+		fold_lane(consumer, view);
 }

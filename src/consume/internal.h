@@ -24,7 +24,9 @@ struct lane_view {
 
 /* All threads' rows of one aggregation, added up. */
 struct totals {
-	struct map rows; /* from keys in the shown types to rows as in abi/program.h */
+	struct map rows;      /* from keys in the shown types to rows as in abi/aggregation.h */
+	struct arena storage; /* of the rows */
+	int64_t divisor;
 	bool printed;
 };
 
@@ -41,9 +43,11 @@ struct consumer {
 	VEC(struct lane_view) lanes;
 	VEC(struct lane_view *) queue; /* a heap, by next_time */
 	struct totals *totals;
-	struct arena rows;
-	uint8_t *record;      /* a copy of the one being decoded */
-	struct value *values; /* of one action */
+	uint64_t *news;           /* of the row being folded */
+	bool has_snapshot;        /* all lanes have been folded in this pass over the rings */
+	struct lane_view *source; /* of the record being decoded */
+	uint8_t *record;          /* a copy of the one being decoded */
+	struct value *values;     /* of one action */
 	struct buffer key;
 	char provider[256]; /* the last name that needed a pid added */
 	uint64_t records_consumed;
@@ -72,8 +76,22 @@ void lane_give_room(struct lane_view *view);
 
 /* fold.c */
 void fold_full_bank(struct consumer *consumer, struct lane_view *view);
+void fold_lane(struct consumer *consumer, struct lane_view *view);
 void fold_everything(struct consumer *consumer);
+
+/* totals.c */
+void totals_create(struct consumer *consumer);
+void totals_destroy(struct consumer *consumer);
+void totals_add(struct totals *totals, const struct aggregation_desc *desc, const void *key,
+                size_t key_size, const uint64_t *news);
+/* For an action that names aggregations. */
+void totals_act(struct consumer *consumer, const struct record *record,
+                const struct action_desc *action, const struct value *values);
+/* Those that printa never did. */
+void totals_print_rest(struct consumer *consumer);
 
 /* table.c */
 void table_print(struct consumer *consumer, const struct action_desc *printa,
                  const uint32_t *aggregations, size_t count);
+/* The entries of its totals, by rising value. The caller frees the list. */
+const struct map_entry **table_rank(struct consumer *consumer, uint32_t aggregation);

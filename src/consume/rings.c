@@ -63,6 +63,7 @@ static void consume_record(struct consumer *consumer, struct lane_view *view)
 	memcpy(consumer->record, record, size);
 	view->tail += size;
 	consumer->records_consumed++;
+	consumer->source = view;
 	if (!decode_record(consumer, consumer->record, size))
 		abandon(consumer, view);
 	if (view->tail - view->published_tail >= consumer->layout->ring_size / ROOM_STEPS)

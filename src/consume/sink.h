@@ -22,13 +22,25 @@ struct record {
 
 struct table_row {
 	const struct value *keys;
-	const int64_t *const *cells; /* for each column its result, or QUANTIZE_BUCKETS counts */
+	const int64_t *const *cells; /* for each column its result, or its buckets' counts */
 };
+
+struct column {
+	const struct aggregation_desc *desc;
+	int64_t divisor;              /* from normalize(); the cells are not divided yet */
+	size_t bucket_count;          /* 0 unless it is a histogram */
+	const int64_t *bucket_values; /* see consume/statistics.h */
+};
+
+static inline int64_t column_divide(const struct column *column, int64_t value)
+{
+	return column->divisor == -1 ? (int64_t)(0 - (uint64_t)value) : value / column->divisor;
+}
 
 /* The rows of one or more aggregations, joined by key and sorted. */
 struct table {
 	size_t row_count, key_count, column_count;
-	const struct aggregation_desc *const *columns;
+	const struct column *columns;
 	const struct table_row *rows;
 };
 

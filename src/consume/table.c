@@ -2,58 +2,47 @@
 #include <sys/param.h>
 
 #include "consume/internal.h"
+#include "consume/statistics.h"
 
 struct row {
 	/* These two settle most comparisons, which saves following a pointer. */
-	long double rank;    /* of the first column */
-	uint64_t key_prefix; /* of the first key */
+	long double rank;    /* of the column that is compared first */
+	uint64_t key_prefix; /* of the key that is */
 	struct value *keys;
 	const int64_t **cells;
+	const struct map_entry *entry; /* in the first column that has the key */
 };
 
 struct builder {
 	struct consumer *consumer;
 	const uint32_t *aggregations;
 	struct table table;
+	bool by_key;
+	size_t first_key, first_column; /* comparisons start there, and wrap around */
+	const uint64_t *absent;         /* a row of zeros, long enough for any column */
 	struct arena arena;
 	VEC(struct row) rows;
 };
 
-static int64_t result_of(enum aggregation_function function, const uint64_t *total)
+static const int64_t *cell_of(struct builder *builder, const struct column *column,
+                              const uint64_t *total)
 {
-	switch (function) {
-	case AGGREGATE_SUM:
-		return total[1];
-	case AGGREGATE_AVG:
-		return (int64_t)total[0] > 0 ? (int64_t)total[1] / (int64_t)total[0] : 0;
-	case AGGREGATE_MIN:
-		return total[0] ^ AGGREGATE_MIN_FLIP;
-	case AGGREGATE_MAX:
-		return total[0] ^ AGGREGATE_MAX_FLIP;
-	default:
-		return total[0];
-	}
-}
-
-static const int64_t *cell_of(struct builder *builder, size_t column, const uint64_t *total)
-{
-	static const int64_t absent[QUANTIZE_BUCKETS];
-	enum aggregation_function function = builder->table.columns[column]->function;
 	if (!total)
-		return absent;
-	if (function == AGGREGATE_QUANTIZE)
+		total = builder->absent;
+	if (column->bucket_count)
 		return (const int64_t *)total + 1;
-	int64_t result = result_of(function, total);
+	int64_t result = row_result(column->desc->function, total);
 	return arena_memdup(&builder->arena, &result, sizeof result);
 }
 
-static long double rank_of(const struct aggregation_desc *column, const int64_t *cell)
+static long double rank_of(const struct column *column, const int64_t *cell)
 {
-	if (column->function != AGGREGATE_QUANTIZE)
+	if (!column->bucket_count)
 		return *cell;
 	long double rank = 0;
-	for (uint32_t bucket = 0; bucket < QUANTIZE_BUCKETS; bucket++)
-		rank += (long double)quantize_label(bucket) * cell[bucket];
+	for (size_t bucket = 0; bucket < column->bucket_count; bucket++)
+		if (cell[bucket])
+			rank += (long double)column->bucket_values[bucket] * cell[bucket];
 	return rank;
 }
 
@@ -82,26 +71,28 @@ static void add_row(struct builder *builder, size_t first, const struct map_entr
 	struct row row = {
 		.keys = arena_alloc(&builder->arena, table->key_count * sizeof *row.keys),
 		.cells = arena_alloc(&builder->arena, table->column_count * sizeof *row.cells),
+		.entry = entry,
 	};
 	struct cursor key = cursor_over(entry->key, entry->key_size);
+	/* The consumer has spelt these keys itself, so they are sound. */
 	for (size_t i = 0; i < table->key_count; i++)
-		if (!decode_value(builder->consumer, &key, table->columns[first]->keys[i],
-		                  &row.keys[i]))
-			return;
+		decode_value(builder->consumer, &key, table->columns[first].desc->keys[i],
+		             &row.keys[i]);
 	for (size_t column = 0; column < table->column_count; column++) {
 		const uint64_t *total = column == first ? entry->value
 		                                        : map_get(totals_of(builder, column),
 		                                                  entry->key, entry->key_size);
-		row.cells[column] = cell_of(builder, column, total);
+		row.cells[column] = cell_of(builder, &table->columns[column], total);
 	}
-	row.rank = rank_of(table->columns[0], row.cells[0]);
-	row.key_prefix = table->key_count ? prefix_of(row.keys) : 0;
+	row.rank =
+		rank_of(&table->columns[builder->first_column], row.cells[builder->first_column]);
+	row.key_prefix = table->key_count ? prefix_of(&row.keys[builder->first_key]) : 0;
 	vec_push(&builder->rows, row);
 }
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_keys(const struct value *a, const struct value *b)
+static int compare_key(const struct value *a, const struct value *b)
 {
 	if (a->type.kind == VALUE_INTEGER)
 		return ORDER((uint64_t)a->integer, (uint64_t)b->integer);
@@ -109,63 +100,121 @@ static int compare_keys(const struct value *a, const struct value *b)
 	return order ? order : ORDER(a->length, b->length);
 }
 
-/* Zeros add nothing to a histogram's rank, so they break ties. */
-static int compare_cells(const struct aggregation_desc *column, const int64_t *a, const int64_t *b)
+static int compare_keys(const struct builder *builder, const struct row *a, const struct row *b)
 {
-	long double rank_a = rank_of(column, a), rank_b = rank_of(column, b);
-	if (rank_a == rank_b && column->function == AGGREGATE_QUANTIZE)
-		return ORDER(a[QUANTIZE_ZERO_BUCKET], b[QUANTIZE_ZERO_BUCKET]);
-	return ORDER(rank_a, rank_b);
+	size_t count = builder->table.key_count;
+	int order = ORDER(a->key_prefix, b->key_prefix);
+	for (size_t i = 0; !order && i < count; i++) {
+		size_t key = (builder->first_key + i) % count;
+		order = compare_key(&a->keys[key], &b->keys[key]);
+	}
+	return order;
+}
+
+/* Zeros add nothing to a histogram's rank, so they break ties. */
+static int compare_zeros(const struct column *column, const int64_t *a, const int64_t *b)
+{
+	for (size_t bucket = 0; bucket < column->bucket_count; bucket++)
+		if (!column->bucket_values[bucket])
+			return ORDER(a[bucket], b[bucket]);
+	return 0;
+}
+
+static int compare_cells(const struct builder *builder, const struct row *a, const struct row *b)
+{
+	const struct table *table = &builder->table;
+	int order = ORDER(a->rank, b->rank);
+	for (size_t i = 0; !order && i < table->column_count; i++) {
+		size_t index = (builder->first_column + i) % table->column_count;
+		const struct column *column = &table->columns[index];
+		const int64_t *left = a->cells[index], *right = b->cells[index];
+		if (i)
+			order = ORDER(rank_of(column, left), rank_of(column, right));
+		if (!order)
+			order = compare_zeros(column, left, right);
+	}
+	return order;
 }
 
 static int compare_rows(const void *left, const void *right, void *argument)
 {
-	const struct table *table = argument;
-	const struct row *a = left, *b = right;
-	int order = ORDER(a->rank, b->rank);
-	size_t ranked = table->columns[0]->function != AGGREGATE_QUANTIZE;
-	for (size_t i = ranked; !order && i < table->column_count; i++)
-		order = compare_cells(table->columns[i], a->cells[i], b->cells[i]);
-	if (!order)
-		order = ORDER(a->key_prefix, b->key_prefix);
-	for (size_t i = 0; !order && i < table->key_count; i++)
-		order = compare_keys(&a->keys[i], &b->keys[i]);
-	return order;
+	const struct builder *builder = argument;
+	int order = builder->by_key ? 0 : compare_cells(builder, left, right);
+	return order ? order : compare_keys(builder, left, right);
 }
 
-static void sort_rows(struct builder *builder)
+static struct column column_of(struct builder *builder, uint32_t aggregation)
 {
-	struct table *table = &builder->table;
-	table->row_count = builder->rows.count;
-	if (table->row_count)
-		qsort_r(builder->rows.items, table->row_count, sizeof(struct row), compare_rows,
-		        table);
-	struct table_row *rows = arena_alloc(&builder->arena, table->row_count * sizeof *rows);
-	for (size_t i = 0; i < table->row_count; i++)
-		rows[i] = (struct table_row){ builder->rows.items[i].keys,
-			                      builder->rows.items[i].cells };
-	table->rows = rows;
+	const struct aggregation_desc *desc =
+		&builder->consumer->program->aggregations[aggregation];
+	size_t count = aggregation_buckets(desc);
+	int64_t *values = arena_alloc(&builder->arena, count * sizeof *values);
+	bucket_values(desc, values);
+	return (struct column){ desc, builder->consumer->totals[aggregation].divisor, count,
+		                values };
+}
+
+/* Leaves the rows in rising order. A position past the end counts as the first. */
+static void build(struct builder *builder, size_t count)
+{
+	const struct table_options *options = builder->consumer->options.tables;
+	struct column *columns = arena_alloc(&builder->arena, count * sizeof *columns);
+	size_t words = 0;
+	for (size_t i = 0; i < count; i++) {
+		columns[i] = column_of(builder, builder->aggregations[i]);
+		words = MAX(words, aggregation_words(columns[i].desc));
+	}
+	size_t key_count =
+		builder->consumer->program->aggregations[*builder->aggregations].key_count;
+	builder->table =
+		(struct table){ .key_count = key_count, .column_count = count, .columns = columns };
+	builder->absent = arena_alloc(&builder->arena, words * sizeof *builder->absent);
+	builder->first_key = options->key_position < key_count ? options->key_position : 0;
+	builder->first_column = options->column_position < count ? options->column_position : 0;
+
+	for (size_t i = 0; i < count; i++)
+		map_for_each(entry, totals_of(builder, i))
+			add_row(builder, i, entry);
+	if (builder->rows.count)
+		qsort_r(builder->rows.items, builder->rows.count, sizeof(struct row), compare_rows,
+		        builder);
+}
+
+static void builder_deinit(struct builder *builder)
+{
+	vec_deinit(&builder->rows);
+	arena_deinit(&builder->arena);
 }
 
 void table_print(struct consumer *consumer, const struct action_desc *printa,
                  const uint32_t *aggregations, size_t count)
 {
-	struct builder builder = { .consumer = consumer, .aggregations = aggregations };
-	const struct aggregation_desc **columns =
-		arena_alloc(&builder.arena, count * sizeof *columns);
-	for (size_t i = 0; i < count; i++) {
-		columns[i] = &consumer->program->aggregations[aggregations[i]];
-		consumer->totals[aggregations[i]].printed = true;
-	}
-	builder.table = (struct table){ .key_count = columns[0]->key_count,
-		                        .column_count = count,
-		                        .columns = columns };
+	const struct table_options *options = consumer->options.tables;
+	struct builder builder = { consumer, aggregations, .by_key = options->by_key };
+	build(&builder, count);
 	for (size_t i = 0; i < count; i++)
-		map_for_each(entry, totals_of(&builder, i))
-			add_row(&builder, i, entry);
-	sort_rows(&builder);
+		consumer->totals[aggregations[i]].printed = true;
 
+	size_t row_count = builder.rows.count;
+	struct table_row *rows = arena_alloc(&builder.arena, row_count * sizeof *rows);
+	for (size_t i = 0; i < row_count; i++) {
+		const struct row *row =
+			&builder.rows.items[options->reversed ? row_count - 1 - i : i];
+		rows[i] = (struct table_row){ row->keys, row->cells };
+	}
+	builder.table.rows = rows;
+	builder.table.row_count = row_count;
 	consumer->options.sink->table(consumer->options.sink, printa, &builder.table);
-	vec_deinit(&builder.rows);
-	arena_deinit(&builder.arena);
+	builder_deinit(&builder);
+}
+
+const struct map_entry **table_rank(struct consumer *consumer, uint32_t aggregation)
+{
+	struct builder builder = { .consumer = consumer, .aggregations = &aggregation };
+	build(&builder, 1);
+	const struct map_entry **entries = xcalloc(builder.rows.count + 1, sizeof *entries);
+	for (size_t i = 0; i < builder.rows.count; i++)
+		entries[i] = builder.rows.items[i].entry;
+	builder_deinit(&builder);
+	return entries;
 }

@@ -1,5 +1,5 @@
-/* Lowers `@name[keys] = function(...)`. The order of each row's updates is that of abi/program.h.
- */
+/* Lowers `@name[keys] = function(...)`. The order of each row's updates is that of
+ * abi/aggregation.h. */
 #include "ir/lowering.h"
 
 static struct ir_place word(struct ir_place row, int32_t number)
@@ -57,21 +57,82 @@ static struct ir_value bucket_from_one(struct ir_function *function, struct ir_v
 	return bucket;
 }
 
-static void update_histogram(struct ir_function *function, struct ir_place row,
-                             struct ir_value value, struct ir_value weight)
+/* The last bucket takes all from the end of the last whole step on. */
+static struct ir_value linear_bucket(struct ir_function *function, const struct bucket_scale *scale,
+                                     struct ir_value value)
 {
-	struct ir_place bucket = word(row, 1 + (int32_t)quantize_bucket(1));
-	bucket.base = ir_binary(function, IR_MUL, bucket_from_one(function, value), ir_constant(8));
+	int64_t top = scale->low + (int64_t)(scale->count - 2) * scale->step;
+	struct ir_value bucket = ir_new_temp(function);
+	uint32_t end = ir_new_label(function);
+	ir_move(function, bucket, ir_constant(0));
+	ir_branch(function, IR_LESS, value, ir_constant(scale->low), end);
+	ir_move(function, bucket, ir_constant(scale->count - 1));
+	ir_branch(function, IR_NOT_LESS, value, ir_constant(top), end);
+	struct ir_value above_first =
+		ir_binary(function, IR_SUB, value, ir_constant((int64_t)scale->low - scale->step));
+	ir_move(function, bucket,
+	        ir_binary(function, IR_DIVIDE, above_first, ir_constant(scale->step)));
+	ir_label(function, end);
+	return bucket;
+}
+
+/* How many buckets the unsigned `size` lies from the middle one. The comparisons only choose the
+ * operands of one division. */
+static struct ir_value log_linear_distance(struct ir_function *function,
+                                           const struct bucket_scale *scale, struct ir_value size)
+{
+	struct ir_value distance = ir_new_temp(function), width = ir_new_temp(function);
+	uint32_t divide = ir_new_label(function), end = ir_new_label(function);
+	struct magnitude magnitude = { .end = power_of(scale->factor, scale->low) };
+	ir_move(function, distance, ir_constant(0));
+	ir_branch(function, IR_BELOW, size, ir_constant((int64_t)magnitude.end), end);
+	int64_t first = 1;
+	for (int32_t i = scale->low; i <= scale->high; i++) {
+		magnitude = magnitude_from(magnitude.end, scale->factor, scale->step);
+		ir_move(function, distance,
+		        ir_constant(first - (int64_t)(magnitude.start / magnitude.width)));
+		ir_move(function, width, ir_constant((int64_t)magnitude.width));
+		ir_branch(function, IR_BELOW, size, ir_constant((int64_t)magnitude.end), divide);
+		first += magnitude_buckets(magnitude);
+	}
+	ir_move(function, distance, ir_constant(first));
+	ir_jump(function, end);
+	ir_label(function, divide);
+	struct ir_value steps = ir_binary(function, IR_DIVIDE, size, width);
+	ir_move(function, distance, ir_binary(function, IR_ADD, distance, steps));
+	ir_label(function, end);
+	return distance;
+}
+
+/* Counted from the middle one. */
+static struct ir_value log_linear_bucket(struct ir_function *function,
+                                         const struct bucket_scale *scale, struct ir_value value)
+{
+	struct ir_value negative = ir_binary(function, IR_SHIFT_RIGHT, value, ir_constant(63));
+	struct ir_value sign = ir_binary(function, IR_SUB, ir_constant(1),
+	                                 ir_binary(function, IR_ADD, negative, negative));
+	struct ir_value size = ir_binary(function, IR_MUL, value, sign);
+	return ir_binary(function, IR_MUL, log_linear_distance(function, scale, size), sign);
+}
+
+/* The bucket is number `origin` + `distance`. */
+static void update_histogram(struct ir_function *function, struct ir_place row, uint32_t origin,
+                             struct ir_value distance, struct ir_value weight)
+{
+	struct ir_place bucket = word(row, 1 + (int32_t)origin);
+	bucket.base = ir_binary(function, IR_MUL, distance, ir_constant(8));
 	if (row.base.kind)
 		bucket.base = ir_binary(function, IR_ADD, bucket.base, row.base);
-	ir_add_to(function, bucket, weight);
+	ir_add_to(function, bucket, weight.kind ? weight : ir_constant(1));
 	ir_add_to(function, row, ir_constant(1));
 }
 
-static void update_row(struct ir_function *function, enum aggregation_function kind,
+static void update_row(struct lowering *lowering, const struct aggregation_desc *desc,
                        struct ir_place row, const struct ir_value *arguments)
 {
-	switch (kind) {
+	struct ir_function *function = lowering->function;
+	const struct bucket_scale *scale = &desc->scale;
+	switch (desc->function) {
 	case AGGREGATE_SUM:
 		ir_add_to(function, word(row, 1), arguments[0]);
 		__attribute__((fallthrough));
@@ -81,6 +142,10 @@ static void update_row(struct ir_function *function, enum aggregation_function k
 	case AGGREGATE_AVG:
 		update_average(function, row, arguments[0]);
 		break;
+	case AGGREGATE_STDDEV:
+		lower_call(lowering, IR_ROUTINE_STDDEV,
+		           OPERANDS(ir_address(function, row), arguments[0]));
+		break;
 	case AGGREGATE_MIN:
 		update_extreme(function, row, arguments[0], AGGREGATE_MIN_FLIP);
 		break;
@@ -88,8 +153,16 @@ static void update_row(struct ir_function *function, enum aggregation_function k
 		update_extreme(function, row, arguments[0], AGGREGATE_MAX_FLIP);
 		break;
 	case AGGREGATE_QUANTIZE:
-		update_histogram(function, row, arguments[0],
-		                 arguments[1].kind ? arguments[1] : ir_constant(1));
+		update_histogram(function, row, quantize_bucket(1),
+		                 bucket_from_one(function, arguments[0]), arguments[1]);
+		break;
+	case AGGREGATE_LQUANTIZE:
+		update_histogram(function, row, 0, linear_bucket(function, scale, arguments[0]),
+		                 arguments[1]);
+		break;
+	case AGGREGATE_LLQUANTIZE:
+		update_histogram(function, row, scale->count / 2,
+		                 log_linear_bucket(function, scale, arguments[0]), arguments[1]);
 		break;
 	}
 }
@@ -100,8 +173,8 @@ static struct ir_place find_row(struct lowering *lowering, const struct node *no
 	const struct ir_program *program = lowering->program;
 	if (!desc->key_count)
 		return ir_thread(GS_KEYLESS_ROWS(&program->desc) + (int32_t)desc->slot);
-	struct ir_value selector = ir_constant(AGGREGATE_SELECTOR(
-		layout_number(program, node), aggregation_words(desc->function)));
+	struct ir_value selector = ir_constant(
+		AGGREGATE_SELECTOR(layout_number(program, node), aggregation_words(desc)));
 	if (desc->key_count == 1) {
 		enum ir_routine routine =
 			keys[0].is_string ? IR_ROUTINE_AGGREGATE_STRING : IR_ROUTINE_AGGREGATE_WORD;
@@ -125,6 +198,5 @@ void lower_aggregate(struct lowering *lowering, const struct node *node)
 		keys[i] = lower_reported_item(lowering, node->operands[i]);
 	for (size_t i = desc->key_count; i < node->operand_count; i++)
 		arguments[i - desc->key_count] = lower_expression(lowering, node->operands[i]);
-	update_row(lowering->function, desc->function, find_row(lowering, node, desc, keys),
-	           arguments);
+	update_row(lowering, desc, find_row(lowering, node, desc, keys), arguments);
 }

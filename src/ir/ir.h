@@ -78,6 +78,7 @@ enum ir_op {
 	X(AGGREGATE, aggregate)                                                                    \
 	X(AGGREGATE_WORD, aggregate_word)                                                          \
 	X(AGGREGATE_STRING, aggregate_string)                                                      \
+	X(STDDEV, stddev)                                                                          \
 	X(ARRAY_LOAD, array_load)                                                                  \
 	X(ARRAY_STORE, array_store)                                                                \
 	X(ARRAY_ADD, array_add)                                                                    \

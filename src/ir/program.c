@@ -8,6 +8,7 @@
 
 enum {
 	STORAGE_MAX = 64 << 20, /* of one scope's variables, the keyless rows, or one record */
+	KEY_ROOM_MIN = 4088,    /* of an entry, what its buckets leave to the key */
 	ARRAYS_MAX = ARRAY_THREAD_LOCAL,
 	/* Each may take a word of the stack, in a clause and again in an ERROR clause. */
 	PENDING_VALUES_MAX = FIRING_STACK_MAX / 8 / 3,
@@ -107,9 +108,15 @@ static int lay_out_variable(struct survey *survey, const struct variable *variab
 static enum aggregation_function function_of(const struct routine *routine)
 {
 	static const enum aggregation_function functions[] = {
-		[ROUTINE_AVG] = AGGREGATE_AVG,           [ROUTINE_COUNT] = AGGREGATE_COUNT,
-		[ROUTINE_MAX] = AGGREGATE_MAX,           [ROUTINE_MIN] = AGGREGATE_MIN,
-		[ROUTINE_QUANTIZE] = AGGREGATE_QUANTIZE, [ROUTINE_SUM] = AGGREGATE_SUM,
+		[ROUTINE_AVG] = AGGREGATE_AVG,
+		[ROUTINE_COUNT] = AGGREGATE_COUNT,
+		[ROUTINE_MAX] = AGGREGATE_MAX,
+		[ROUTINE_MIN] = AGGREGATE_MIN,
+		[ROUTINE_QUANTIZE] = AGGREGATE_QUANTIZE,
+		[ROUTINE_SUM] = AGGREGATE_SUM,
+		[ROUTINE_STDDEV] = AGGREGATE_STDDEV,
+		[ROUTINE_LQUANTIZE] = AGGREGATE_LQUANTIZE,
+		[ROUTINE_LLQUANTIZE] = AGGREGATE_LLQUANTIZE,
 	};
 	return functions[routine->id];
 }
@@ -125,8 +132,14 @@ static int lay_out_aggregation(struct survey *survey, const struct aggregation *
 	*desc = (struct aggregation_desc){ .name = aggregation->name,
 		                           .function = function_of(aggregation->function),
 		                           .key_count = keys->count,
-		                           .keys = types };
-	uint64_t row_size = aggregation_words(desc->function) * sizeof(uint64_t);
+		                           .keys = types,
+		                           .scale = aggregation->scale };
+	uint64_t row_size = aggregation_words(desc) * sizeof(uint64_t);
+	if (keys->count && row_size > ENTRY_SIZE_MAX - KEY_ROOM_MIN)
+		return error_at(survey->err, aggregation->position, "D_KEY_TYPE",
+		                "@%s has %u buckets, but a histogram with keys may have at most %d",
+		                desc->name, desc->scale.count,
+		                (ENTRY_SIZE_MAX - KEY_ROOM_MIN) / 8 - 1);
 	if (keys->count)
 		return fit_entry(survey, keys, row_size, aggregation->position);
 	desc->slot = program->desc.keyless_size;
@@ -174,18 +187,29 @@ static int survey_shape(struct survey *survey, const struct node *node)
 	return 0;
 }
 
-static void describe_printa(struct ir_program *program, const struct node *node,
-                            struct action_desc *action)
+/* These return the most bytes that the values take. Here the operands are aggregations, and for
+ * trunc and normalize then a number. */
+static uint64_t describe_table_action(struct ir_program *program, const struct node *node,
+                                      struct action_desc *action)
 {
+	static const enum action_kind kinds[] = {
+		[ROUTINE_PRINTA] = ACTION_PRINTA,         [ROUTINE_CLEAR] = ACTION_CLEAR,
+		[ROUTINE_TRUNC] = ACTION_TRUNC,           [ROUTINE_NORMALIZE] = ACTION_NORMALIZE,
+		[ROUTINE_DENORMALIZE] = ACTION_NORMALIZE,
+	};
 	uint32_t *indices = arena_alloc(&program->arena, node->operand_count * sizeof *indices);
-	for (size_t i = 0; i < node->operand_count; i++)
-		indices[i] = node->operands[i]->aggregation->index;
-	action->kind = ACTION_PRINTA;
+	size_t count = 0;
+	for (; count < node->operand_count && node->operands[count]->kind == NODE_AGGREGATION;
+	     count++)
+		indices[count] = node->operands[count]->aggregation->index;
+	action->kind = kinds[node->call.routine->id];
 	action->aggregations = indices;
-	action->aggregation_count = node->operand_count;
+	action->aggregation_count = count;
+	action->value_count = node->operand_count - count;
+	action->values = value_types_of(program, node->operands + count, action->value_count);
+	return action->value_count * sizeof(uint64_t);
 }
 
-/* These two return the most bytes that the values take. */
 static uint64_t describe_tracemem(const struct node *node, struct action_desc *action)
 {
 	static const struct value_type bytes = { .kind = VALUE_BYTES };
@@ -222,7 +246,11 @@ static int survey_action(struct survey *survey, const struct node *node)
 	case ROUTINE_EXIT:
 		return 0;
 	case ROUTINE_PRINTA:
-		describe_printa(program, node, &action);
+	case ROUTINE_CLEAR:
+	case ROUTINE_TRUNC:
+	case ROUTINE_NORMALIZE:
+	case ROUTINE_DENORMALIZE:
+		size += describe_table_action(program, node, &action);
 		break;
 	case ROUTINE_TRACEMEM:
 		size += describe_tracemem(node, &action);

@@ -69,8 +69,9 @@ void lower_action(struct lowering *lowering, const struct node *node)
 	lower_put(lowering, &lowering->record, (struct item){ number, false });
 	if (id == ROUTINE_TRACEMEM)
 		lower_tracemem(lowering, node);
-	else if (id != ROUTINE_PRINTA)
+	else
 		for (size_t i = 0; i < node->operand_count; i++)
-			lower_put(lowering, &lowering->record,
-			          lower_reported_item(lowering, node->operands[i]));
+			if (node->operands[i]->kind != NODE_AGGREGATION)
+				lower_put(lowering, &lowering->record,
+				          lower_reported_item(lowering, node->operands[i]));
 }

@@ -28,11 +28,11 @@ static const char unsupported_builtins[] =
 	" ucaller uid uregs ustackdepth vtimestamp ";
 
 static const char unsupported_routines[] =
-	" bcopy breakpoint chill cleanpath clear commit copyout copyoutstr denormalize discard"
+	" bcopy breakpoint chill cleanpath commit copyout copyoutstr discard"
 	" freopen ftruncate func htonl htonll htons index inet_ntoa inet_ntoa6 inet_ntop jstack"
-	" llquantize lltostr lquantize mod normalize ntohl ntohll ntohs panic print progenyof raise"
-	" rand rindex setopt speculate speculation stack stddev stop strchr strrchr strstr strtok"
-	" strtoll substr sym system tolower toupper trunc uaddr ufunc umod ustack usym ";
+	" lltostr mod ntohl ntohll ntohs panic print progenyof raise"
+	" rand rindex setopt speculate speculation stack stop strchr strrchr strstr strtok"
+	" strtoll substr sym system tolower toupper uaddr ufunc umod ustack usym ";
 
 const struct builtin *builtin_find(const char *name)
 {

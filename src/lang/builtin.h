@@ -62,15 +62,22 @@ enum routine_class {
 #define ROUTINES(X)                                                                                \
 	X(STRLEN, "strlen", SUBROUTINE, type_size, "s", false)                                     \
 	X(EXIT, "exit", ACTION, type_void, "i", false)                                             \
+	X(CLEAR, "clear", ACTION, type_void, "*", false)                                           \
+	X(DENORMALIZE, "denormalize", ACTION, type_void, "*", false)                               \
+	X(NORMALIZE, "normalize", ACTION, type_void, "*", false)                                   \
+	X(TRUNC, "trunc", ACTION, type_void, "*", false)                                           \
 	X(PRINTA, "printa", ACTION, type_void, "*", false)                                         \
 	X(PRINTF, "printf", ACTION, type_void, "*", false)                                         \
 	X(TRACE, "trace", ACTION, type_void, "v", false)                                           \
 	X(TRACEMEM, "tracemem", ACTION, type_void, "an|z", true)                                   \
 	X(AVG, "avg", AGGREGATING, type_void, "l", false)                                          \
 	X(COUNT, "count", AGGREGATING, type_void, "", false)                                       \
+	X(LLQUANTIZE, "llquantize", AGGREGATING, type_void, "lllll|l", false)                      \
+	X(LQUANTIZE, "lquantize", AGGREGATING, type_void, "lll|ll", false)                         \
 	X(MAX, "max", AGGREGATING, type_void, "l", false)                                          \
 	X(MIN, "min", AGGREGATING, type_void, "l", false)                                          \
 	X(QUANTIZE, "quantize", AGGREGATING, type_void, "l|l", false)                              \
+	X(STDDEV, "stddev", AGGREGATING, type_void, "l", false)                                    \
 	X(SUM, "sum", AGGREGATING, type_void, "l", false)
 
 enum routine_id {

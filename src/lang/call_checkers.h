@@ -9,6 +9,10 @@ typedef const struct node *call_checker(struct compiler *compiler, const struct 
 
 /* X(ID of the routine, its call_checker). */
 #define CALL_CHECKERS(X)                                                                           \
+	X(CLEAR, check_clear)                                                                      \
+	X(DENORMALIZE, check_denormalize)                                                          \
+	X(NORMALIZE, check_normalize)                                                              \
+	X(TRUNC, check_trunc)                                                                      \
 	X(PRINTA, check_printa)                                                                    \
 	X(PRINTF, check_printf)
 

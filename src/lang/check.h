@@ -91,6 +91,20 @@ bool names_aggregation(struct compiler *compiler, const struct syntax *syntax);
 const struct node *check_aggregation(struct compiler *compiler, const struct syntax *syntax);
 const struct node *check_aggregate(struct compiler *compiler, const struct syntax *assignment);
 
+/* check_aggregate.c */
+
+struct aggregating_call {
+	const struct node **arguments; /* without the constants that make up `scale` */
+	size_t count;
+	struct bucket_scale scale;
+};
+
+struct aggregating_call check_aggregating_call(struct compiler *compiler,
+                                               const struct routine *function,
+                                               const struct syntax *call);
+void check_same_scale(struct compiler *compiler, const struct aggregation *earlier,
+                      const struct bucket_scale *scale, struct position position);
+
 /* check_call.c */
 
 const struct routine *resolve_routine(struct compiler *compiler, const struct syntax *call);

@@ -184,19 +184,23 @@ const struct node *check_aggregation(struct compiler *compiler, const struct syn
 
 static const struct aggregation *define_aggregation(struct compiler *compiler,
                                                     const struct syntax *name, struct tuple tuple,
-                                                    const struct routine *function)
+                                                    const struct routine *function,
+                                                    const struct bucket_scale *scale)
 {
 	const struct aggregation *earlier = aggregation_find(compiler, name->text);
 	if (earlier && earlier->function != function)
 		fail(compiler, name->position, "D_AGG_REDEF",
 		     "aggregation redefined: @%s is %s( ) here, but %s( ) on line %u", name->text,
 		     function->name, earlier->function->name, earlier->position.line);
-	if (earlier)
+	if (earlier) {
+		check_same_scale(compiler, earlier, scale, name->position);
 		return earlier;
+	}
 	struct aggregation *aggregation = arena_new(&compiler->arena, struct aggregation);
 	aggregation->name = name->text;
 	aggregation->index = compiler->aggregations.count;
 	aggregation->function = function;
+	aggregation->scale = *scale;
 	aggregation->keys = signature_of(tuple);
 	aggregation->position = name->position;
 	list_push(compiler, &compiler->aggregations, aggregation);
@@ -215,14 +219,15 @@ const struct node *check_aggregate(struct compiler *compiler, const struct synta
 		fail(compiler, call->position, "D_AGG_FUNC",
 		     "@%s must be assigned an aggregating function, such as count( )", name->text);
 	struct tuple tuple = check_tuple(compiler, target);
-	const struct node **arguments = check_arguments(compiler, function, call);
-	const struct aggregation *aggregation = define_aggregation(compiler, name, tuple, function);
+	struct aggregating_call update = check_aggregating_call(compiler, function, call);
+	const struct aggregation *aggregation =
+		define_aggregation(compiler, name, tuple, function, &update.scale);
 	fit_tuple(compiler, tuple, &aggregation->keys, "@", name);
 
-	size_t count = tuple.count + call->operands.count;
+	size_t count = tuple.count + update.count;
 	const struct node **operands = arena_alloc(&compiler->arena, count * sizeof *operands);
 	for (size_t i = 0; i < count; i++)
-		operands[i] = i < tuple.count ? tuple.keys[i] : arguments[i - tuple.count];
+		operands[i] = i < tuple.count ? tuple.keys[i] : update.arguments[i - tuple.count];
 	struct node *node =
 		node_create(compiler, NODE_AGGREGATE, &type_void, name->position, operands, count);
 	node->aggregation = aggregation;

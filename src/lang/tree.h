@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/aggregation.h"
 #include "abi/format.h"
 #include "lang/builtin.h"
 #include "lang/type.h"
@@ -55,6 +56,7 @@ struct aggregation {
 	const char *name; /* without the '@', so it may be empty */
 	unsigned index;   /* in program.aggregations */
 	const struct routine *function;
+	struct bucket_scale scale; /* of lquantize and llquantize */
 	struct signature keys;
 	struct position position;
 };
@@ -125,7 +127,7 @@ enum node_kind {
 	NODE_CALL,
 	NODE_AGGREGATION, /* names `aggregation` */
 	/* Updates `aggregation`, as a whole statement. The operands are its keys, of its
-	 * signature's types, and then the arguments of its function. */
+	 * signature's types, and then its function's value and weight, where it has them. */
 	NODE_AGGREGATE,
 };
 

@@ -1,7 +1,8 @@
 /* dtrace's bar charts. */
 #pragma once
 
+#include "consume/sink.h"
 #include "output/writer.h"
 
-/* `counts` has QUANTIZE_BUCKETS of them. */
-void write_quantize(struct writer *writer, const int64_t *counts);
+/* `counts` has one for each of the column's buckets. */
+void write_histogram(struct writer *writer, const struct column *column, const int64_t *counts);

@@ -191,11 +191,13 @@ void write_printf(struct writer *writer, const struct format *format, const stru
 }
 
 static void write_cell(struct writer *writer, const struct format_piece *spec,
-                       const struct aggregation_desc *column, const int64_t *cell)
+                       const struct column *column, const int64_t *cell)
 {
-	struct value value = { .type = { VALUE_INTEGER, 8, true }, .integer = *cell, .text = "" };
-	if (column->function == AGGREGATE_QUANTIZE)
-		write_quantize(writer, cell);
+	struct value value = { .type = { VALUE_INTEGER, 8, true },
+		               .integer = column_divide(column, *cell),
+		               .text = "" };
+	if (column->bucket_count)
+		write_histogram(writer, column, cell);
 	else
 		write_value(writer, spec, &value, ESCAPE_NOTHING);
 }
@@ -213,7 +215,7 @@ void write_printa_row(struct writer *writer, const struct format *format, const 
 			write_value(writer, &spec, take(&keys), ESCAPE_CONTROLS);
 			continue;
 		}
-		write_cell(writer, &spec, table->columns[column], row->cells[column]);
+		write_cell(writer, &spec, &table->columns[column], row->cells[column]);
 		/* The last aggregation serves all further conversions. */
 		column += column + 1 < table->column_count;
 	}

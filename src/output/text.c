@@ -147,11 +147,12 @@ static void write_row(struct writer *writer, const struct table *table, const st
 	for (size_t i = 0; i < table->key_count; i++)
 		write_key(writer, &row->keys[i]);
 	for (size_t i = 0; i < table->column_count; i++) {
-		if (table->columns[i]->function == AGGREGATE_QUANTIZE) {
-			write_quantize(writer, row->cells[i]);
+		const struct column *column = &table->columns[i];
+		if (column->bucket_count) {
+			write_histogram(writer, column, row->cells[i]);
 		} else {
 			write_text(writer, " ");
-			write_integer(writer, *row->cells[i], true, 16);
+			write_integer(writer, column_divide(column, *row->cells[i]), true, 16);
 		}
 	}
 	write_text(writer, "\n");

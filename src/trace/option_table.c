@@ -25,7 +25,12 @@
 
 const struct option option_table[] = {
 	SIZE("aggsize", aggregation_size, "each thread's room for aggregation keys (2m)",
-	     .most = AREA_SIZE_MAX),
+	     .least = 16, .most = AREA_SIZE_MAX),
+	FLAG("aggsortkey", tables.by_key, "sort aggregations by key, not by value", DYNAMIC),
+	NUMBER("aggsortkeypos", tables.key_position, "the key that is compared first (0)", DYNAMIC),
+	NUMBER("aggsortpos", tables.column_position,
+	       "the aggregation that sorts a joint printa() (0)", DYNAMIC),
+	FLAG("aggsortrev", tables.reversed, "sort aggregations in falling order", DYNAMIC),
 	FLAG("argref", allows_unused_arguments, "allow arguments that the script does not use"),
 	SIZE("bufsize", buffer_size, "each thread's room for records (1m)", .least = 64,
 	     .most = AREA_SIZE_MAX),

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vec.h"
+#include "consume/table_options.h"
 
 enum overflow_policy {
 	OVERFLOW_BY_PROCESS,
@@ -64,6 +65,7 @@ struct options {
 	int on_exit;  /* enum exit_policy */
 	uint32_t version;
 	struct cpp_options cpp;
+	struct table_options tables;
 	text_list library_directories;
 	VEC(const void *) pinned; /* the rows that the command line has set */
 };

@@ -117,9 +117,10 @@ static int open_consumer(struct front_end *front, struct error *err)
 	struct session *session = &front->session;
 	front->sink = text_sink_create(
 		&(struct text_options){ session->request->output, session->script.options.quiet });
-	front->consumer =
-		consumer_create(session->area, &(struct consumer_options){ front->sink, probe_names,
-	                                                                   pass_message, front });
+	front->consumer = consumer_create(
+		session->area,
+		&(struct consumer_options){ front->sink, probe_names, pass_message, front,
+	                                    &session->script.options.tables });
 	area_lane_open(
 		session->area, FRONT_END_LANE,
 		&(struct lane_owner){ .pid = getpid(), .tid = getpid(), .execname = "dscope" });

@@ -137,7 +137,7 @@ def test_silly_values_are_refused(box, option, value):
     assert value in result.stderr
 
 
-@pytest.mark.parametrize("option", ["aggsize=1", "aggsize=1g", "bufsize=64", "bufsize=1g",
+@pytest.mark.parametrize("option", ["aggsize=16", "aggsize=1g", "bufsize=64", "bufsize=1g",
                                     "dynvarsize=4k", "dynvarsize=1g", "scratchsize=1",
                                     "scratchsize=1g", "strsize=32k", "maxthreads=2",
                                     "maxthreads=1048576"])

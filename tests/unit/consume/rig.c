@@ -110,12 +110,12 @@ static void note_action(struct sink *sink, const struct action_desc *action,
 
 static void note_row(const struct table *table, const struct table_row *row)
 {
-	buffer_printf(&rig.rows, "%s", table->columns[0]->name);
+	buffer_printf(&rig.rows, "%s", table->columns[0].desc->name);
 	if (table->key_count && row->keys->type.kind == VALUE_STRING)
 		buffer_printf(&rig.rows, " %.*s", (int)row->keys->length, row->keys->text);
 	else if (table->key_count)
 		buffer_printf(&rig.rows, " %" PRId64, row->keys->integer);
-	if (table->columns[0]->function != AGGREGATE_QUANTIZE)
+	if (table->columns[0].desc->function != AGGREGATE_QUANTIZE)
 		buffer_printf(&rig.rows, " %" PRId64, *row->cells[0]);
 	else
 		for (int bucket = 0; bucket < QUANTIZE_BUCKETS; bucket++)
@@ -157,7 +157,7 @@ void rig_start(struct area_limits limits)
 		.area = new_area(&program, limits),
 		.checks_order = true,
 	};
-	struct consumer_options options = { &rig.sink, names_of, note_message, NULL };
+	struct consumer_options options = { &rig.sink, names_of, note_message, NULL, NULL };
 	rig.consumer = consumer_create(rig.area, &options);
 	enter_lane(rig.area, 0, false);
 }

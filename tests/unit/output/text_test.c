@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/buffer.h"
+#include "consume/statistics.h"
 #include "output/text.h"
 #include "unit.h"
 
@@ -157,7 +158,7 @@ static void tables_escape_their_keys(void **state)
 	struct value keys[] = { STRING("a\n\xc2\x9b\xc3\xa9"), INTEGER(1, true, -1),
 		                INTEGER(4, true, -1) };
 	const int64_t *cells[] = { &(int64_t){ 7 }, &(int64_t){ -8 } };
-	const struct aggregation_desc *columns[] = { &count, &count };
+	const struct column columns[] = { { &count, .divisor = 1 }, { &count, .divisor = 1 } };
 	struct table table = { 1, 3, 2, columns, &(struct table_row){ keys, cells } };
 	char expected[512];
 	start(true);
@@ -182,7 +183,9 @@ static void print_histogram(int first_bucket, int64_t first, int64_t second)
 	counts[first_bucket] = first;
 	counts[first_bucket + 1] = second;
 	const int64_t *cell = counts;
-	const struct aggregation_desc *column = &quantize;
+	int64_t labels[QUANTIZE_BUCKETS];
+	bucket_values(&quantize, labels);
+	const struct column column = { &quantize, 1, QUANTIZE_BUCKETS, labels };
 	sink->table(sink, NULL,
 	            &(struct table){ 1, 0, 1, &column, &(struct table_row){ NULL, &cell } });
 }
