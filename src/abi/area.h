@@ -56,7 +56,7 @@ struct array_layout {
 /* Sizes and offsets, the same for all lanes. Each context has a copy. */
 struct layout {
 	uint32_t strsize;
-	uint32_t globals_size, thread_size;
+	uint32_t globals_size, thread_size, open_locals_size;
 	/* From the start of the fixed part. */
 	struct array_layout global_arrays;
 	uint64_t probe_table, probe_text;
@@ -115,6 +115,7 @@ struct runtime_state {
 struct context {
 	struct runtime_state runtime;
 	uint64_t execname[STRING_SIZE(EXECNAME_MAX) / 8]; /* a struct string */
+	uint64_t null_string[STRING_SIZE(0) / 8];         /* an empty one, known by its address */
 	uint64_t fault, fault_value;
 	uint64_t strings_used, scratch_used;
 	uint64_t gs_base;   /* its own address, for C code */

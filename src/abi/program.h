@@ -61,10 +61,11 @@ struct program_desc {
 	uint32_t strsize; /* the longest string, not counting its NUL */
 	/* Bytes, each a multiple of 8. */
 	uint32_t globals_size;
-	uint32_t thread_size;  /* self-> */
-	uint32_t locals_size;  /* this-> */
-	uint32_t keyless_size; /* the rows of aggregations without keys */
-	uint32_t record_max;   /* the most that a clause passes to rt_record_begin */
-	uint32_t needs;        /* enum program_need */
-	uint32_t node_count;   /* a measure of how much code it can come to */
+	uint32_t thread_size;      /* self-> */
+	uint32_t locals_size;      /* this-> */
+	uint32_t open_locals_size; /* the first of those, which D pointers can reach */
+	uint32_t keyless_size;     /* the rows of aggregations without keys */
+	uint32_t record_max;       /* the most that a clause passes to rt_record_begin */
+	uint32_t needs;            /* enum program_need */
+	uint32_t node_count;       /* a measure of how much code it can come to */
 };

@@ -60,8 +60,8 @@ uint64_t *rt_aggregate_string(uint32_t selector, const struct string *key);
 void rt_stddev(uint64_t *row, int64_t value);
 
 /* Associative arrays. `array` is any number below 65536 that tells them apart, plus
- * ARRAY_THREAD_LOCAL for self->. Keys are built as above, from integers and real strings. A missing
- * element reads as 0 or "", and storing that frees it. A full table is a counted drop. */
+ * ARRAY_THREAD_LOCAL for self->. Keys are built as above, with real strings. A missing element
+ * reads as zeros or the null string, and storing that frees it. A full table is a counted drop. */
 #define ARRAY_THREAD_LOCAL (1u << 16)
 int64_t rt_array_load(uint32_t array, const uint64_t *key, const uint64_t *key_end);
 void rt_array_store(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t value);
@@ -73,11 +73,25 @@ const struct string *rt_array_load_string(uint32_t array, const uint64_t *key,
 void rt_array_store_string(uint32_t array, const uint64_t *key, const uint64_t *key_end,
                            const struct string *value);
 
+/* For an element that is a struct or an array: `size` bytes at `offset` among its `whole`. */
+#define ARRAY_PART_BITS 20
+#define ARRAY_PART(offset, size, whole)                                                            \
+	((offset) | (uint64_t)(size) << ARRAY_PART_BITS | (uint64_t)(whole) << 2 * ARRAY_PART_BITS)
+/* Stores (old & kept) + amount in a part of up to 8 bytes, in one step, and returns the old. */
+uint64_t rt_array_change(uint32_t array, const uint64_t *key, const uint64_t *key_end,
+                         uint64_t part, uint64_t kept, uint64_t amount);
+/* Returns a D pointer to a copy. (S) (F) */
+uint64_t rt_array_copy_out(uint32_t array, const uint64_t *key, const uint64_t *key_end,
+                           uint64_t part);
+/* From a D pointer. (S) (F) */
+uint64_t rt_array_copy_in(uint32_t array, const uint64_t *key, const uint64_t *key_end,
+                          uint64_t part, uint64_t pointer);
+
 /* A string variable is written with rt_put_string(its address, value). A this-> string may be
  * used where it lies; a global or self-> one is shared memory, and must be read with this.
  * (T) (F) */
 const struct string *rt_string_load(const void *variable);
-/* Below, at or above zero, by unsigned bytes. */
+/* Below, at or above zero, by unsigned bytes. The null string comes before "". */
 int64_t rt_string_compare(const struct string *left, const struct string *right);
 /* All (T) (F). */
 const struct string *rt_strjoin(const struct string *left, const struct string *right);
@@ -95,6 +109,9 @@ uint64_t rt_alloca(uint64_t size);
 uint64_t rt_copyin(uint64_t pointer, uint64_t size);
 /* These return 1, or 0 after a fault (F). Only scratch and variables can be written. */
 uint64_t rt_copyinto(uint64_t pointer, uint64_t size, uint64_t destination);
+uint64_t rt_copy(uint64_t destination, uint64_t source, uint64_t size);
+/* As much of the text as fits, and zeros after it. */
+uint64_t rt_store_text(uint64_t pointer, uint64_t size, const struct string *string);
 uint64_t rt_store(uint64_t pointer, uint64_t size, uint64_t value);
 
 /* Comes back in the two result registers. */

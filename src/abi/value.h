@@ -12,7 +12,9 @@ struct string {
 	char text[];
 };
 
-/* Bytes that a string of that length takes. A string variable takes STRING_SIZE(strsize). */
+/* A string variable is a word that tells whether it is null, and then STRING_SIZE(strsize). */
+#define STRING_MARK_SIZE 8
+/* Bytes that a string of that length takes. */
 #define STRING_SIZE(length) (((uint64_t)(length) & ~(uint64_t)7) + 16)
 
 enum value_kind {
@@ -29,7 +31,7 @@ enum value_kind {
 
 struct value_type {
 	enum value_kind kind;
-	uint8_t size; /* of an integer: 1, 2, 4 or 8 */
+	uint32_t size; /* of an integer: 1, 2, 4 or 8; of bytes, if it is fixed */
 	bool is_signed;
 };
 
@@ -48,12 +50,13 @@ enum probe_part {
 };
 
 /* A D pointer is an address in the target, or an offset under one of these tags, which no address
- * has. Arithmetic on it is plain; the runtime checks it when it is followed. None leads to
- * this->, where a script could change the length of a string that generated code trusts. */
+ * has. Arithmetic on it is plain; the runtime checks it when it is followed. None leads to a
+ * this-> string, whose length generated code trusts. */
 enum pointer_space {
 	POINTER_SCRATCH = 0xd5c0, /* from alloca() and copyin() */
 	POINTER_GLOBALS,
 	POINTER_THREAD, /* self-> */
+	POINTER_LOCALS, /* the structs and arrays of this-> */
 };
 
 #define POINTER_TAG_SHIFT 48

@@ -41,9 +41,12 @@ static uint64_t largest_entry(const struct program_desc *program)
 		const struct aggregation_desc *desc = &program->aggregations[shape->aggregation];
 		uint64_t size = sizeof(union entry_header) + aggregation_words(desc) * 8;
 		for (uint32_t key = 0; key < desc->key_count; key++) {
-			enum value_kind kind = shape->keys[key].kind;
-			bool sized = kind == VALUE_STRING || kind == VALUE_BYTES;
-			size += sized ? STRING_SIZE(program->strsize) : 8;
+			struct value_type type = shape->keys[key];
+			if (type.kind == VALUE_BYTES)
+				size += STRING_SIZE(type.size);
+			else
+				size += type.kind == VALUE_STRING ? STRING_SIZE(program->strsize)
+				                                  : 8;
 		}
 		largest = MAX(largest, size);
 	}
@@ -133,6 +136,7 @@ int area_plan_make(const struct program_desc *program, const struct area_limits 
 	size_t page = sysconf(_SC_PAGESIZE);
 	struct layout layout = { .strsize = program->strsize,
 		                 .globals_size = program->globals_size,
+		                 .open_locals_size = program->open_locals_size,
 		                 .thread_size = program->thread_size };
 	plan->lanes = limits->lanes ? limits->lanes : LANES_DEFAULT;
 	plan->fixed_size = align_up(plan_fixed_part(&layout, program, &chosen), page);

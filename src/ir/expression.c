@@ -56,12 +56,22 @@ static enum ir_relation relation_of(enum operator_id op, bool is_signed)
 	return relations[op][is_signed];
 }
 
+/* Scripts test for an unset string with "" as often as with NULL, so against either constant only
+ * the length counts. */
+static bool is_empty_text(const struct node *node)
+{
+	return node->kind == NODE_STRING && !*node->text;
+}
+
 static struct ir_value lower_compare(struct lowering *lowering, const struct node *node)
 {
 	const struct type *type = node->operands[0]->type;
 	struct ir_value left = lower_expression(lowering, node->operands[0]);
 	struct ir_value right = lower_expression(lowering, node->operands[1]);
-	if (type_is_string(type)) {
+	if (is_empty_text(node->operands[0]) || is_empty_text(node->operands[1])) {
+		left = ir_load(lowering->function, ir_pointed(left, 0), 8, false);
+		right = ir_load(lowering->function, ir_pointed(right, 0), 8, false);
+	} else if (type_is_string(type)) {
 		left = lower_call(lowering, IR_ROUTINE_STRING_COMPARE, OPERANDS(left, right));
 		right = ir_constant(0);
 	}
@@ -125,6 +135,8 @@ static struct ir_value lower_sequence(struct lowering *lowering, const struct no
 
 static struct ir_value lower_literal(struct lowering *lowering, const char *text)
 {
+	if (text == null_text)
+		return lower_null_string(lowering);
 	struct buffer string = { 0 };
 	buffer_put_u64(&string, strlen(text));
 	buffer_append(&string, text, strlen(text));
@@ -155,8 +167,14 @@ struct ir_value lower_expression(struct lowering *lowering, const struct node *n
 		return lower_builtin(lowering, node->builtin);
 	case NODE_VARIABLE:
 	case NODE_DEREFERENCE:
+	case NODE_MEMBER:
+	case NODE_ELEMENT:
 	case NODE_CHARACTER:
 		return lower_read(lowering, node);
+	case NODE_ADDRESS:
+		return lower_address(lowering, node);
+	case NODE_RECORD:
+		return lower_record(lowering, node);
 	case NODE_CONVERT:
 	case NODE_STRING_AT:
 	case NODE_STRING_ADDRESS:

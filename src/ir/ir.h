@@ -84,6 +84,11 @@ enum ir_op {
 	X(ARRAY_ADD, array_add)                                                                    \
 	X(ARRAY_LOAD_STRING, array_load_string)                                                    \
 	X(ARRAY_STORE_STRING, array_store_string)                                                  \
+	X(ARRAY_CHANGE, array_change)                                                              \
+	X(ARRAY_COPY_OUT, array_copy_out)                                                          \
+	X(ARRAY_COPY_IN, array_copy_in)                                                            \
+	X(COPY, copy)                                                                              \
+	X(STORE_TEXT, store_text)                                                                  \
 	X(STRING_LOAD, string_load)                                                                \
 	X(STRING_COMPARE, string_compare)                                                          \
 	X(STRING_ADDRESS, string_address)                                                          \

@@ -142,11 +142,7 @@ static bool clear_locals(struct lowering *lowering, struct clause_list list, boo
 			if (cleared[(*variable)->index])
 				continue;
 			cleared[(*variable)->index] = true;
-			struct ir_place place = lower_variable_place(lowering, *variable);
-			ir_store(lowering->function, place, 8, ir_constant(0));
-			if (type_is_string((*variable)->type))
-				ir_store(lowering->function, ir_further(place, 8), 8,
-				         ir_constant(0));
+			lower_clear_local(lowering, *variable);
 		}
 	}
 	return uses_scratch;

@@ -1,5 +1,6 @@
 /* What the files that lower a tree share. A scalar is lowered to its value, wrapped to its type,
- * and a string to the address of a struct string in private memory. */
+ * a string to the address of a struct string in private memory, and a composite to a D pointer to
+ * its bytes. */
 #pragma once
 
 #include "abi/runtime.h"
@@ -47,11 +48,21 @@ struct ir_value lower_arithmetic(struct lowering *lowering, enum operator_id op,
                                  const struct type *type, struct ir_value left,
                                  struct ir_value right);
 
-/* place.c */
+/* variable.c */
 struct ir_place lower_variable_place(struct lowering *lowering, const struct variable *variable);
-/* Follows a D pointer. */
+/* Makes a this-> variable 0 or "". */
+void lower_clear_local(struct lowering *lowering, const struct variable *variable);
+struct ir_value lower_null_string(struct lowering *lowering);
+/* Faults if it is the null string, as a load from that `offset` would. */
+void lower_require_text(struct lowering *lowering, struct ir_value string, struct ir_value offset);
+
+/* storage.c. Follows a D pointer. */
 struct ir_value lower_fetch(struct lowering *lowering, struct ir_value pointer, unsigned size,
                             bool is_signed);
+
+/* place.c */
+struct ir_value lower_address(struct lowering *lowering, const struct node *node);
+struct ir_value lower_record(struct lowering *lowering, const struct node *node);
 struct ir_value lower_read(struct lowering *lowering, const struct node *node);
 struct ir_value lower_assign(struct lowering *lowering, const struct node *node);
 struct ir_value lower_update(struct lowering *lowering, const struct node *node);
@@ -65,7 +76,8 @@ struct ir_value lower_subroutine(struct lowering *lowering, const struct node *n
 /* tuple.c: values as they lie in records and keys. */
 struct item {
 	struct ir_value value;
-	bool is_string; /* otherwise it is one word */
+	bool is_string;
+	uint32_t byte_count; /* of a composite; what is neither is one word */
 };
 
 struct key {

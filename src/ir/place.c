@@ -1,103 +1,93 @@
-/* Reads and writes variables, elements of associative arrays, characters, and what pointers point
- * to. Only the runtime follows a D pointer, so no script can name the address of a plain access. */
-#include "ir/lowering.h"
+/* Lowers the nodes that name a place, and those that assign to one. */
+#include "ir/place.h"
 
-/* A node that names a place, with its operands evaluated. */
-struct place {
-	const struct node *node;
-	struct item keys[TUPLE_KEYS_MAX]; /* of its variable */
-	struct ir_value operand;          /* the pointer, or the character's index */
+/* A place, or one character of the string that lies there. */
+struct target {
+	struct place place;
+	struct ir_value character; /* its index, or absent */
 };
 
-struct ir_place lower_variable_place(struct lowering *lowering, const struct variable *variable)
-{
-	const struct ir_program *program = lowering->program;
-	int32_t offset = (int32_t)program->variable_offsets[variable->index];
-	if (variable->scope == SCOPE_THREAD)
-		return ir_thread(GS_THREAD_VARIABLES + offset);
-	if (variable->scope == SCOPE_CLAUSE)
-		return ir_thread(GS_LOCALS(&program->desc) + offset);
-	struct ir_value area = ir_load(lowering->function, ir_thread(GS_CONTEXT(area)), 8, false);
-	return ir_pointed(area, AREA_GLOBALS + offset);
-}
-
-struct ir_value lower_fetch(struct lowering *lowering, struct ir_value pointer, unsigned size,
-                            bool is_signed)
-{
-	struct ir_function *function = lowering->function;
-	struct ir_place fault = ir_thread(GS_CONTEXT(fault));
-	ir_store(function, fault, 8, ir_constant(0));
-	struct ir_value value =
-		lower_call(lowering, IR_ROUTINE_LOAD, OPERANDS(pointer, ir_constant(size)));
-	ir_branch(function, IR_UNEQUAL, ir_load(function, fault, 8, false), ir_constant(0),
-	          lowering->fault_label);
-	return ir_extend(function, value, size, is_signed);
-}
-
-/* `value` is absent for a load. */
-static struct ir_value call_array(struct lowering *lowering, enum ir_routine routine,
-                                  const struct variable *variable, const struct item *keys,
-                                  struct ir_value value)
-{
-	uint32_t array = lowering->program->variable_offsets[variable->index];
-	if (variable->scope == SCOPE_THREAD)
-		array += ARRAY_THREAD_LOCAL;
-	struct key key = lower_key(lowering, keys, variable->keys.count);
-	const struct ir_value *operands = OPERANDS(ir_constant(array), key.start, key.end, value);
-	if (routine == IR_ROUTINE_ARRAY_LOAD_STRING)
-		return lower_string_call(lowering, routine, operands);
-	return lower_call(lowering, routine, operands);
-}
-
-static struct ir_value read_variable(struct lowering *lowering, const struct variable *variable,
-                                     const struct item *keys)
-{
-	const struct type *type = variable->type;
-	const struct ir_value none = { 0 };
-	if (variable->keys.count && type_is_string(type))
-		return call_array(lowering, IR_ROUTINE_ARRAY_LOAD_STRING, variable, keys, none);
-	if (variable->keys.count)
-		return lower_wrap(lowering,
-		                  call_array(lowering, IR_ROUTINE_ARRAY_LOAD, variable, keys, none),
-		                  type);
-	struct ir_place place = lower_variable_place(lowering, variable);
-	if (!type_is_string(type))
-		return ir_load(lowering->function, place, type->size, type->is_signed);
-	struct ir_value address = ir_address(lowering->function, place);
-	if (variable->scope == SCOPE_CLAUSE && !lowering->copies_local_strings)
-		return address;
-	return lower_string_call(lowering, IR_ROUTINE_STRING_LOAD, OPERANDS(address));
-}
-
-static void write_variable(struct lowering *lowering, const struct variable *variable,
-                           const struct item *keys, struct ir_value value)
-{
-	bool is_string = type_is_string(variable->type);
-	if (variable->keys.count) {
-		call_array(lowering,
-		           is_string ? IR_ROUTINE_ARRAY_STORE_STRING : IR_ROUTINE_ARRAY_STORE,
-		           variable, keys, value);
-		return;
-	}
-	struct ir_place place = lower_variable_place(lowering, variable);
-	if (is_string)
-		lower_put(lowering, &place, (struct item){ value, true });
-	else
-		ir_store(lowering->function, place, variable->type->size, value);
-}
-
-static struct ir_value lower_index(struct lowering *lowering, const struct node *node)
+static struct ir_value lower_index(struct lowering *lowering, const struct node *node,
+                                   uint32_t bound)
 {
 	struct ir_value index = lower_expression(lowering, node);
-	lower_require(lowering, index, IR_BELOW, lowering->program->desc.strsize, FAULT_BAD_INDEX);
+	if (index.kind != IR_CONSTANT || (uint64_t)index.number >= bound)
+		lower_require(lowering, index, IR_BELOW, bound, FAULT_BAD_INDEX);
 	return index;
 }
 
-/* Beyond its length a string reads as NULs, but has no memory. */
+static void advance(struct lowering *lowering, struct place *place, struct ir_value distance)
+{
+	if (place->position.kind == IR_CONSTANT && distance.kind == IR_CONSTANT)
+		place->position = ir_constant(
+			(int64_t)((uint64_t)place->position.number + (uint64_t)distance.number));
+	else
+		place->position = ir_binary(lowering->function, IR_ADD, place->position, distance);
+}
+
+static void enter_member(struct lowering *lowering, struct place *place,
+                         const struct member *member)
+{
+	advance(lowering, place, ir_constant(member->offset));
+	place->bit_offset = member->bit_offset;
+	place->bit_width = member->bit_width;
+}
+
+static void enter_element(struct lowering *lowering, struct place *place, const struct node *node)
+{
+	const struct type *array = node->operands[0]->type;
+	struct ir_value index = lower_index(lowering, node->operands[1], array->length);
+	advance(lowering, place,
+	        ir_binary(lowering->function, IR_MUL, index, ir_constant(array->element->size)));
+}
+
+/* Fills a zeroed place. A struct or an array that is no place lies where its value points. */
+static void locate(struct lowering *lowering, const struct node *node, struct place *place)
+{
+	switch (node->kind) {
+	case NODE_VARIABLE:
+		place->variable = node->variable;
+		place->position = ir_constant(0);
+		for (size_t i = 0; i < node->operand_count; i++)
+			place->keys[i] = lower_item(lowering, node->operands[i]);
+		break;
+	case NODE_MEMBER:
+		locate(lowering, node->operands[0], place);
+		enter_member(lowering, place, &node->member);
+		break;
+	case NODE_ELEMENT:
+		locate(lowering, node->operands[0], place);
+		enter_element(lowering, place, node);
+		break;
+	case NODE_DEREFERENCE:
+		place->position = lower_expression(lowering, node->operands[0]);
+		break;
+	default:
+		place->position = lower_expression(lowering, node);
+	}
+	place->type = place->bit_width ? node->member.type : node->type;
+}
+
+static struct ir_value lower_character_index(struct lowering *lowering, const struct node *node)
+{
+	return lower_index(lowering, node->operands[1], lowering->program->desc.strsize);
+}
+
+static struct target locate_target(struct lowering *lowering, const struct node *node)
+{
+	struct target target = { 0 };
+	bool is_character = node->kind == NODE_CHARACTER;
+	locate(lowering, is_character ? node->operands[0] : node, &target.place);
+	if (is_character)
+		target.character = lower_character_index(lowering, node);
+	return target;
+}
+
 static struct ir_value read_character(struct lowering *lowering, struct ir_value string,
-                                      struct ir_value index, const struct type *type)
+                                      struct ir_value index)
 {
 	struct ir_function *function = lowering->function;
+	lower_require_text(lowering, string, index);
 	struct ir_value result = ir_new_temp(function);
 	uint32_t end = ir_new_label(function);
 	ir_move(function, result, ir_constant(0));
@@ -105,117 +95,86 @@ static struct ir_value read_character(struct lowering *lowering, struct ir_value
 	          end);
 	struct ir_place place = ir_pointed(ir_binary(function, IR_ADD, string, index),
 	                                   offsetof(struct string, text));
-	ir_move(function, result, ir_load(function, place, 1, type->is_signed));
+	ir_move(function, result, ir_load(function, place, 1, type_char.is_signed));
 	ir_label(function, end);
 	return result;
 }
 
-static struct place locate(struct lowering *lowering, const struct node *node)
+static struct ir_value read_target(struct lowering *lowering, const struct target *target)
 {
-	struct place place = { .node = node };
-	if (node->kind == NODE_DEREFERENCE) {
-		place.operand = lower_expression(lowering, node->operands[0]);
-		return place;
-	}
-	const struct node *variable = node->kind == NODE_CHARACTER ? node->operands[0] : node;
-	for (size_t i = 0; i < variable->operand_count; i++)
-		place.keys[i] = lower_item(lowering, variable->operands[i]);
-	if (node->kind == NODE_CHARACTER)
-		place.operand = lower_index(lowering, node->operands[1]);
-	return place;
+	struct ir_value value = place_read(lowering, &target->place);
+	return target->character.kind ? read_character(lowering, value, target->character) : value;
 }
 
-static struct ir_value read_place(struct lowering *lowering, const struct place *place)
+static struct ir_value write_target(struct lowering *lowering, const struct target *target,
+                                    struct ir_value value)
 {
-	const struct node *node = place->node;
-	if (node->kind == NODE_VARIABLE)
-		return read_variable(lowering, node->variable, place->keys);
-	if (node->kind == NODE_DEREFERENCE)
-		return lower_fetch(lowering, place->operand, node->type->size,
-		                   node->type->is_signed);
-	struct ir_value string = read_variable(lowering, node->operands[0]->variable, place->keys);
-	return read_character(lowering, string, place->operand, node->type);
-}
-
-static void write_place(struct lowering *lowering, const struct place *place, struct ir_value value)
-{
-	const struct node *node = place->node;
-	if (node->kind == NODE_DEREFERENCE) {
-		lower_checked_call(lowering, IR_ROUTINE_STORE,
-		                   OPERANDS(place->operand, ir_constant(node->type->size), value));
-		return;
-	}
-	if (node->kind == NODE_CHARACTER) {
-		node = node->operands[0];
-		struct ir_value old = read_variable(lowering, node->variable, place->keys);
-		value = lower_string_call(lowering, IR_ROUTINE_STRING_WITH,
-		                          OPERANDS(old, place->operand, value));
-	}
-	write_variable(lowering, node->variable, place->keys, value);
+	if (!target->character.kind)
+		return place_write(lowering, &target->place, value);
+	struct ir_value old = place_read(lowering, &target->place);
+	place_write(lowering, &target->place,
+	            lower_string_call(lowering, IR_ROUTINE_STRING_WITH,
+	                              OPERANDS(old, target->character, value)));
+	return value;
 }
 
 struct ir_value lower_read(struct lowering *lowering, const struct node *node)
 {
 	if (node->kind == NODE_CHARACTER) {
 		struct ir_value string = lower_expression(lowering, node->operands[0]);
-		return read_character(lowering, string, lower_index(lowering, node->operands[1]),
-		                      node->type);
+		return read_character(lowering, string, lower_character_index(lowering, node));
 	}
-	struct place place = locate(lowering, node);
-	return read_place(lowering, &place);
+	struct target target = locate_target(lowering, node);
+	return place_read(lowering, &target.place);
+}
+
+struct ir_value lower_address(struct lowering *lowering, const struct node *node)
+{
+	struct target target = locate_target(lowering, node->operands[0]);
+	return place_pointer(lowering, &target.place);
+}
+
+struct ir_value lower_record(struct lowering *lowering, const struct node *node)
+{
+	struct ir_value pointer = lower_checked_call(lowering, IR_ROUTINE_ALLOCA,
+	                                             OPERANDS(ir_constant(node->type->size)));
+	for (size_t i = 0; i < node->operand_count; i++) {
+		const struct member *member = &node->members[i];
+		const struct node *value = node->operands[i];
+		/* A char array may be given a string. */
+		struct type text = { .kind = TYPE_STRING, .size = member->type->size };
+		struct place place = { .type = type_is_string(value->type) ? &text : member->type,
+			               .position = pointer };
+		enter_member(lowering, &place, member);
+		place_write(lowering, &place, lower_expression(lowering, value));
+	}
+	return pointer;
 }
 
 struct ir_value lower_assign(struct lowering *lowering, const struct node *node)
 {
 	struct ir_value value = lower_expression(lowering, node->operands[1]);
-	struct place place = locate(lowering, node->operands[0]);
-	write_place(lowering, &place, value);
-	return value;
-}
-
-/* Threads share globals, and a counter must lose no count. An element of an array is added to in
- * one step for speed as well. */
-static bool adds_in_one_step(const struct node *update)
-{
-	const struct node *place = update->operands[0];
-	return (update->update.op == OPERATOR_ADD || update->update.op == OPERATOR_SUBTRACT) &&
-	       place->kind == NODE_VARIABLE &&
-	       (place->variable->scope == SCOPE_GLOBAL || place->variable->keys.count);
-}
-
-/* Yields the old value. */
-static struct ir_value add_in_one_step(struct lowering *lowering, const struct place *place,
-                                       enum operator_id op, struct ir_value amount)
-{
-	struct ir_function *function = lowering->function;
-	const struct variable *variable = place->node->variable;
-	if (op == OPERATOR_SUBTRACT)
-		amount = ir_binary(function, IR_SUB, ir_constant(0), amount);
-	if (variable->keys.count) {
-		struct ir_value sum =
-			call_array(lowering, IR_ROUTINE_ARRAY_ADD, variable, place->keys, amount);
-		return lower_wrap(lowering, ir_binary(function, IR_SUB, sum, amount),
-		                  variable->type);
-	}
-	struct ir_instruction add = { .op = IR_FETCH_ADD,
-		                      .operands = { amount },
-		                      .place = lower_variable_place(lowering, variable),
-		                      .size = variable->type->size };
-	return lower_wrap(lowering, ir_add(function, add), variable->type);
+	struct target target = locate_target(lowering, node->operands[0]);
+	return write_target(lowering, &target, value);
 }
 
 struct ir_value lower_update(struct lowering *lowering, const struct node *node)
 {
+	enum operator_id op = node->update.op;
 	struct ir_value operand = lower_expression(lowering, node->operands[1]);
-	struct place place = locate(lowering, node->operands[0]);
-	bool one_step = adds_in_one_step(node);
-	struct ir_value old = one_step ? add_in_one_step(lowering, &place, node->update.op, operand)
-	                               : read_place(lowering, &place);
+	struct target target = locate_target(lowering, node->operands[0]);
+	bool one_step = (op == OPERATOR_ADD || op == OPERATOR_SUBTRACT) &&
+	                place_adds_in_one_step(&target.place);
+	struct ir_value amount = operand;
+	if (one_step && op == OPERATOR_SUBTRACT)
+		amount = ir_binary(lowering->function, IR_SUB, ir_constant(0), operand);
+	struct ir_value old = one_step ? place_add(lowering, &target.place, amount)
+	                               : read_target(lowering, &target);
 	struct ir_value updated =
-		lower_arithmetic(lowering, node->update.op, node->update.type,
+		lower_arithmetic(lowering, op, node->update.type,
 	                         lower_wrap(lowering, old, node->update.type), operand);
-	updated = lower_wrap(lowering, updated, place.node->type);
+	updated = lower_wrap(lowering, updated, node->type);
 	if (!one_step)
-		write_place(lowering, &place, updated);
+		updated = write_target(lowering, &target, updated);
 	return node->update.yields_old ? old : updated;
 }

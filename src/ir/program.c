@@ -35,6 +35,8 @@ static struct value_type value_type_of(const struct type *type)
 {
 	if (type_is_string(type))
 		return (struct value_type){ .kind = VALUE_STRING };
+	if (type_is_composite(type))
+		return (struct value_type){ .kind = VALUE_BYTES, .size = type->size };
 	return (struct value_type){ VALUE_INTEGER, type->size, type->is_signed };
 }
 
@@ -53,6 +55,8 @@ static struct value_type *value_types_of(struct ir_program *program, const struc
 
 static uint64_t size_of(const struct ir_program *program, const struct type *type)
 {
+	if (type_is_composite(type))
+		return STRING_SIZE(type->size);
 	return type_is_string(type) ? STRING_SIZE(program->desc.strsize) : 8;
 }
 
@@ -86,7 +90,9 @@ static int lay_out_variable(struct survey *survey, const struct variable *variab
 {
 	struct program_desc *desc = &survey->program->desc;
 	uint32_t *offset = &survey->program->variable_offsets[variable->index];
-	uint64_t size = size_of(survey->program, variable->type);
+	uint64_t size = align_up(variable->type->size, 8);
+	if (type_is_string(variable->type))
+		size = STRING_MARK_SIZE + STRING_SIZE(desc->strsize);
 	if (variable->keys.count) {
 		*offset = (*array_count)++;
 		desc->needs |=
@@ -103,6 +109,22 @@ static int lay_out_variable(struct survey *survey, const struct variable *variab
 	*offset = *scopes[variable->scope];
 	return reserve(scopes[variable->scope], size, variable->position, "the variables",
 	               survey->err);
+}
+
+/* The composites come first, since they are all that a pointer into this-> may reach. */
+static int lay_out_variables(struct survey *survey)
+{
+	const struct program *source = survey->program->source;
+	struct program_desc *desc = &survey->program->desc;
+	uint32_t array_count = 0;
+	for (int composites = 1; composites >= 0; composites--) {
+		desc->open_locals_size = desc->locals_size;
+		for (size_t i = 0; i < source->variable_count; i++)
+			if (type_is_composite(source->variables[i]->type) == composites &&
+			    lay_out_variable(survey, source->variables[i], &array_count) < 0)
+				return -1;
+	}
+	return 0;
 }
 
 static enum aggregation_function function_of(const struct routine *routine)
@@ -271,8 +293,10 @@ static bool is_local(const struct node *node)
 
 static bool takes_scratch(const struct node *node)
 {
+	if (node->kind == NODE_VARIABLE)
+		return node->variable->keys.count && type_is_composite(node->variable->type);
 	if (node->kind != NODE_CALL)
-		return node->kind == NODE_STRING_ADDRESS;
+		return node->kind == NODE_STRING_ADDRESS || node->kind == NODE_RECORD;
 	return node->call.routine->takes_scratch;
 }
 
@@ -350,10 +374,8 @@ static int survey_program(struct survey *survey)
 		arena_alloc(&program->arena, source->clause_count * sizeof *clauses);
 	program->desc.aggregations = aggregations;
 	program->desc.clauses = clauses;
-	uint32_t array_count = 0;
-	for (size_t i = 0; i < source->variable_count; i++)
-		if (lay_out_variable(survey, source->variables[i], &array_count) < 0)
-			return -1;
+	if (lay_out_variables(survey) < 0)
+		return -1;
 	for (size_t i = 0; i < source->aggregation_count; i++)
 		if (lay_out_aggregation(survey, source->aggregations[i], &aggregations[i]) < 0)
 			return -1;

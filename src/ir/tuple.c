@@ -3,26 +3,33 @@
 
 struct item lower_item(struct lowering *lowering, const struct node *node)
 {
-	return (struct item){ lower_expression(lowering, node), type_is_string(node->type) };
+	return (struct item){ lower_expression(lowering, node), type_is_string(node->type),
+		              type_is_composite(node->type) ? node->type->size : 0 };
 }
 
 struct item lower_reported_item(struct lowering *lowering, const struct node *node)
 {
 	if (!is_probe_name(node))
 		return lower_item(lowering, node);
-	return (struct item){ ir_load(lowering->function, ir_thread(GS_CONTEXT(probe)), 8, false),
-		              false };
+	return (struct item){ .value = ir_load(lowering->function, ir_thread(GS_CONTEXT(probe)), 8,
+		                               false) };
 }
 
 void lower_put(struct lowering *lowering, struct ir_place *cursor, struct item item)
 {
-	if (!item.is_string) {
+	if (!item.is_string && !item.byte_count) {
 		ir_store(lowering->function, *cursor, 8, item.value);
 		cursor->offset += 8;
 		return;
 	}
 	struct ir_value address = ir_address(lowering->function, *cursor);
-	address = lower_call(lowering, IR_ROUTINE_PUT_STRING, OPERANDS(address, item.value));
+	if (item.is_string)
+		address =
+			lower_call(lowering, IR_ROUTINE_PUT_STRING, OPERANDS(address, item.value));
+	else
+		address = lower_checked_call(
+			lowering, IR_ROUTINE_PUT_BYTES,
+			OPERANDS(address, item.value, ir_constant(item.byte_count)));
 	*cursor = ir_pointed(address, 0);
 }
 
@@ -58,6 +65,14 @@ static void lower_tracemem(struct lowering *lowering, const struct node *node)
 	lowering->record = ir_pointed(cursor, 0);
 }
 
+static void record_operand(struct lowering *lowering, const struct node *action, size_t index)
+{
+	struct item item = lower_reported_item(lowering, action->operands[index]);
+	if (action->call.routine->id == ROUTINE_TRACE && item.is_string)
+		lower_require_text(lowering, item.value, ir_constant(0));
+	lower_put(lowering, &lowering->record, item);
+}
+
 void lower_action(struct lowering *lowering, const struct node *node)
 {
 	enum routine_id id = node->call.routine->id;
@@ -66,12 +81,11 @@ void lower_action(struct lowering *lowering, const struct node *node)
 		return;
 	}
 	struct ir_value number = ir_constant(layout_number(lowering->program, node));
-	lower_put(lowering, &lowering->record, (struct item){ number, false });
+	lower_put(lowering, &lowering->record, (struct item){ .value = number });
 	if (id == ROUTINE_TRACEMEM)
 		lower_tracemem(lowering, node);
 	else
 		for (size_t i = 0; i < node->operand_count; i++)
 			if (node->operands[i]->kind != NODE_AGGREGATION)
-				lower_put(lowering, &lowering->record,
-				          lower_reported_item(lowering, node->operands[i]));
+				record_operand(lowering, node, i);
 }

@@ -17,10 +17,10 @@ const struct node *node_integer(struct compiler *compiler, const struct type *ty
                                 struct position position);
 const struct node *node_string(struct compiler *compiler, const char *text,
                                struct position position);
-/* From a scalar or a string to either, as a cast does it. */
+/* From a scalar, a string or an array to a scalar or a string, as a cast does it. */
 const struct node *node_cast(struct compiler *compiler, const struct node *value,
                              const struct type *type);
-/* The same, except that 0 becomes the empty string. */
+/* The same, except that 0 becomes the null string, or a struct of zeros. */
 const struct node *node_convert(struct compiler *compiler, const struct node *value,
                                 const struct type *type);
 /* Converts both operands to `type`, but for a shift's count. */
@@ -44,11 +44,45 @@ static inline bool operator_is_shift(enum operator_id op)
 	return op == OPERATOR_SHIFT_LEFT || op == OPERATOR_SHIFT_RIGHT;
 }
 
-/* A scalar or a string: what can be stored, recorded or used as a key. */
+/* A scalar or a string. */
 static inline bool type_is_value(const struct type *type)
 {
 	return type_is_scalar(type) || type_is_string(type);
 }
+
+/* What can be stored, recorded or used as a key. */
+static inline bool type_is_storable(const struct type *type)
+{
+	return type_is_value(type) || type_is_composite(type);
+}
+
+/* An array of plain char, which counts as a string where no type is called for. */
+static inline bool type_is_text_array(const struct type *type)
+{
+	return type_is_char_array(type) && type->element->is_signed;
+}
+
+/* node_place.c */
+
+/* Zeros, but for those members. Their values are converted already. */
+const struct node *node_record(struct compiler *compiler, const struct type *type,
+                               const struct member *members, const struct node *const *values,
+                               size_t count, struct position position);
+const struct node *node_member(struct compiler *compiler, const struct node *record,
+                               const struct member *member, struct position position);
+/* Of a member, an element, what a pointer points to, or any composite. */
+const struct node *node_address(struct compiler *compiler, const struct node *value);
+/* An array becomes a pointer to its first element; any other value stays as it is. */
+const struct node *node_decay(struct compiler *compiler, const struct node *value);
+/* The string in an array, which need not have a NUL. It can be assigned to if the array can. */
+const struct node *node_array_text(struct compiler *compiler, const struct node *array);
+/* An array of plain char becomes a string, and another decays. */
+const struct node *node_settle(struct compiler *compiler, const struct node *value);
+/* What a member, an element or a character is part of; any other node itself. */
+const struct node *node_holder(const struct node *node);
+bool node_is_bit_field(const struct node *node);
+/* Whether an array's length says nothing about its end. */
+bool node_is_open_array(const struct node *array);
 
 /* check_clause.c */
 
@@ -62,9 +96,13 @@ const struct node **check_operands(struct compiler *compiler, const struct synta
                                    size_t first);
 /* Checks an expression whose value is not used. */
 const struct node *check_effect(struct compiler *compiler, const struct syntax *syntax);
-/* A NODE_DEREFERENCE or NODE_CHARACTER for `*x` or `x[i]`, or a variable's element. */
+
+/* check_place.c */
+
 const struct node *check_dereference(struct compiler *compiler, const struct syntax *syntax);
 const struct node *check_index(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_member(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_address(struct compiler *compiler, const struct syntax *syntax);
 
 /* check_operator.c */
 

@@ -1,4 +1,4 @@
-/* Hands each kind of expression to its rule, and holds the rules for casts and pointers. */
+/* Hands each kind of expression to its rule, and holds the rules for casts and sizeof. */
 #include "lang/check.h"
 
 const struct node **check_operands(struct compiler *compiler, const struct syntax *syntax,
@@ -40,6 +40,13 @@ static const struct node *check_sequence(struct compiler *compiler, const struct
 	                   count);
 }
 
+static bool can_cast(const struct type *from, const struct type *to)
+{
+	if (type_is_value(to))
+		return type_is_value(from) || type_is_array(from);
+	return !type_is_array(to) && type_equal(from, to);
+}
+
 static const struct node *check_cast(struct compiler *compiler, const struct syntax *syntax)
 {
 	const struct syntax *operand = syntax->operands.items[0];
@@ -48,7 +55,7 @@ static const struct node *check_cast(struct compiler *compiler, const struct syn
 		return node_of(compiler, NODE_SEQUENCE, &type_void, syntax->position, effect);
 	}
 	const struct node *value = check_expression(compiler, operand);
-	if (!type_is_value(value->type))
+	if (!can_cast(value->type, syntax->type))
 		fail(compiler, syntax->position, "D_CAST_INVAL",
 		     "invalid cast expression: \"%s\" to \"%s\"", value->type->name,
 		     syntax->type->name);
@@ -58,85 +65,29 @@ static const struct node *check_cast(struct compiler *compiler, const struct syn
 static const struct node *size_of(struct compiler *compiler, const struct type *type,
                                   struct position position)
 {
-	if (!type_is_value(type))
+	uint32_t size = type_room(type, compiler->program.string_size);
+	if (!size)
 		fail(compiler, position, "D_SIZEOF_TYPE",
 		     "cannot apply sizeof to an operand of unknown size");
-	return node_integer(compiler, &type_size,
-	                    type_is_string(type) ? compiler->program.string_size : type->size,
-	                    position);
+	return node_integer(compiler, &type_size, size, position);
+}
+
+static const struct node *check_sizeof(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct node *value = check_expression(compiler, syntax->operands.items[0]);
+	if (node_is_bit_field(value))
+		fail(compiler, syntax->position, "D_SIZEOF_BITFIELD",
+		     "cannot apply sizeof to a bit-field");
+	return size_of(compiler, value->type, syntax->position);
 }
 
 static const struct node *check_stringof(struct compiler *compiler, const struct syntax *syntax)
 {
 	const struct node *value = check_expression(compiler, syntax->operands.items[0]);
-	if (!type_is_value(value->type))
+	if (!can_cast(value->type, &type_string))
 		fail(compiler, syntax->position, "D_STRINGOF_TYPE",
 		     "cannot apply stringof to a value of type %s", value->type->name);
 	return node_cast(compiler, value, &type_string);
-}
-
-/* `index` is NULL for `*base`. */
-static const struct node *element_of(struct compiler *compiler, const struct node *base,
-                                     const struct node *index, struct position position)
-{
-	if (type_is_string(base->type)) {
-		index = index ? node_convert(compiler, index, &type_int64)
-		              : node_integer(compiler, &type_int64, 0, position);
-		return node_of(compiler, NODE_CHARACTER, &type_char, position, base, index);
-	}
-	if (!type_is_pointer(base->type))
-		fail(compiler, position, "D_DEREF_NONPTR", "cannot dereference non-pointer type");
-	const struct type *type = base->type->pointee;
-	if (type->kind == TYPE_VOID)
-		fail(compiler, position, "D_DEREF_VOID", "cannot dereference pointer to void");
-	if (index)
-		base = node_binary(compiler, OPERATOR_ADD, base->type, base,
-		                   pointer_offset(compiler, base->type, index), position);
-	if (type_is_string(type))
-		return node_cast(compiler, base, type);
-	return node_of(compiler, NODE_DEREFERENCE, type, position, base);
-}
-
-const struct node *check_dereference(struct compiler *compiler, const struct syntax *syntax)
-{
-	return element_of(compiler, check_expression(compiler, syntax->operands.items[0]), NULL,
-	                  syntax->position);
-}
-
-const struct node *check_index(struct compiler *compiler, const struct syntax *syntax)
-{
-	if (names_aggregation(compiler, syntax))
-		return check_aggregation(compiler, syntax);
-	if (names_element(compiler, syntax))
-		return check_name(compiler, syntax, NULL);
-	const struct node **operands = check_operands(compiler, syntax, 0);
-	if (syntax->operands.count > 2)
-		fail(compiler, syntax->position, "D_ARR_BADREF",
-		     "cannot access a value of type \"%s\" as an associative array",
-		     operands[0]->type->name);
-	if (!type_is_integer(operands[1]->type))
-		fail(compiler, operands[1]->position, "D_OP_INCOMPAT",
-		     "operands have incompatible types: \"%s\" [ \"%s\" ]", operands[0]->type->name,
-		     operands[1]->type->name);
-	return element_of(compiler, operands[0], operands[1], syntax->position);
-}
-
-static const struct node *check_address(struct compiler *compiler, const struct syntax *syntax)
-{
-	const struct node *place = check_expression(compiler, syntax->operands.items[0]);
-	switch (place->kind) {
-	case NODE_DEREFERENCE:
-		return place->operands[0];
-	case NODE_VARIABLE:
-	case NODE_CHARACTER:
-	case NODE_BUILTIN:
-	case NODE_AGGREGATION:
-		fail(compiler, syntax->position, "D_ADDROF_VAR",
-		     "cannot take address of dynamic variable");
-	default:
-		fail(compiler, syntax->position, "D_ADDROF_LVAL",
-		     "unacceptable operand for unary & operator");
-	}
 }
 
 static const struct node *check_prefix(struct compiler *compiler, const struct syntax *syntax)
@@ -152,23 +103,10 @@ static const struct node *check_prefix(struct compiler *compiler, const struct s
 	case TOKEN_STRINGOF:
 		return check_stringof(compiler, syntax);
 	case TOKEN_SIZEOF:
-		return size_of(compiler,
-		               check_expression(compiler, syntax->operands.items[0])->type,
-		               syntax->position);
+		return check_sizeof(compiler, syntax);
 	default:
 		return check_arithmetic_prefix(compiler, syntax);
 	}
-}
-
-static _Noreturn void fail_member(struct compiler *compiler, const struct syntax *syntax)
-{
-	const struct type *type = check_expression(compiler, syntax->operands.items[0])->type;
-	if (syntax->op == TOKEN_ARROW && !type_is_pointer(type))
-		fail(compiler, syntax->position, "D_OP_PTR",
-		     "operator -> must be applied to a pointer");
-	fail(compiler, syntax->position, "D_OP_SOU",
-	     "operator %s cannot be applied to type \"%s\"; it needs a struct or union",
-	     token_spelling(syntax->op), type->name);
 }
 
 const struct node *check_expression(struct compiler *compiler, const struct syntax *syntax)
@@ -187,7 +125,7 @@ const struct node *check_expression(struct compiler *compiler, const struct synt
 	case SYNTAX_CALL:
 		return check_call(compiler, syntax);
 	case SYNTAX_MEMBER:
-		fail_member(compiler, syntax);
+		return check_member(compiler, syntax);
 	case SYNTAX_PREFIX:
 		return check_prefix(compiler, syntax);
 	case SYNTAX_POSTFIX:

@@ -53,7 +53,7 @@ static _Noreturn void fail_operands(struct compiler *compiler, const struct synt
 
 static bool is_text(const struct type *type)
 {
-	return type_is_string(type) || type_is_char_pointer(type);
+	return type_is_string(type) || type_is_char_pointer(type) || type_is_char_array(type);
 }
 
 static bool is_void_pointer(const struct type *type)
@@ -66,10 +66,26 @@ bool is_assignable(const struct type *type, const struct node *value)
 	const struct type *from = value->type;
 	if (type_is_integer(type))
 		return type_is_integer(from);
+	if (!type_is_value(type))
+		return type_is_composite(type) && type_equal(type, from);
 	if (node_is_null(value) || (is_text(type) && is_text(from)))
-		return type_is_value(type);
-	return type_is_pointer(type) && type_is_pointer(from) &&
-	       (type_equal(type, from) || is_void_pointer(type) || is_void_pointer(from));
+		return true;
+	const struct type *pointee = type_is_array(from) ? from->element : from->pointee;
+	return type_is_pointer(type) && pointee &&
+	       (type_equal(type->pointee, pointee) || is_void_pointer(type) ||
+	        is_void_pointer(from));
+}
+
+/* Beside text, a char array is a string; any other array is a pointer. */
+static void decay_pair(struct compiler *compiler, const struct node **left,
+                       const struct node **right)
+{
+	bool are_text = is_text((*left)->type) && is_text((*right)->type);
+	const struct node **sides[] = { left, right };
+	for (size_t i = 0; i < 2; i++)
+		*sides[i] = are_text && type_is_array((*sides[i])->type)
+		                    ? node_array_text(compiler, *sides[i])
+		                    : node_decay(compiler, *sides[i]);
 }
 
 /* The type in which two values are compared or merged, or NULL if there is none. */
@@ -95,7 +111,8 @@ static const struct node *is_zero(struct compiler *compiler, const struct node *
 
 const struct node *check_arithmetic_prefix(struct compiler *compiler, const struct syntax *syntax)
 {
-	const struct node *value = check_expression(compiler, syntax->operands.items[0]);
+	const struct node *value =
+		node_decay(compiler, check_expression(compiler, syntax->operands.items[0]));
 	struct position position = syntax->position;
 	if (syntax->op == TOKEN_BANG) {
 		if (!type_is_scalar(value->type))
@@ -118,7 +135,14 @@ const struct node *check_arithmetic_prefix(struct compiler *compiler, const stru
 
 static bool can_step(const struct type *type)
 {
-	return type_is_pointer(type) && type_is_scalar(type->pointee);
+	return type_is_pointer(type) && (type->pointee->size || type_is_string(type->pointee));
+}
+
+static const struct node *step_of(struct compiler *compiler, const struct type *pointer,
+                                  struct position position)
+{
+	return node_integer(compiler, &type_long,
+	                    type_room(pointer->pointee, compiler->program.string_size), position);
 }
 
 const struct node *pointer_offset(struct compiler *compiler, const struct type *pointer,
@@ -128,8 +152,7 @@ const struct node *pointer_offset(struct compiler *compiler, const struct type *
 		fail(compiler, count->position, "D_OP_VFPTR",
 		     "cannot step a pointer of type \"%s\": what it points to has no size",
 		     pointer->name);
-	const struct node *size =
-		node_integer(compiler, &type_long, pointer->pointee->size, count->position);
+	const struct node *size = step_of(compiler, pointer, count->position);
 	if (size->value > 1)
 		count = node_binary(compiler, OPERATOR_MULTIPLY, &type_long, count, size,
 		                    count->position);
@@ -141,8 +164,7 @@ static const struct node *pointer_difference(struct compiler *compiler, const st
 {
 	const struct node *bytes =
 		node_binary(compiler, OPERATOR_SUBTRACT, &type_long, left, right, position);
-	const struct node *size =
-		node_integer(compiler, &type_long, left->type->pointee->size, position);
+	const struct node *size = step_of(compiler, left->type, position);
 	return node_binary(compiler, OPERATOR_DIVIDE, &type_long, bytes, size, position);
 }
 
@@ -161,6 +183,16 @@ static const struct node *pointer_arithmetic(struct compiler *compiler, const st
 	if (op == OPERATOR_SUBTRACT && can_step(a) && type_equal(a, b))
 		return pointer_difference(compiler, left, right, syntax->position);
 	fail_incompatible(compiler, syntax, a, b);
+}
+
+/* `s + n` is the string without its first n characters. */
+static const struct node *string_tail(struct compiler *compiler, const struct node *left,
+                                      const struct node *right, struct position position)
+{
+	return node_cast(
+		compiler,
+		node_binary(compiler, OPERATOR_ADD, &type_char_pointer, left, right, position),
+		&type_string);
 }
 
 /* The type in which an operator works on two integers. It is an error if they are not that. */
@@ -196,14 +228,21 @@ const struct node *check_binary(struct compiler *compiler, const struct syntax *
 	const struct node *left = check_expression(compiler, syntax->operands.items[0]);
 	const struct node *right = check_expression(compiler, syntax->operands.items[1]);
 	struct binary_rule rule = binary_rules[syntax->op];
-	if (rule.operands == RULE_LOGICAL)
-		return check_logical(compiler, syntax, rule.op, left, right);
 	if (rule.operands == RULE_COMPARISON) {
+		decay_pair(compiler, &left, &right);
 		const struct type *type = meeting_type(left, right);
-		if (!type)
+		if (!type || !type_is_value(type))
 			fail_incompatible(compiler, syntax, left->type, right->type);
 		return node_compare(compiler, rule.op, type, left, right, syntax->position);
 	}
+	left = node_decay(compiler, left);
+	right = node_decay(compiler, right);
+	if (rule.operands == RULE_LOGICAL)
+		return check_logical(compiler, syntax, rule.op, left, right);
+	if (rule.op == OPERATOR_ADD &&
+	    ((type_is_string(left->type) && type_is_integer(right->type)) ||
+	     (type_is_integer(left->type) && type_is_string(right->type))))
+		return string_tail(compiler, left, right, syntax->position);
 	if (rule.operands == RULE_ADDITIVE &&
 	    (type_is_pointer(left->type) || type_is_pointer(right->type)))
 		return pointer_arithmetic(compiler, syntax, rule.op, left, right);
@@ -215,9 +254,10 @@ const struct node *check_binary(struct compiler *compiler, const struct syntax *
 const struct node *check_conditional(struct compiler *compiler, const struct syntax *syntax)
 {
 	const struct node **operands = check_operands(compiler, syntax, 0);
-	const struct node *condition = operands[0];
+	const struct node *condition = node_decay(compiler, operands[0]);
 	const struct node *yes = operands[1];
 	const struct node *no = operands[2];
+	decay_pair(compiler, &yes, &no);
 	if (!type_is_scalar(condition->type))
 		fail(compiler, syntax->position, "D_OP_SCALAR",
 		     "operator ?: expression must be of scalar type");
@@ -244,12 +284,12 @@ static const struct node *check_place(struct compiler *compiler, const struct sy
 	bool is_variable = target->kind == SYNTAX_NAME || names_element(compiler, target);
 	const struct node *place = is_variable ? check_name(compiler, target, new_type)
 	                                       : check_expression(compiler, target);
-	const struct node *holder = place->kind == NODE_CHARACTER ? place->operands[0] : place;
+	const struct node *holder = node_holder(place);
 	if (holder->kind == NODE_BUILTIN)
 		fail(compiler, syntax->position, "D_OP_WRITE",
 		     "operator %s can only be applied to a writable variable",
 		     token_spelling(syntax->op));
-	bool is_element = target->kind == SYNTAX_INDEX ||
+	bool is_element = target->kind == SYNTAX_INDEX || target->kind == SYNTAX_MEMBER ||
 	                  (target->kind == SYNTAX_PREFIX && target->op == TOKEN_STAR);
 	if (!(is_variable || is_element) ||
 	    (holder->kind != NODE_VARIABLE && holder->kind != NODE_DEREFERENCE))
@@ -290,6 +330,17 @@ const struct node *check_increment(struct compiler *compiler, const struct synta
 	              node_integer(compiler, &type_int, 1, syntax->position));
 }
 
+/* The only thing that can be assigned to an array is text, to one of a known number of chars. */
+static const struct node *text_place(struct compiler *compiler, const struct syntax *syntax,
+                                     const struct node *array, const struct node *value)
+{
+	if (!type_is_char_array(array->type) || !is_assignable(&type_string, value) ||
+	    !array->type->size || node_is_open_array(array))
+		fail(compiler, syntax->position, "D_OP_ARRFUN",
+		     "operator = may not be applied to operand of type \"%s\"", array->type->name);
+	return node_array_text(compiler, array);
+}
+
 const struct node *check_assignment(struct compiler *compiler, const struct syntax *syntax)
 {
 	if (syntax->op == TOKEN_ASSIGN && names_aggregation(compiler, syntax->operands.items[0]))
@@ -301,11 +352,15 @@ const struct node *check_assignment(struct compiler *compiler, const struct synt
 		return update(compiler, syntax, binary_rules[token_without_assign(syntax->op)],
 		              check_place(compiler, syntax, new_type), value);
 	}
-	if (!type_is_value(value->type))
+	if (!type_is_storable(value->type))
 		fail(compiler, syntax->position, "D_OP_INCOMPAT",
 		     "an expression of type \"%s\" has no value to assign", value->type->name);
-	const struct node *place = check_place(compiler, syntax, value->type);
-	if (!is_assignable(place->type, value))
+	const struct node *place =
+		check_place(compiler, syntax, node_settle(compiler, value)->type);
+	if (type_is_array(place->type))
+		place = text_place(compiler, syntax, place, value);
+	bool clears = type_is_record(place->type) && node_is_null(value);
+	if (!clears && !is_assignable(place->type, value))
 		fail_incompatible(compiler, syntax, place->type, value->type);
 	value = node_convert(compiler, value, place->type);
 	return node_of(compiler, NODE_ASSIGN, place->type, syntax->position, place, value);

@@ -24,7 +24,7 @@ static struct tuple check_tuple(struct compiler *compiler, const struct syntax *
 		     "%zu keys passed, but a tuple may have at most %d", tuple.count,
 		     TUPLE_KEYS_MAX);
 	for (size_t i = 0; i < tuple.count; i++)
-		if (!type_is_value(tuple.keys[i]->type))
+		if (!type_is_storable(tuple.keys[i]->type))
 			fail(compiler, tuple.keys[i]->position, "D_KEY_TYPE",
 			     "%s expression may not be used as a key (key #%zu)",
 			     tuple.keys[i]->type->name, i + 1);
@@ -35,7 +35,8 @@ static struct signature signature_of(struct tuple tuple)
 {
 	struct signature signature = { .count = tuple.count };
 	for (size_t i = 0; i < tuple.count; i++)
-		signature.types[i] = tuple.keys[i]->type;
+		signature.types[i] = type_is_text_array(tuple.keys[i]->type) ? &type_string
+		                                                             : tuple.keys[i]->type;
 	return signature;
 }
 

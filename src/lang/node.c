@@ -3,6 +3,8 @@
 
 #include "lang/check.h"
 
+const char null_text[] = "";
+
 struct node *node_create(struct compiler *compiler, enum node_kind kind, const struct type *type,
                          struct position position, const struct node *const *operands, size_t count)
 {
@@ -60,6 +62,10 @@ const struct node *node_cast(struct compiler *compiler, const struct node *value
 	struct position position = value->position;
 	if (type_equal(value->type, type))
 		return value;
+	if (type_is_array(value->type))
+		return type_is_string(type)
+		               ? node_array_text(compiler, value)
+		               : node_cast(compiler, node_decay(compiler, value), type);
 	if (type_is_string(type))
 		return node_of(compiler, NODE_STRING_AT, type, position,
 		               node_cast(compiler, value, &type_char_pointer));
@@ -76,9 +82,14 @@ const struct node *node_cast(struct compiler *compiler, const struct node *value
 const struct node *node_convert(struct compiler *compiler, const struct node *value,
                                 const struct type *type)
 {
-	if (type_is_string(type) && node_is_null(value))
-		return node_string(compiler, "", value->position);
-	return node_cast(compiler, value, type);
+	if (!node_is_null(value) || type_is_scalar(type))
+		return node_cast(compiler, value, type);
+	if (!type_is_string(type))
+		return node_record(compiler, type, NULL, NULL, 0, value->position);
+	struct node *null =
+		node_create(compiler, NODE_STRING, &type_string, value->position, NULL, 0);
+	null->text = null_text;
+	return null;
 }
 
 static uint64_t fold_division(enum operator_id op, bool is_signed, uint64_t left, uint64_t right)

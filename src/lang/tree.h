@@ -2,8 +2,8 @@
  * a reader needs none of the language's type rules.
  *
  * Think of a scalar as 64 bits, extended from its type's size by its type's sign (type_wrap).
- * Operands are evaluated once each, left to right, unless a node says otherwise. There is no null
- * string: 0 and NULL become "" where a string is wanted, and an unset variable is 0 or "". */
+ * Operands are evaluated once each, left to right, unless a node says otherwise. 0 and NULL become
+ * the null string where a string is wanted; it reads as "", except that it has no characters. */
 #pragma once
 
 #include <stddef.h>
@@ -18,6 +18,22 @@
 #define TREE_DEPTH_MAX 1024
 #define TUPLE_KEYS_MAX 10
 
+/* A value that is known only by its bytes: a struct, a union, an array, or a floating-point number.
+ */
+static inline bool type_is_composite(const struct type *type)
+{
+	return type_is_record(type) || type_is_array(type) || type_is_float(type);
+}
+
+/* The bytes that a value takes behind a pointer. */
+static inline uint32_t type_room(const struct type *type, uint32_t string_size)
+{
+	return type_is_string(type) && !type->size ? string_size : type->size;
+}
+
+/* The `text` of the NODE_STRING for the null string, which is known by this address. */
+extern const char null_text[];
+
 struct source {
 	unsigned index; /* counts the calls of program_parse from 0 */
 	const char *name;
@@ -31,7 +47,7 @@ struct position {
 	uint32_t offset;       /* in the source's text */
 };
 
-/* The types of the keys of an associative array or an aggregation: scalars and strings. */
+/* The types of the keys of an associative array or an aggregation. */
 struct signature {
 	const struct type *types[TUPLE_KEYS_MAX];
 	size_t count;
@@ -47,7 +63,7 @@ struct variable {
 	const char *name;
 	unsigned index; /* in program.variables */
 	enum variable_scope scope;
-	const struct type *type; /* a scalar or a string; of the elements, if there are keys */
+	const struct type *type; /* of the elements, if there are keys */
 	struct signature keys;   /* empty unless it is an associative array */
 	struct position position;
 };
@@ -91,15 +107,20 @@ enum node_kind {
 	NODE_STRING,  /* `text`, already cut to the string size */
 	NODE_BUILTIN, /* `builtin` */
 
-	/* Places: they are read, unless they are [0] of NODE_ASSIGN or NODE_UPDATE. */
+	/* Places: they are read, unless they are [0] of NODE_ASSIGN, NODE_UPDATE or another place.
+	 * One that holds a char array may have a string's type instead. */
 	NODE_VARIABLE,    /* `variable`; the operands are its keys, of its signature's types */
-	NODE_DEREFERENCE, /* the scalar at pointer [0], in the target or in scratch memory; only
-	                     scratch memory can be written, so other stores fault */
+	NODE_DEREFERENCE, /* what pointer [0] points to; a store into the target faults */
+	NODE_MEMBER,      /* `member` of struct or union [0] */
+	NODE_ELEMENT,     /* of array [0] at int64_t index [1], which faults if it is outside */
 	NODE_CHARACTER,   /* the char of string [0] at int64_t index [1], which faults if it is
-	                     outside the string size; when written, [0] is a NODE_VARIABLE */
+	                     outside the string size */
 
-	NODE_CONVERT,        /* scalar [0] wrapped to the node's scalar type */
-	NODE_STRING_AT,      /* the string at address [0], in the target or in scratch memory */
+	NODE_ADDRESS,   /* a pointer to member, element or composite [0]; to a copy of one that lies
+	                   in an associative array */
+	NODE_RECORD,    /* a struct or union of zeros, but for `members`, which have the operands */
+	NODE_CONVERT,   /* scalar [0] wrapped to the node's scalar type */
+	NODE_STRING_AT, /* the string at address [0], in the target or in scratch memory */
 	NODE_STRING_ADDRESS, /* a pointer to a copy of string [0] in scratch memory */
 
 	/* `op` on [0] and [1], wrapped to the node's type. The operands have that type's size and
@@ -144,6 +165,8 @@ struct node {
 		const struct builtin *builtin;
 		const struct variable *variable;
 		const struct aggregation *aggregation;
+		struct member member;
+		const struct member *members;
 		enum operator_id op;
 		struct {
 			enum operator_id op;

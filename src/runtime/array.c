@@ -153,31 +153,50 @@ static void release(const struct access *access, struct element *element)
 	shared_store(*list, link_to(access, element));
 }
 
-/* No words at all remove the element. */
-static void assign(const struct access *access, const uint64_t *value, uint64_t value_words)
+/* An element with the key, to be filled and then given to `replace`. NULL, and a drop, if full. */
+static struct element *create(const struct access *access, uint64_t value_words)
+{
+	struct element *element =
+		allocate(access, ELEMENT_HEADER_WORDS + access->key_words + value_words);
+	if (!element) {
+		count_drop(access->context, DROP_VARIABLE);
+		return NULL;
+	}
+	element->tag = access->tag;
+	copy_words(element->words, access->key, access->key_words);
+	return element;
+}
+
+/* Either the old element or the new one may be absent. */
+static void replace(const struct access *access, struct element *element)
 {
 	struct element *old = access->element;
-	if (old && value_words && value_words <= access->value_room) {
-		copy_words(value_of(access), value, value_words);
-		return;
-	}
 	uint32_t next = old ? old->next : *access->link;
-	if (value_words) {
-		struct element *element =
-			allocate(access, ELEMENT_HEADER_WORDS + access->key_words + value_words);
-		if (!element) {
-			count_drop(access->context, DROP_VARIABLE);
-			return;
-		}
+	if (element) {
 		element->next = next;
-		element->tag = access->tag;
-		copy_words(element->words, access->key, access->key_words);
-		copy_words(element->words + access->key_words, value, value_words);
 		next = link_to(access, element);
 	}
 	shared_store(*access->link, next);
 	if (old)
 		release(access, old);
+}
+
+/* No words at all remove the element. */
+static void assign(const struct access *access, const uint64_t *value, uint64_t value_words)
+{
+	if (!value_words) {
+		replace(access, NULL);
+		return;
+	}
+	if (access->element && value_words <= access->value_room) {
+		copy_words(value_of(access), value, value_words);
+		return;
+	}
+	struct element *element = create(access, value_words);
+	if (!element)
+		return;
+	copy_words(element->words + access->key_words, value, value_words);
+	replace(access, element);
 }
 
 int64_t rt_array_load(uint32_t array, const uint64_t *key, const uint64_t *key_end)
@@ -216,10 +235,11 @@ const struct string *rt_array_load_string(uint32_t array, const uint64_t *key,
 {
 	struct access access;
 	if (!access_begin(&access, array, key, key_end))
-		return string_from(access.context, "", 0);
-	const char *text = access.element ? (const char *)value_of(&access) : "";
-	const struct string *value =
-		string_from(access.context, text, access.element ? access.value_room * 8 : 0);
+		return null_string(access.context);
+	const struct string *value = null_string(access.context);
+	if (access.element)
+		value = string_from(access.context, (const char *)value_of(&access),
+		                    access.value_room * 8);
 	access_end(&access);
 	return value;
 }
@@ -231,6 +251,103 @@ void rt_array_store_string(uint32_t array, const uint64_t *key, const uint64_t *
 	struct access access;
 	if (!access_begin(&access, array, key, key_end))
 		return;
-	assign(&access, (const uint64_t *)value->text, value->length ? string_words(value) - 1 : 0);
+	bool is_null = value == null_string(access.context);
+	assign(&access, (const uint64_t *)value->text, is_null ? 0 : string_words(value) - 1);
 	access_end(&access);
+}
+
+struct part {
+	uint64_t offset, size, whole_words;
+};
+
+static struct part unpack(uint64_t part)
+{
+	uint64_t mask = (1 << ARRAY_PART_BITS) - 1;
+	return (struct part){ part & mask, part >> ARRAY_PART_BITS & mask,
+		              ((part >> 2 * ARRAY_PART_BITS) + 7) / 8 };
+}
+
+static bool is_zero(const void *bytes, uint64_t size)
+{
+	for (uint64_t i = 0; i < size; i++)
+		if (((const char *)bytes)[i])
+			return false;
+	return true;
+}
+
+/* NULL if the element is absent. One that is too small has been written over, and counts as that.
+ */
+static char *find_part(const struct access *access, struct part part)
+{
+	bool fits = access->element && part.whole_words <= access->value_room;
+	return fits ? (char *)value_of(access) + part.offset : NULL;
+}
+
+static void assign_part(const struct access *access, struct part part, const void *bytes)
+{
+	char *place = find_part(access, part);
+	bool zeroes = is_zero(bytes, part.size);
+	if (place) {
+		copy_bytes(place, bytes, part.size);
+		if (zeroes && is_zero(value_of(access), part.whole_words * 8))
+			replace(access, NULL);
+		return;
+	}
+	struct element *element = zeroes ? NULL : create(access, part.whole_words);
+	if (!element)
+		return;
+	char *value = (char *)(element->words + access->key_words);
+	zero_bytes(value, part.whole_words * 8);
+	copy_bytes(value + part.offset, bytes, part.size);
+	replace(access, element);
+}
+
+uint64_t rt_array_change(uint32_t array, const uint64_t *key, const uint64_t *key_end,
+                         uint64_t packed, uint64_t kept, uint64_t amount)
+{
+	struct access access;
+	if (!access_begin(&access, array, key, key_end))
+		return 0;
+	struct part part = unpack(packed);
+	const char *place = find_part(&access, part);
+	uint64_t old = 0;
+	if (place)
+		copy_bytes(&old, place, part.size);
+	uint64_t changed = (old & kept) + amount;
+	if (changed != old)
+		assign_part(&access, part, &changed);
+	access_end(&access);
+	return old;
+}
+
+uint64_t rt_array_copy_out(uint32_t array, const uint64_t *key, const uint64_t *key_end,
+                           uint64_t packed)
+{
+	struct part part = unpack(packed);
+	uint64_t copy = rt_alloca(part.size);
+	struct access access;
+	if (!copy || !access_begin(&access, array, key, key_end))
+		return copy;
+	const char *place = find_part(&access, part);
+	if (place)
+		copy_bytes(follow(access.context, copy, part.size).start, place, part.size);
+	access_end(&access);
+	return copy;
+}
+
+uint64_t rt_array_copy_in(uint32_t array, const uint64_t *key, const uint64_t *key_end,
+                          uint64_t packed, uint64_t pointer)
+{
+	struct part part = unpack(packed);
+	/* The target's memory is read first: that may fault, or be too slow to do under the lock.
+	 */
+	if (!is_tagged(pointer) && !(pointer = rt_copyin(pointer, part.size)))
+		return 0;
+	struct span from = follow(current_context(), pointer, part.size);
+	struct access access;
+	if (from.start && access_begin(&access, array, key, key_end)) {
+		assign_part(&access, part, from.start);
+		access_end(&access);
+	}
+	return from.start != NULL;
 }

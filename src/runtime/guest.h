@@ -90,6 +90,11 @@ static inline struct string *string_reserve(struct context *context)
 	return NULL;
 }
 
+static inline const struct string *null_string(const struct context *context)
+{
+	return (const struct string *)context->null_string;
+}
+
 /* For text that is padded already. */
 static inline struct string *string_keep(struct context *context, struct string *string,
                                          uint64_t length)
@@ -107,6 +112,24 @@ static inline void string_pad(struct string *string, uint64_t length)
 /* A temporary with the bytes up to the first NUL, the limit or strsize. */
 struct string *string_from(struct context *context, const char *text, uint64_t limit);
 void copy_bytes(void *to, const void *from, uint64_t size);
+void zero_bytes(void *to, uint64_t size);
+
+/* pointer.c */
+struct span {
+	char *start;
+	uint64_t size;
+};
+
+static inline bool is_tagged(uint64_t pointer)
+{
+	uint64_t tag = pointer >> POINTER_TAG_SHIFT;
+	return tag >= POINTER_SCRATCH && tag <= POINTER_LOCALS;
+}
+
+/* From a tagged pointer to the end of its space. NULL, and a fault, if that is less than `size`. */
+struct span follow(struct context *context, uint64_t pointer, uint64_t size);
+/* From any D pointer. Raises the fault when it fails. */
+bool read_through(struct context *context, void *to, uint64_t pointer, uint64_t size);
 
 /* target.c: the traced program's memory. Both raise the fault when they fail. */
 bool target_read(struct context *context, void *to, uint64_t address, uint64_t size);

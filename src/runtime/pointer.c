@@ -1,17 +1,6 @@
 /* D pointers (abi/value.h), and the scratch space that alloca() and copyin() hand out. */
 #include "runtime/guest.h"
 
-struct span {
-	char *start;
-	uint64_t size;
-};
-
-static bool is_tagged(uint64_t pointer)
-{
-	uint64_t tag = pointer >> POINTER_TAG_SHIFT;
-	return tag >= POINTER_SCRATCH && tag <= POINTER_THREAD;
-}
-
 static struct span space_of(struct context *context, uint64_t pointer)
 {
 	const struct layout *layout = &context->runtime.layout;
@@ -22,13 +11,15 @@ static struct span space_of(struct context *context, uint64_t pointer)
 		return (struct span){ from_area(context, AREA_GLOBALS), layout->globals_size };
 	case POINTER_THREAD:
 		return (struct span){ from_gs(context, GS_THREAD_VARIABLES), layout->thread_size };
+	case POINTER_LOCALS:
+		return (struct span){ from_gs(context, layout->strings_end),
+			              layout->open_locals_size };
 	default:
 		return (struct span){ NULL, 0 };
 	}
 }
 
-/* From a tagged pointer to the end of its space. NULL, and a fault, if that is less than `size`. */
-static struct span follow(struct context *context, uint64_t pointer, uint64_t size)
+struct span follow(struct context *context, uint64_t pointer, uint64_t size)
 {
 	struct span space = space_of(context, pointer);
 	uint64_t offset = pointer & (((uint64_t)1 << POINTER_TAG_SHIFT) - 1);
@@ -38,7 +29,7 @@ static struct span follow(struct context *context, uint64_t pointer, uint64_t si
 	return (struct span){ NULL, 0 };
 }
 
-static bool read_through(struct context *context, void *to, uint64_t pointer, uint64_t size)
+bool read_through(struct context *context, void *to, uint64_t pointer, uint64_t size)
 {
 	if (!is_tagged(pointer))
 		return target_read(context, to, pointer, size);
@@ -101,11 +92,16 @@ uint64_t rt_copyin(uint64_t pointer, uint64_t size)
 	return rt_copyinto(pointer, size, copy) ? copy : 0;
 }
 
-uint64_t rt_copyinto(uint64_t pointer, uint64_t size, uint64_t destination)
+uint64_t rt_copy(uint64_t destination, uint64_t source, uint64_t size)
 {
 	struct context *context = current_context();
 	struct span to = follow(context, destination, size);
-	return to.start && read_through(context, to.start, pointer, size);
+	return to.start && read_through(context, to.start, source, size);
+}
+
+uint64_t rt_copyinto(uint64_t pointer, uint64_t size, uint64_t destination)
+{
+	return rt_copy(destination, pointer, size);
 }
 
 uint64_t *rt_put_bytes(uint64_t *cursor, uint64_t pointer, uint64_t size)
@@ -130,4 +126,15 @@ uint64_t rt_store(uint64_t pointer, uint64_t size, uint64_t value)
 	if (to.start)
 		copy_bytes(to.start, &value, smaller(size, sizeof value));
 	return to.start != NULL;
+}
+
+uint64_t rt_store_text(uint64_t pointer, uint64_t size, const struct string *string)
+{
+	struct span to = follow(current_context(), pointer, size);
+	if (!to.start)
+		return 0;
+	uint64_t length = smaller(string->length, size);
+	copy_bytes(to.start, string->text, length);
+	zero_bytes(to.start + length, size - length);
+	return 1;
 }

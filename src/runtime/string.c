@@ -1,9 +1,19 @@
 /* Strings (abi/value.h), and D's subroutines on them. */
 #include "runtime/guest.h"
 
+typedef uint64_t __attribute__((aligned(1))) unaligned_word;
+
+void zero_bytes(void *to, uint64_t size)
+{
+	uint64_t done = 0;
+	for (; done + 8 <= size; done += 8)
+		*(unaligned_word *)((char *)to + done) = 0;
+	for (; done < size; done++)
+		((char *)to)[done] = 0;
+}
+
 void copy_bytes(void *to, const void *from, uint64_t size)
 {
-	typedef uint64_t __attribute__((aligned(1))) unaligned_word;
 	uint64_t done = 0;
 	for (; done + 8 <= size; done += 8)
 		*(unaligned_word *)((char *)to + done) =
@@ -54,7 +64,10 @@ int64_t rt_string_compare(const struct string *left, const struct string *right)
 	for (uint64_t i = 0; i <= last; i++)
 		if (a[i] != b[i])
 			return __builtin_bswap64(a[i]) < __builtin_bswap64(b[i]) ? -1 : 1;
-	return 0;
+	if (left->length)
+		return 0;
+	const struct string *null = null_string(current_context());
+	return (right == null) - (left == null);
 }
 
 /* Appends what fits, and returns the new length. */
