@@ -8,7 +8,6 @@
 
 #include "area/area.h"
 #include "consume/sink.h"
-#include "consume/table_options.h"
 
 struct consumer_options {
 	struct sink *sink; /* borrowed */

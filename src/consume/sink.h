@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "area/area.h"
+#include "consume/table_options.h"
 
 struct value {
 	struct value_type type; /* an integer, a string or bytes: probe names have been looked up */
@@ -30,6 +31,7 @@ struct column {
 	int64_t divisor;              /* from normalize(); the cells are not divided yet */
 	size_t bucket_count;          /* 0 unless it is a histogram */
 	const int64_t *bucket_values; /* see consume/statistics.h */
+	bool is_zoomed;
 };
 
 static inline int64_t column_divide(const struct column *column, int64_t value)
@@ -42,6 +44,7 @@ struct table {
 	size_t row_count, key_count, column_count;
 	const struct column *columns;
 	const struct table_row *rows;
+	struct table_options options;
 };
 
 struct sink {

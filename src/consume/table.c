@@ -145,13 +145,13 @@ static int compare_rows(const void *left, const void *right, void *argument)
 
 static struct column column_of(struct builder *builder, uint32_t aggregation)
 {
-	const struct aggregation_desc *desc =
-		&builder->consumer->program->aggregations[aggregation];
+	const struct consumer *consumer = builder->consumer;
+	const struct aggregation_desc *desc = &consumer->program->aggregations[aggregation];
 	size_t count = aggregation_buckets(desc);
 	int64_t *values = arena_alloc(&builder->arena, count * sizeof *values);
 	bucket_values(desc, values);
-	return (struct column){ desc, builder->consumer->totals[aggregation].divisor, count,
-		                values };
+	return (struct column){ desc, consumer->totals[aggregation].divisor, count, values,
+		                consumer->options.tables->zoomed };
 }
 
 /* Leaves the rows in rising order. A position past the end counts as the first. */
@@ -202,6 +202,7 @@ void table_print(struct consumer *consumer, const struct action_desc *printa,
 			&builder.rows.items[options->reversed ? row_count - 1 - i : i];
 		rows[i] = (struct table_row){ row->keys, row->cells };
 	}
+	builder.table.options = *options;
 	builder.table.rows = rows;
 	builder.table.row_count = row_count;
 	consumer->options.sink->table(consumer->options.sink, printa, &builder.table);

@@ -2,54 +2,92 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #define BAR_WIDTH 40
 #define LABEL_WIDTH 16
-
-struct scale {
-	unsigned __int128 total; /* of the counts' magnitudes */
-	int left, right;         /* columns on each side of the axis */
-};
+#define ZOOMED_PERCENT 95
+#define LABEL_ROOM 32
 
 static uint64_t magnitude(int64_t count)
 {
 	return count < 0 ? -(uint64_t)count : (uint64_t)count;
 }
 
-static struct scale scale_for(const int64_t *counts, size_t bucket_count)
+void bar_scale_add(struct bar_scale *scale, int64_t count)
 {
-	struct scale scale = { 0 };
-	bool negative = false, positive = false;
-	for (size_t i = 0; i < bucket_count; i++) {
-		scale.total += magnitude(counts[i]);
-		negative |= counts[i] < 0;
-		positive |= counts[i] > 0;
-	}
-	if (negative)
-		scale.left = positive ? BAR_WIDTH / 2 : BAR_WIDTH;
-	scale.right = BAR_WIDTH - scale.left;
+	scale->total += magnitude(count);
+	scale->largest = MAX(scale->largest, magnitude(count));
+	scale->has_negative |= count < 0;
+	scale->has_positive |= count > 0;
+}
+
+static struct bar_scale scale_for(const struct column *column, const int64_t *counts)
+{
+	struct bar_scale scale = { .is_zoomed = column->is_zoomed };
+	for (size_t i = 0; i < column->bucket_count; i++)
+		bar_scale_add(&scale, counts[i]);
 	return scale;
 }
 
-/* All of a bucket's line that follows its label. */
-static void write_bar(struct writer *writer, const struct scale *scale, const struct column *column,
-                      int64_t count)
+/* The count's share of `columns`, rounded down. */
+static int share_of(const struct bar_scale *scale, int64_t count, int columns)
 {
-	unsigned __int128 columns = count < 0 ? scale->left : scale->right;
-	unsigned __int128 twice = scale->total ? 2 * columns * magnitude(count) / scale->total : 0;
-	int length = (twice + 1) / 2;
+	if (!count)
+		return 0;
+	unsigned __int128 part = (unsigned __int128)magnitude(count) * columns;
+	if (scale->is_zoomed)
+		return (int)(part * ZOOMED_PERCENT / 100 / scale->largest);
+	return (int)(part / scale->total);
+}
+
+void write_bar_header(struct writer *writer)
+{
+	write_text(writer, "  ------------- Distribution ------------- count    \n");
+}
+
+void write_bar(struct writer *writer, const struct bar_scale *scale, const struct column *column,
+               int64_t count)
+{
+	int left_room = scale->has_negative ? BAR_WIDTH / (1 + scale->has_positive) : 0;
+	int right_room = BAR_WIDTH - left_room;
+	int length = (share_of(scale, count, 2 * (count < 0 ? left_room : right_room)) + 1) / 2;
 	int left = count < 0 ? length : 0, right = length - left;
-	write_repeated(writer, ' ', 1 + scale->left - left);
+	write_repeated(writer, ' ', 1 + left_room - left);
 	write_repeated(writer, '@', left);
 	write_text(writer, "|");
 	write_repeated(writer, '@', right);
-	write_repeated(writer, ' ', scale->right - right + 1);
+	write_repeated(writer, ' ', right_room - right + 1);
 	write_integer(writer, column_divide(column, count), true, -9);
 	write_text(writer, "\n");
 }
 
-/* `is_first` says that no bucket is shown below this one. */
-static void write_label(struct writer *writer, const struct column *column, size_t bucket,
+void bucket_range_add(struct bucket_range *range, const struct column *column,
+                      const int64_t *counts)
+{
+	for (size_t bucket = 0; bucket < column->bucket_count; bucket++) {
+		if (!counts[bucket])
+			continue;
+		range->first = range->end ? MIN(range->first, bucket) : bucket;
+		range->end = MAX(range->end, bucket + 1);
+	}
+}
+
+/* With an empty neighbour at each end. If all are empty, the three that dtrace shows then. */
+static struct bucket_range shown_range(const struct column *column, struct bucket_range range)
+{
+	enum aggregation_function function = column->desc->function;
+	if (!range.end) {
+		range.first = function == AGGREGATE_LQUANTIZE ? 1 : column->bucket_count / 2;
+		range.first += function == AGGREGATE_LLQUANTIZE;
+		range.end = range.first + 1;
+	}
+	return (struct bucket_range){ range.first - (range.first > 0),
+		                      MIN(range.end + 1, column->bucket_count) };
+}
+
+/* Returns its length. `is_first` says that no bucket is shown below this one. */
+static int format_label(char text[LABEL_ROOM], const struct column *column, size_t bucket,
                         bool is_first)
 {
 	enum aggregation_function function = column->desc->function;
@@ -66,29 +104,74 @@ static void write_label(struct writer *writer, const struct column *column, size
 	} else if (function != AGGREGATE_QUANTIZE && !bucket) {
 		relation = "<= ";
 	}
-	char text[32];
-	int length = snprintf(text, sizeof text, "%s%" PRId64, relation, bound);
-	write_aligned(writer, text, length, LABEL_WIDTH);
+	return snprintf(text, LABEL_ROOM, "%s%" PRId64, relation, bound);
 }
 
 void write_histogram(struct writer *writer, const struct column *column, const int64_t *counts)
 {
-	size_t end = column->bucket_count - 1;
-	struct scale scale = scale_for(counts, column->bucket_count);
-	size_t first = column->desc->function == AGGREGATE_LQUANTIZE ? 1 : end / 2, last = first;
-	if (scale.total) {
-		for (first = 0; !counts[first];)
-			first++;
-		for (last = end; !counts[last];)
-			last--;
-	}
-	first -= first > 0;
-	last += last < end;
+	struct bar_scale scale = scale_for(column, counts);
+	struct bucket_range range = { 0 };
+	bucket_range_add(&range, column, counts);
+	range = shown_range(column, range);
 
-	write_text(writer,
-	           "\n           value  ------------- Distribution ------------- count    \n");
-	for (size_t bucket = first; bucket <= last; bucket++) {
-		write_label(writer, column, bucket, bucket == first);
+	write_text(writer, "\n           value");
+	write_bar_header(writer);
+	for (size_t bucket = range.first; bucket < range.end; bucket++) {
+		char label[LABEL_ROOM];
+		int length = format_label(label, column, bucket, bucket == range.first);
+		write_aligned(writer, label, length, LABEL_WIDTH);
 		write_bar(writer, &scale, column, counts[bucket]);
 	}
+}
+
+/* What stands to the left and right of the buckets in a packed line. */
+struct margins {
+	char low[LABEL_ROOM], high[LABEL_ROOM];
+	int low_width, high_width;
+};
+
+static struct margins margins_for(const struct column *column, struct bucket_range range)
+{
+	struct margins margins;
+	int low = format_label(margins.low, column, range.first, true);
+	int high = format_label(margins.high, column, range.end - 1, false);
+	margins.low_width = 1 + MAX(low, (int)strlen("min"));
+	margins.high_width = MAX(high, (int)strlen("max"));
+	return margins;
+}
+
+void write_packed_header(struct writer *writer, const struct column *column,
+                         struct bucket_range range)
+{
+	range = shown_range(column, range);
+	struct margins margins = margins_for(column, range);
+	write_aligned(writer, "min", 3, margins.low_width);
+	write_text(writer, " .");
+	write_repeated(writer, '-', range.end - range.first);
+	write_text(writer, ". ");
+	write_aligned(writer, "max", 3, -margins.high_width);
+	write_text(writer, " | count\n");
+}
+
+void write_packed(struct writer *writer, const struct column *column, struct bucket_range range,
+                  const int64_t *counts)
+{
+	static const char heights[] = "_xXX"; /* by thirds; the last is for the whole */
+	range = shown_range(column, range);
+	struct margins margins = margins_for(column, range);
+	struct bar_scale scale = scale_for(column, counts);
+	uint64_t sum = 0;
+	write_aligned(writer, margins.low, strlen(margins.low), margins.low_width);
+	write_text(writer, " :");
+	for (size_t bucket = range.first; bucket < range.end; bucket++) {
+		sum += counts[bucket];
+		write_bytes(writer,
+		            counts[bucket] ? &heights[share_of(&scale, counts[bucket], 3)] : " ",
+		            1);
+	}
+	write_text(writer, ": ");
+	write_aligned(writer, margins.high, strlen(margins.high), -margins.high_width);
+	write_text(writer, " | ");
+	write_integer(writer, column_divide(column, (int64_t)sum), true, 0);
+	write_text(writer, "\n");
 }

@@ -3,11 +3,11 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "output/dump.h"
 #include "output/escape.h"
-#include "output/histogram.h"
 #include "output/printf.h"
+#include "output/table.h"
 
-#define DUMP_COLUMNS 16
 #define PROBE_COLUMN_WIDTH 32
 
 struct text_sink {
@@ -59,38 +59,6 @@ static void record_end(struct sink *sink)
 		writer_flush(&text->writer);
 }
 
-static void write_hex(struct writer *writer, uint64_t value, int width)
-{
-	char room[DIGITS_MAX], *end = room + sizeof room;
-	char *start = digits_of(value, 16, false, end);
-	write_aligned(writer, start, end - start, width);
-}
-
-static void write_dump_row(struct writer *writer, const unsigned char *bytes, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		write_text(writer, bytes[i] < 0x10 ? " 0" : " ");
-		write_hex(writer, bytes[i], 0);
-	}
-	write_repeated(writer, ' ', 3 * (DUMP_COLUMNS - count) + 2);
-	for (size_t i = 0; i < count; i++)
-		write_repeated(writer, bytes[i] >= ' ' && bytes[i] <= '~' ? bytes[i] : '.', 1);
-	write_text(writer, "\n");
-}
-
-static void write_dump(struct writer *writer, const struct value *value)
-{
-	write_text(writer, "\n             0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f"
-	                   "  0123456789abcdef\n");
-	for (size_t offset = 0; offset < value->length; offset += DUMP_COLUMNS) {
-		write_repeated(writer, ' ', 5);
-		write_hex(writer, offset, 5);
-		write_text(writer, ":");
-		write_dump_row(writer, (const unsigned char *)value->text + offset,
-		               MIN(value->length - offset, DUMP_COLUMNS));
-	}
-}
-
 static int trace_width(struct value_type type)
 {
 	static const int widths[] = { [1] = 3, [2] = 5, [4] = 10 };
@@ -128,49 +96,10 @@ static void write_action(struct sink *sink, const struct action_desc *action,
 		write_trace(text, values);
 }
 
-/* dtrace goes by a key's size alone: narrow ones are unsigned, and wide ones signed. */
-static void write_key(struct writer *writer, const struct value *key)
+static void show_table(struct sink *sink, const struct action_desc *printa,
+                       const struct table *table)
 {
-	static const int widths[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
-	if (key->type.kind != VALUE_INTEGER) {
-		write_text(writer, "  ");
-		write_escaped(writer, key->text, key->length, ESCAPE_CONTROLS, -50);
-		return;
-	}
-	uint8_t size = key->type.size;
-	write_text(writer, " ");
-	write_integer(writer, integer_extend(key->integer, size, size >= 4), true, widths[size]);
-}
-
-static void write_row(struct writer *writer, const struct table *table, const struct table_row *row)
-{
-	for (size_t i = 0; i < table->key_count; i++)
-		write_key(writer, &row->keys[i]);
-	for (size_t i = 0; i < table->column_count; i++) {
-		const struct column *column = &table->columns[i];
-		if (column->bucket_count) {
-			write_histogram(writer, column, row->cells[i]);
-		} else {
-			write_text(writer, " ");
-			write_integer(writer, column_divide(column, *row->cells[i]), true, 16);
-		}
-	}
-	write_text(writer, "\n");
-}
-
-static void write_table(struct sink *sink, const struct action_desc *printa,
-                        const struct table *table)
-{
-	struct writer *writer = &text_of(sink)->writer;
-	const struct format *format = printa ? printa->format : NULL;
-	if (printa && !format)
-		write_text(writer, "\n");
-	for (size_t i = 0; i < table->row_count; i++) {
-		if (format)
-			write_printa_row(writer, format, table, &table->rows[i]);
-		else
-			write_row(writer, table, &table->rows[i]);
-	}
+	write_table(&text_of(sink)->writer, printa, table);
 }
 
 static void flush(struct sink *sink)
@@ -189,7 +118,7 @@ struct sink *text_sink_create(const struct text_options *options)
 	text->sink = (struct sink){
 		.record_begin = record_begin,
 		.action = write_action,
-		.table = write_table,
+		.table = show_table,
 		.record_end = record_end,
 		.run_end = text_sink_newline,
 		.flush = flush,

@@ -24,6 +24,8 @@
 #define DYNAMIC .latest = OPTION_AT_RUN_TIME
 
 const struct option option_table[] = {
+	FLAG("agghist", tables.bars, "draw a bar for each row of an aggregation", DYNAMIC),
+	FLAG("aggpack", tables.packed, "draw each histogram in one line", DYNAMIC),
 	SIZE("aggsize", aggregation_size, "each thread's room for aggregation keys (2m)",
 	     .least = 16, .most = AREA_SIZE_MAX),
 	FLAG("aggsortkey", tables.by_key, "sort aggregations by key, not by value", DYNAMIC),
@@ -31,6 +33,7 @@ const struct option option_table[] = {
 	NUMBER("aggsortpos", tables.column_position,
 	       "the aggregation that sorts a joint printa() (0)", DYNAMIC),
 	FLAG("aggsortrev", tables.reversed, "sort aggregations in falling order", DYNAMIC),
+	FLAG("aggzoom", tables.zoomed, "scale bars to the largest, not to their sum", DYNAMIC),
 	FLAG("argref", allows_unused_arguments, "allow arguments that the script does not use"),
 	SIZE("bufsize", buffer_size, "each thread's room for records (1m)", .least = 64,
 	     .most = AREA_SIZE_MAX),

@@ -159,7 +159,7 @@ static void tables_escape_their_keys(void **state)
 		                INTEGER(4, true, -1) };
 	const int64_t *cells[] = { &(int64_t){ 7 }, &(int64_t){ -8 } };
 	const struct column columns[] = { { &count, .divisor = 1 }, { &count, .divisor = 1 } };
-	struct table table = { 1, 3, 2, columns, &(struct table_row){ keys, cells } };
+	struct table table = { 1, 3, 2, columns, &(struct table_row){ keys, cells }, { 0 } };
 	char expected[512];
 	start(true);
 	sink->table(sink, &(struct action_desc){ .kind = ACTION_PRINTA }, &table);
@@ -185,9 +185,9 @@ static void print_histogram(int first_bucket, int64_t first, int64_t second)
 	const int64_t *cell = counts;
 	int64_t labels[QUANTIZE_BUCKETS];
 	bucket_values(&quantize, labels);
-	const struct column column = { &quantize, 1, QUANTIZE_BUCKETS, labels };
+	const struct column column = { &quantize, 1, QUANTIZE_BUCKETS, labels, false };
 	sink->table(sink, NULL,
-	            &(struct table){ 1, 0, 1, &column, &(struct table_row){ NULL, &cell } });
+	            &(struct table){ 1, 0, 1, &column, &(struct table_row){ NULL, &cell }, { 0 } });
 }
 
 static void histograms_have_bars(void **state)
