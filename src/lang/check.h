@@ -104,6 +104,20 @@ const struct node *check_index(struct compiler *compiler, const struct syntax *s
 const struct node *check_member(struct compiler *compiler, const struct syntax *syntax);
 const struct node *check_address(struct compiler *compiler, const struct syntax *syntax);
 
+/* check_inline.c, check_translator.c */
+
+/* Whether `name` is a type, an enum constant, an inline or a parameter, and so no variable. */
+bool names_declared(struct compiler *compiler, const struct syntax *name);
+/* Whether `syntax` is such a name, an element of an inline or a member of a translation. */
+bool is_declared_value(struct compiler *compiler, const struct syntax *syntax);
+/* The node for a use of such a name or for a part of a translation; NULL for other syntax. */
+const struct node *check_declared(struct compiler *compiler, const struct syntax *syntax);
+const struct node *check_xlate(struct compiler *compiler, const struct syntax *syntax);
+/* Checks an expression in a declaration, while the parser is still at work. */
+const struct node *check_constant(struct compiler *compiler, const struct syntax *syntax);
+/* Finds the errors in the inlines and translators that no clause has used. */
+void check_unused_templates(struct compiler *compiler);
+
 /* check_operator.c */
 
 bool is_assignable(const struct type *type, const struct node *value);

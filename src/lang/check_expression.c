@@ -111,6 +111,9 @@ static const struct node *check_prefix(struct compiler *compiler, const struct s
 
 const struct node *check_expression(struct compiler *compiler, const struct syntax *syntax)
 {
+	const struct node *declared = check_declared(compiler, syntax);
+	if (declared)
+		return declared;
 	switch (syntax->kind) {
 	case SYNTAX_NUMBER:
 		return node_integer(compiler, syntax->type, syntax->value, syntax->position);
@@ -134,6 +137,8 @@ const struct node *check_expression(struct compiler *compiler, const struct synt
 		return size_of(compiler, syntax->type, syntax->position);
 	case SYNTAX_CAST:
 		return check_cast(compiler, syntax);
+	case SYNTAX_XLATE:
+		return check_xlate(compiler, syntax);
 	case SYNTAX_BINARY:
 		return check_binary(compiler, syntax);
 	case SYNTAX_CONDITIONAL:

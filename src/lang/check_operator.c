@@ -281,6 +281,10 @@ static const struct node *check_place(struct compiler *compiler, const struct sy
                                       const struct type *new_type)
 {
 	const struct syntax *target = syntax->operands.items[0];
+	if (is_declared_value(compiler, target))
+		fail(compiler, syntax->position, "D_OP_LVAL",
+		     "operator %s cannot change a constant, an inline or a translated member",
+		     token_spelling(syntax->op));
 	bool is_variable = target->kind == SYNTAX_NAME || names_element(compiler, target);
 	const struct node *place = is_variable ? check_name(compiler, target, new_type)
 	                                       : check_expression(compiler, target);

@@ -92,7 +92,8 @@ static const struct node *predefined(struct compiler *compiler, const struct syn
 bool names_element(struct compiler *compiler, const struct syntax *syntax)
 {
 	const struct syntax *name = name_in(syntax);
-	if (name == syntax || name->kind != SYNTAX_NAME || predefined(compiler, name))
+	if (name == syntax || name->kind != SYNTAX_NAME || names_declared(compiler, name) ||
+	    predefined(compiler, name))
 		return false;
 	const struct variable *variable = variable_find(compiler, name->scope, name->text);
 	return !variable || variable->keys.count || type_is_integer(variable->type);

@@ -29,6 +29,14 @@ struct compiler {
 	struct map variables_by_name[SCOPE_CLAUSE + 1];
 	struct map aggregations_by_name;
 
+	struct map symbols, predefined_symbols;
+	struct map predefined_sources; /* those that have been parsed, by their text's address */
+	VEC(struct template *) templates;
+	VEC(const struct translator *) translators;
+	VEC(struct declared_provider) providers;
+	const struct expansion *expansion; /* the innermost, or NULL */
+	size_t expanded_size;
+
 	jmp_buf *on_failure;
 	struct error *err;
 	const struct source *failed_source;
@@ -53,6 +61,13 @@ void *list_make_room(struct arena *arena, void *items, size_t count, size_t *cap
 		                               &(list)->capacity, sizeof pushed_item);             \
 		(list)->items[(list)->count++] = pushed_item;                                      \
 	} while (0)
+
+/* As the options that have been read so far set it. */
+static inline uint32_t string_size_now(const struct compiler *compiler)
+{
+	uint32_t size = compiler->settings->string_size;
+	return size ? size : STRING_SIZE_DEFAULT;
+}
 
 static inline const char *plural(size_t count)
 {

@@ -4,6 +4,7 @@
 
 #include "lang/check.h"
 #include "lang/parser.h"
+#include "lang/symbol.h"
 
 static struct compiler *compiler_of(const struct program *program)
 {
@@ -58,13 +59,15 @@ static void check_step(struct compiler *compiler, void *unused)
 {
 	(void)unused;
 	check_program(compiler);
+	check_unused_templates(compiler);
+	compiler->program.providers = compiler->providers.items;
+	compiler->program.provider_count = compiler->providers.count;
 }
 
 int program_check(struct program *program, struct error *err)
 {
 	struct compiler *compiler = compiler_of(program);
-	uint32_t string_size = compiler->settings->string_size;
-	program->string_size = string_size ? string_size : STRING_SIZE_DEFAULT;
+	program->string_size = string_size_now(compiler);
 	compiler->err = err;
 	return attempt(compiler, check_step, NULL);
 }
@@ -91,6 +94,7 @@ void program_destroy(struct program *program)
 	for (size_t i = 0; i < ARRAY_LENGTH(compiler->variables_by_name); i++)
 		map_deinit(&compiler->variables_by_name[i]);
 	map_deinit(&compiler->aggregations_by_name);
+	symbols_deinit(compiler);
 	arena_deinit(&compiler->arena);
 	free(compiler);
 }

@@ -221,6 +221,9 @@ static void lex_token(struct parser *parser, struct token *token)
 	} else if (isdigit((uint8_t)next[0]) || (next[0] == '.' && isdigit((uint8_t)next[1]))) {
 		lex_number(parser, token);
 	} else if (is_name_character(*next)) {
+		/* These two name dtrace's own containers of types; here there is only one. */
+		if (starts_with(next, "D`") || starts_with(next, "C`"))
+			parser->next = next += 2;
 		lexer_classify_name(token, read_up_to(parser, skip_name(next)));
 	} else if (*next == '@') {
 		token->kind = TOKEN_AGGREGATION;
@@ -271,9 +274,9 @@ static bool is_declaration(struct parser *parser, const char *word_end)
 	const char *name_end = skip_name(word);
 	if (memchr(word, ':', word_end - word) || (name_end < word_end && *name_end != '*'))
 		return false;
-	struct token first = { 0 };
+	struct token first = { .position = lexer_position(parser) };
 	lexer_classify_name(&first, arena_strndup(&parser->compiler->arena, word, name_end - word));
-	return starts_type(&first) || first.role == ROLE_STORAGE_CLASS ||
+	return starts_type(parser, &first) || first.role == ROLE_STORAGE_CLASS ||
 	       first.role == ROLE_DECLARATION;
 }
 

@@ -13,7 +13,7 @@ static const uint8_t precedences[TOKEN_KIND_COUNT] = {
 };
 
 typedef const struct syntax *grammar_rule(struct parser *parser);
-static grammar_rule parse_assignment, parse_conditional, parse_unary;
+static grammar_rule parse_unary;
 
 static _Noreturn void fail_too_deep(struct parser *parser, struct position position)
 {
@@ -89,7 +89,26 @@ static const struct syntax *parse_local(struct parser *parser)
 	return name;
 }
 
-/* primary: number | string | name | aggregation | local */
+/* xlate: 'xlate' '<' type-name '>' group */
+static const struct syntax *parse_xlate(struct parser *parser)
+{
+	struct syntax *xlate = syntax_create(parser, SYNTAX_XLATE, take(parser));
+	expect(parser, TOKEN_LESS);
+	xlate->type = parse_type_name(parser);
+	expect(parser, TOKEN_GREATER);
+	expect(parser, TOKEN_OPEN_PAREN);
+	return add_operand(parser, xlate, parse_group(parser));
+}
+
+static const struct syntax *parse_offset(struct parser *parser)
+{
+	struct syntax *offset = syntax_create(parser, SYNTAX_NUMBER, take(parser));
+	offset->type = &type_size;
+	offset->value = parse_offsetof(parser);
+	return offset;
+}
+
+/* primary: number | string | name | aggregation | local | xlate | 'offsetof' offsetof */
 static const struct syntax *parse_primary(struct parser *parser)
 {
 	switch (peek(parser)->kind) {
@@ -98,7 +117,7 @@ static const struct syntax *parse_primary(struct parser *parser)
 	case TOKEN_TEXT:
 		return syntax_create(parser, SYNTAX_TEXT, take(parser));
 	case TOKEN_NAME:
-		if (named_type(peek(parser)))
+		if (named_type(parser, peek(parser)))
 			fail_syntax(parser);
 		return syntax_create(parser, SYNTAX_NAME, take(parser));
 	case TOKEN_AGGREGATION:
@@ -106,6 +125,10 @@ static const struct syntax *parse_primary(struct parser *parser)
 	case TOKEN_SELF:
 	case TOKEN_THIS:
 		return parse_local(parser);
+	case TOKEN_XLATE:
+		return parse_xlate(parser);
+	case TOKEN_OFFSETOF:
+		return parse_offset(parser);
 	default:
 		fail_syntax(parser);
 	}
@@ -161,7 +184,7 @@ static const struct syntax *parse_postfix(struct parser *parser, const struct sy
 static const struct syntax *parse_cast(struct parser *parser)
 {
 	struct token open = take(parser);
-	if (!starts_type(peek(parser)))
+	if (!starts_type(parser, peek(parser)))
 		return parse_postfix(parser, parse_group(parser));
 	struct syntax *cast = syntax_create(parser, SYNTAX_CAST, open);
 	cast->type = parse_type_name(parser);
@@ -175,7 +198,7 @@ static const struct syntax *parse_sizeof(struct parser *parser)
 	struct syntax *size = syntax_create(parser, SYNTAX_PREFIX, take(parser));
 	if (!take_if(parser, TOKEN_OPEN_PAREN))
 		return add_operand(parser, size, descend(parser, parse_unary));
-	if (!starts_type(peek(parser)))
+	if (!starts_type(parser, peek(parser)))
 		return add_operand(parser, size, parse_postfix(parser, parse_group(parser)));
 	size->kind = SYNTAX_SIZEOF_TYPE;
 	size->type = parse_type_name(parser);
@@ -220,7 +243,7 @@ static const struct syntax *parse_binary(struct parser *parser, unsigned floor)
 }
 
 /* conditional: binary [ '?' expression ':' conditional ] */
-static const struct syntax *parse_conditional(struct parser *parser)
+const struct syntax *parse_conditional(struct parser *parser)
 {
 	const struct syntax *condition = parse_binary(parser, 0);
 	if (peek(parser)->kind != TOKEN_QUESTION)
@@ -237,7 +260,7 @@ static bool is_assignment(enum token_kind kind)
 }
 
 /* assignment: conditional [ assignment-operator assignment ] */
-static const struct syntax *parse_assignment(struct parser *parser)
+const struct syntax *parse_assignment(struct parser *parser)
 {
 	const struct syntax *target = parse_conditional(parser);
 	if (!is_assignment(peek(parser)->kind))

@@ -23,7 +23,7 @@ struct parser {
 
 	struct token token; /* valid while `has_token` */
 	bool has_token;
-	unsigned depth;
+	unsigned depth, declaration_depth;
 };
 
 static inline bool is_name_character(char c)
@@ -76,12 +76,16 @@ char *expand_macros(struct compiler *compiler, const char *text, struct position
 /* Reads from the '#' to the end of the line, and acts on it. */
 void lex_directive(struct parser *parser);
 
-/* parse_clause.c, parse_declaration.c, parse_expression.c */
+/* parse_*.c */
 
 void parse_source(struct parser *parser);
 void parse_declaration(struct parser *parser);
 /* The type that a name stands for, or NULL. */
-const struct type *named_type(const struct token *token);
-bool starts_type(const struct token *token);
+const struct type *named_type(struct parser *parser, const struct token *token);
+bool starts_type(struct parser *parser, const struct token *token);
 const struct type *parse_type_name(struct parser *parser);
 const struct syntax *parse_expression(struct parser *parser);
+const struct syntax *parse_assignment(struct parser *parser);
+const struct syntax *parse_conditional(struct parser *parser);
+/* From its '(' on. */
+uint32_t parse_offsetof(struct parser *parser);

@@ -7,6 +7,7 @@
 #define PUNCTUATORS(X)                                                                             \
 	X(SHIFT_LEFT_ASSIGN, "<<=")                                                                \
 	X(SHIFT_RIGHT_ASSIGN, ">>=")                                                               \
+	X(ELLIPSIS, "...")                                                                         \
 	X(ARROW, "->")                                                                             \
 	X(INCREMENT, "++")                                                                         \
 	X(DECREMENT, "--")                                                                         \
@@ -72,19 +73,29 @@ enum keyword_role {
 	X(CONTINUE, "continue", RESERVED, true)                                                    \
 	X(DEFAULT, "default", RESERVED, true)                                                      \
 	X(DO, "do", RESERVED, true)                                                                \
-	X(DOUBLE, "double", BASE_TYPE, false)                                                      \
+	X(DOUBLE, "double", BASE_TYPE, true)                                                       \
 	X(ELSE, "else", NONE, false)                                                               \
-	X(ENUM, "enum", BASE_TYPE, false)                                                          \
-	X(EXTERN, "extern", STORAGE_CLASS, false)                                                  \
-	X(FLOAT, "float", BASE_TYPE, false)                                                        \
+	X(ENUM, "enum", BASE_TYPE, true)                                                           \
+	X(EXTERN, "extern", STORAGE_CLASS, true)                                                   \
+	X(FLOAT, "float", BASE_TYPE, true)                                                         \
 	X(FOR, "for", RESERVED, true)                                                              \
+	X(GNU_ASM, "__asm__", NONE, true)                                                          \
+	X(GNU_ATTRIBUTE, "__attribute__", QUALIFIER, true)                                         \
+	X(GNU_EXTENSION, "__extension__", QUALIFIER, true)                                         \
+	X(GNU_INLINE, "__inline", QUALIFIER, true)                                                 \
+	X(GNU_INLINE_LONG, "__inline__", QUALIFIER, true)                                          \
+	X(GNU_NORETURN, "_Noreturn", QUALIFIER, true)                                              \
+	X(GNU_RESTRICT, "__restrict", QUALIFIER, true)                                             \
+	X(GNU_RESTRICT_LONG, "__restrict__", QUALIFIER, true)                                      \
+	X(GNU_SIGNED, "__signed__", TYPE_MODIFIER, true)                                           \
+	X(GNU_VOLATILE, "__volatile__", QUALIFIER, true)                                           \
 	X(GOTO, "goto", RESERVED, true)                                                            \
 	X(IF, "if", NONE, false)                                                                   \
-	X(INLINE, "inline", DECLARATION, false)                                                    \
+	X(INLINE, "inline", DECLARATION, true)                                                     \
 	X(INT, "int", BASE_TYPE, true)                                                             \
 	X(LONG, "long", TYPE_MODIFIER, true)                                                       \
-	X(OFFSETOF, "offsetof", NONE, false)                                                       \
-	X(PROVIDER, "provider", DECLARATION, false)                                                \
+	X(OFFSETOF, "offsetof", NONE, true)                                                        \
+	X(PROVIDER, "provider", DECLARATION, true)                                                 \
 	X(REGISTER, "register", STORAGE_CLASS, true)                                               \
 	X(RESTRICT, "restrict", QUALIFIER, true)                                                   \
 	X(RETURN, "return", RESERVED, true)                                                        \
@@ -95,17 +106,17 @@ enum keyword_role {
 	X(STATIC, "static", STORAGE_CLASS, true)                                                   \
 	X(STRING, "string", BASE_TYPE, true)                                                       \
 	X(STRINGOF, "stringof", NONE, true)                                                        \
-	X(STRUCT, "struct", BASE_TYPE, false)                                                      \
+	X(STRUCT, "struct", BASE_TYPE, true)                                                       \
 	X(SWITCH, "switch", RESERVED, true)                                                        \
 	X(THIS, "this", STORAGE_CLASS, true)                                                       \
-	X(TRANSLATOR, "translator", DECLARATION, false)                                            \
-	X(TYPEDEF, "typedef", STORAGE_CLASS, false)                                                \
-	X(UNION, "union", BASE_TYPE, false)                                                        \
+	X(TRANSLATOR, "translator", DECLARATION, true)                                             \
+	X(TYPEDEF, "typedef", STORAGE_CLASS, true)                                                 \
+	X(UNION, "union", BASE_TYPE, true)                                                         \
 	X(UNSIGNED, "unsigned", TYPE_MODIFIER, true)                                               \
 	X(VOID, "void", BASE_TYPE, true)                                                           \
 	X(VOLATILE, "volatile", QUALIFIER, true)                                                   \
 	X(WHILE, "while", RESERVED, true)                                                          \
-	X(XLATE, "xlate", NONE, false)
+	X(XLATE, "xlate", NONE, true)
 
 enum token_kind {
 	TOKEN_END,

@@ -39,6 +39,7 @@ struct source {
 	const char *name;
 	const char *text;
 	size_t size;
+	bool is_predefined; /* it is dscope's own, and has the index of the source that needed it */
 };
 
 struct position {
@@ -206,6 +207,30 @@ struct clause {
 	struct usage usage;
 };
 
+struct parameter {
+	const char *name; /* or NULL */
+	const struct type *type;
+	struct position position;
+};
+
+/* `probe name(parameters) : (arguments);`. Without the second list, the two are the same. */
+struct declared_probe {
+	const char *name; /* as written, with "__" where a description has '-' */
+	struct position position;
+	const struct parameter *parameters; /* what the program passes */
+	size_t parameter_count;
+	const struct parameter *arguments; /* what a script sees as args[] */
+	size_t argument_count;
+	const unsigned *sources; /* for each argument, the index of its parameter */
+};
+
+struct declared_provider {
+	const char *name;
+	struct position position;
+	const struct declared_probe *probes;
+	size_t probe_count;
+};
+
 struct program {
 	const struct clause *clauses; /* in source order */
 	size_t clause_count;
@@ -213,6 +238,8 @@ struct program {
 	size_t variable_count;
 	const struct aggregation **aggregations; /* in order of first appearance */
 	size_t aggregation_count;
+	const struct declared_provider *providers;
+	size_t provider_count;
 	uint32_t string_size; /* the most characters in a string, not counting its NUL */
 	struct usage usage;
 };

@@ -37,6 +37,7 @@ struct record_body {
 	const struct member *members;
 	size_t member_count;
 	bool is_complete;
+	unsigned depth;            /* levels of members and elements, its own included */
 	struct type_link *waiting; /* the types that have no size until it is complete */
 };
 
@@ -65,10 +66,10 @@ struct type {
 	bool is_signed;             /* of an integer */
 	const struct type *pointee; /* TYPE_POINTER */
 	uint32_t alignment;
-	const struct type *element;            /* TYPE_ARRAY; a TYPE_FUNCTION's result */
-	uint32_t length;                       /* TYPE_ARRAY; 0 for `[]` */
-	struct record_body *record;            /* TYPE_STRUCT and TYPE_UNION */
-	const struct enumeration *enumeration; /* a TYPE_INTEGER that is an enum, else NULL */
+	const struct type *element;      /* TYPE_ARRAY; a TYPE_FUNCTION's result */
+	uint32_t length;                 /* TYPE_ARRAY; 0 for `[]` */
+	struct record_body *record;      /* TYPE_STRUCT and TYPE_UNION */
+	struct enumeration *enumeration; /* a TYPE_INTEGER that is an enum, else NULL */
 };
 
 extern const struct type type_void, type_string, type_aggregation;

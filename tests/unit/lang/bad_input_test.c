@@ -64,11 +64,6 @@ static void malformed_tokens_are_named(void **state)
 
 static void missing_features_are_named(void **state)
 {
-	assert_refused("struct s { int i; };", "D_UNSUPPORTED", "struct");
-	assert_refused("typedef int t;", "D_UNSUPPORTED", "typedef");
-	assert_refused("inline int N = 1;", "D_UNSUPPORTED", "inline");
-	assert_refused("provider p { };", "D_UNSUPPORTED", "provider");
-	assert_refused("int a[4];", "D_UNSUPPORTED", "fixed size");
 	assert_body_refused("if (1) exit(0);", "D_UNSUPPORTED", "if");
 	assert_body_refused("ustack()", "D_UNSUPPORTED", "ustack");
 	assert_body_refused("args[0]", "D_UNSUPPORTED", "args");
