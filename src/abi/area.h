@@ -20,6 +20,7 @@
 
 #define PROBE_ARGS_MAX 12
 #define PROBE_ID_BEGIN 1
+#define PROBE_ID_END 2
 #define PROBE_ID_ERROR 3
 #define PROBE_IDS_MAX (1u << 20)
 #define EXECNAME_MAX 15
@@ -60,6 +61,7 @@ struct layout {
 	/* From the start of the fixed part. */
 	struct array_layout global_arrays;
 	uint64_t probe_table, probe_text;
+	uint64_t speculations, speculation_count; /* a 32-bit generation for each id */
 	/* From the GS base. */
 	int64_t strings, strings_end, scratch, discard;
 	uint64_t scratch_size;
@@ -140,6 +142,7 @@ enum drop_kind {
 	DROP_RECORD,
 	DROP_AGGREGATION,
 	DROP_VARIABLE,
+	DROP_NO_SPECULATION,
 	DROP_KINDS
 };
 

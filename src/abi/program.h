@@ -27,11 +27,21 @@ enum action_kind {
 	ACTION_CLEAR,     /* no value */
 	ACTION_TRUNC,     /* how many rows to keep: the highest, or if it is negative the lowest */
 	ACTION_NORMALIZE, /* the divisor */
+	/* Each has one word, a SPECULATION_TOKEN, and comes first in its record. */
+	ACTION_SPECULATE, /* the rest of the record waits for a commit */
+	ACTION_COMMIT,    /* this and the next are alone in their record, which is not shown */
+	ACTION_DISCARD,
+	/* These have an effect in the tracer. */
+	ACTION_SYSTEM,    /* as for printf */
+	ACTION_FREOPEN,   /* as for printf */
+	ACTION_FTRUNCATE, /* no value */
+	ACTION_SETOPT,    /* one or two strings */
 };
 
 /* exit() and the default action need none of these: they make a record, and put nothing in it. */
 struct action_desc {
 	enum action_kind kind;
+	uint32_t clause;
 	uint32_t value_count;
 	const struct value_type *values;
 	const struct format *format; /* of printf, and of printa if it has one */

@@ -48,6 +48,23 @@ uint64_t *rt_put_string(uint64_t *cursor, const struct string *string);
 uint64_t *rt_put_bytes(uint64_t *cursor, uint64_t pointer, uint64_t size);
 /* Call it after the clause's commit. */
 void rt_exit(int64_t status);
+/* Whether the rest of the firing is to be skipped: exit() cuts all short but END and ERROR. */
+uint64_t rt_has_exited(void);
+
+/* Speculations (abi/tables.h). There is no token, but 0, for an id that is not taken. */
+uint64_t rt_speculation(void);
+uint64_t rt_speculation_token(uint64_t id);
+/* A commit or a discard. This frees the id (F), and the next, which must be called outside a
+ * record, tells the consumer what it returned. */
+uint64_t rt_speculation_end(uint64_t id);
+void rt_speculation_report(uint32_t clause, uint64_t action, uint64_t token);
+
+/* Destructive. Call rt_raise after the record's commit, since it may not return. The others are
+ * (F).
+ */
+void rt_raise(uint64_t number);
+uint64_t rt_copyout(uint64_t pointer, uint64_t address, uint64_t size);
+uint64_t rt_copyoutstr(const struct string *string, uint64_t address, uint64_t limit);
 
 /* Aggregations with keys. A key is its values one after another (abi/value.h), built in the
  * caller's frame. The result is the row to update, never NULL, and good until the next call. */

@@ -21,5 +21,8 @@ enum routine_trait {
 	X(COPYIN, copyin, type_void_pointer, "az", READS_MEMORY | TAKES_SCRATCH)                   \
 	X(COPYINSTR, copyinstr, type_string, "a|z", READS_MEMORY)                                  \
 	X(COPYINTO, copyinto, type_void, "azp", READS_MEMORY)                                      \
+	X(COPYOUT, copyout, type_void, "paz", 0)                                                   \
+	X(COPYOUTSTR, copyoutstr, type_void, "saz", 0)                                             \
+	X(SPECULATION, speculation, type_int, "", 0)                                               \
 	X(DIRNAME, dirname, type_string, "s", 0)                                                   \
 	X(STRJOIN, strjoin, type_string, "ss", 0)

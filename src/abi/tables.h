@@ -11,18 +11,25 @@ struct record_header {
 	uint64_t time;
 	uint32_t size; /* with this header */
 	uint32_t probe;
+	int32_t pid, tid;
 	uint32_t clause;
 	uint16_t cpu;
-	uint16_t fault; /* if not 0, its value and a VALUE_PROBE_PROVIDER follow, and no action */
+	uint16_t fault; /* if not 0, its value follows, and no action */
 };
 
-#define FAULT_RECORD_WORDS 2
+/* Enough for those that the runtime makes itself: a fault, a commit or a discard. */
+#define RUNTIME_RECORD_WORDS 2
+
+/* Names one use of a speculation's id, from speculation() to its commit or discard. */
+#define SPECULATION_TOKEN(id, generation) ((uint64_t)(generation) << 32 | (id))
+#define SPECULATION_ID(token) ((uint32_t)(token))
+#define SPECULATION_GENERATION(token) ((uint32_t)((token) >> 32))
 
 static inline uint64_t record_size_max(const struct program_desc *program)
 {
-	uint64_t fault = FAULT_RECORD_WORDS * sizeof(uint64_t);
+	uint64_t least = RUNTIME_RECORD_WORDS * sizeof(uint64_t);
 	return sizeof(struct record_header) +
-	       (program->record_max > fault ? program->record_max : fault);
+	       (program->record_max > least ? program->record_max : least);
 }
 
 /* A lane has two banks, each a run of aggregation entries: this header, the key, the row. The

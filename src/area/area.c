@@ -35,6 +35,7 @@ struct area {
 	uint8_t *base;
 	size_t size;
 	struct ledger *ledger;
+	const struct lane *private_lane;
 	struct map names; /* text, to its copy in the area */
 };
 
@@ -185,6 +186,22 @@ struct lane *area_lane(const struct area *area, uint32_t lane)
 struct context *area_context(const struct area *area, uint32_t lane)
 {
 	return (struct context *)area_lane(area, lane) - 1;
+}
+
+int area_make_lane_private(struct area *area, uint32_t lane, struct error *err)
+{
+	uint8_t *start = area->base + area_lane_offset(area, lane);
+	if (mmap(start, area->plan.lane_size, PROT_READ | PROT_WRITE,
+	         MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED)
+		return error_set_errno(err, errno, "cannot map the tracer's own buffers");
+	madvise(start, area->plan.lane_size, MADV_DONTDUMP);
+	area->private_lane = area_lane(area, lane);
+	return 0;
+}
+
+bool area_lane_is_private(const struct area *area, const struct lane *lane)
+{
+	return lane == area->private_lane;
 }
 
 void area_init_context(const struct area *area, struct context *context, uint64_t gs_base,

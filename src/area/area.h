@@ -14,11 +14,12 @@
 
 /* Zero asks for the default, and no size is above AREA_SIZE_MAX. Only what is used takes memory. */
 struct area_limits {
-	uint64_t bufsize;     /* each thread's ring: 1 MiB */
-	uint64_t aggsize;     /* each thread's aggregation entries: 2 MiB */
-	uint64_t dynvarsize;  /* global associative arrays: 4 MiB; each thread's get a quarter */
-	uint64_t scratchsize; /* alloca() and copyin() in one firing: 64 KiB */
-	uint32_t lanes;       /* 4096 */
+	uint64_t bufsize;      /* each thread's ring: 1 MiB */
+	uint64_t aggsize;      /* each thread's aggregation entries: 2 MiB */
+	uint64_t dynvarsize;   /* global associative arrays: 4 MiB; each thread's get a quarter */
+	uint64_t scratchsize;  /* alloca() and copyin() in one firing: 64 KiB */
+	uint32_t lanes;        /* 4096 */
+	uint32_t speculations; /* 256 */
 };
 
 struct area;
@@ -51,6 +52,11 @@ uint64_t area_now(const struct area *area);
 struct area_header *area_header(const struct area *area);
 struct context *area_context(const struct area *area, uint32_t lane);
 struct lane *area_lane(const struct area *area, uint32_t lane);
+
+/* Takes one lane out of the file that targets map, so that what it holds can be believed. Call it
+ * once, before the lane is opened and before the supervisor is forked. */
+int area_make_lane_private(struct area *area, uint32_t lane, struct error *err);
+bool area_lane_is_private(const struct area *area, const struct lane *lane);
 
 struct lane_owner {
 	int32_t pid, tid;

@@ -11,6 +11,7 @@
 #define MIB (1024 * KIB)
 #define SIZE_MIN (4 * KIB)
 #define LANES_DEFAULT 4096
+#define SPECULATIONS_DEFAULT 256
 #define RUNTIME_STACK (16 * KIB)
 /* A clause has room for this many temporary strings of the greatest length. */
 #define TEMPORARY_STRINGS 512
@@ -66,9 +67,12 @@ static uint64_t place_arrays(struct array_layout *arrays, uint64_t offset, uint6
 static uint64_t plan_fixed_part(struct layout *layout, const struct program_desc *program,
                                 const struct area_limits *limits)
 {
-	layout->probe_table =
+	layout->speculation_count = limits->speculations;
+	layout->speculations =
 		place_arrays(&layout->global_arrays, AREA_GLOBALS + layout->globals_size,
 	                     program->needs & NEED_GLOBAL_ARRAYS ? limits->dynvarsize : 0, 64);
+	layout->probe_table = align_up(
+		layout->speculations + layout->speculation_count * sizeof(uint32_t), CACHE_LINE);
 	if (!(program->needs & NEED_PROBE_TEXT))
 		return layout->probe_table;
 	layout->probe_text = layout->probe_table + PROBE_IDS_MAX * sizeof(struct probe_entry);
@@ -127,6 +131,7 @@ int area_plan_make(const struct program_desc *program, const struct area_limits 
 		.aggsize = choose_size(limits->aggsize, 2 * MIB),
 		.dynvarsize = choose_size(limits->dynvarsize, 4 * MIB),
 		.scratchsize = choose_size(limits->scratchsize, 64 * KIB),
+		.speculations = limits->speculations ? limits->speculations : SPECULATIONS_DEFAULT,
 	};
 	if (largest_entry(program) > ENTRY_SIZE_MAX)
 		return error_set(err,

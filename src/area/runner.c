@@ -103,9 +103,9 @@ static int use_lane(struct runner *runner, uint32_t lane, struct error *err)
 	const struct area *area = runner->area;
 	size_t gs_offset = area_gs_offset(area);
 	runner->lane = NO_LANE;
-	if (mmap(runner->lane_memory + gs_offset, area_lane_size(area) - gs_offset,
-	         PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, area_fd(area),
-	         area_lane_offset(area, lane) + gs_offset) == MAP_FAILED)
+	/* An old size of 0 makes a second mapping of the same pages, whatever is behind them. */
+	if (mremap(area_lane(area, lane), 0, area_lane_size(area) - gs_offset,
+	           MREMAP_MAYMOVE | MREMAP_FIXED, runner->lane_memory + gs_offset) == MAP_FAILED)
 		return error_set_errno(err, errno, "cannot map a thread's buffers");
 	runner->lane = lane;
 	runner->context->runtime.lane_number = lane;

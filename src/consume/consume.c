@@ -49,6 +49,8 @@ void consumer_destroy(struct consumer *consumer)
 		buffer_deinit(&view->keyless_seen);
 	}
 	totals_destroy(consumer);
+	speculations_deinit(consumer);
+	held_deinit(&consumer->latest);
 	vec_deinit(&consumer->lanes);
 	vec_deinit(&consumer->queue);
 	buffer_deinit(&consumer->key);
@@ -169,6 +171,7 @@ void consumer_drain(struct consumer *consumer)
 		pause_briefly();
 	}
 	consume_until(consumer, area_now(consumer->area) + SECOND);
+	policy_end(consumer);
 	report_drops(consumer);
 }
 

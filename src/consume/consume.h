@@ -9,14 +9,28 @@
 #include "area/area.h"
 #include "consume/sink.h"
 
+enum buffer_policy {
+	BUFFER_BY_DEFAULT,
+	BUFFER_SWITCH, /* shows records as they come */
+	BUFFER_FILL,   /* ends the run when they add up to the policy's size */
+	BUFFER_RING,   /* shows the latest that fit that size, when the run ends */
+};
+
 struct consumer_options {
 	struct sink *sink; /* borrowed */
 	/* Trusted names, which stay valid; NULL for an id that was never defined. */
 	const struct probe_names *(*probe_names)(void *argument, uint32_t id);
 	/* A fault, drop or stall: one line for stderr, with no prefix and no newline. */
 	void (*message)(void *argument, const char *text);
+	/* Carries out system(), freopen(), ftruncate() or setopt(). */
+	int (*perform)(void *argument, const struct record *record,
+	               const struct action_desc *action, const struct value *values,
+	               struct error *err);
 	void *argument;
 	const struct table_options *tables; /* borrowed, and read at each use; NULL for defaults */
+	enum buffer_policy policy;
+	uint64_t policy_size, specsize; /* 0 for the defaults */
+	bool drop_tags;
 };
 
 struct consumer;

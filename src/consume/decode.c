@@ -45,42 +45,75 @@ bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value
 	}
 }
 
+static const struct action_desc *take_action(const struct consumer *consumer, struct cursor *body)
+{
+	uint64_t index = cursor_uint(body, 8);
+	return body->failed || index >= consumer->program->action_count
+	               ? NULL
+	               : &consumer->program->actions[index];
+}
+
+static bool is_speculative(const struct action_desc *action)
+{
+	return action->kind == ACTION_SPECULATE || action->kind == ACTION_COMMIT ||
+	       action->kind == ACTION_DISCARD;
+}
+
+static bool has_effect(const struct action_desc *action)
+{
+	return action->kind == ACTION_SYSTEM || action->kind == ACTION_FREOPEN ||
+	       action->kind == ACTION_FTRUNCATE || action->kind == ACTION_SETOPT;
+}
+
 static bool decode_action(struct consumer *consumer, const struct record *record,
                           struct cursor *body)
 {
-	uint64_t index = cursor_uint(body, 8);
-	if (body->failed || index >= consumer->program->action_count)
+	const struct consumer_options *options = &consumer->options;
+	const struct action_desc *action = take_action(consumer, body);
+	if (!action)
 		return false;
-	const struct action_desc *action = &consumer->program->actions[index];
 	for (uint32_t i = 0; i < action->value_count; i++)
 		if (!decode_value(consumer, body, action->values[i], &consumer->values[i]))
 			return false;
 
+	struct error err;
+	if (is_speculative(action))
+		return action->kind == ACTION_SPECULATE;
 	if (action->aggregation_count)
 		totals_act(consumer, record, action, consumer->values);
-	else
-		consumer->options.sink->action(consumer->options.sink, action, consumer->values);
+	else if (!has_effect(action))
+		options->sink->action(options->sink, action, consumer->values);
+	else if (options->perform(options->argument, record, action, consumer->values, &err) < 0)
+		report_error(consumer, record, err.message);
 	return true;
 }
 
-bool decode_record(struct consumer *consumer, const uint8_t *bytes, size_t size)
+static bool decode_header(const struct consumer *consumer, struct raw_record raw,
+                          struct record *record, struct cursor *body)
 {
-	struct cursor body = cursor_over(bytes, size);
-	const struct record_header *header = cursor_take(&body, sizeof *header);
+	*body = cursor_over(raw.bytes, raw.size);
+	const struct record_header *header = cursor_take(body, sizeof *header);
 	if (!header || header->clause >= consumer->program->clause_count)
 		return false;
-	struct record record = {
+	*record = (struct record){
 		.time = header->time,
 		.cpu = header->cpu,
 		.clause = header->clause,
 		.probe = header->probe,
 		.names = consumer->options.probe_names(consumer->options.argument, header->probe),
+		.pid = header->pid,
+		.tid = header->tid,
+		.is_private = raw.is_private,
 	};
-	if (!record.names)
-		return false;
-	if (header->fault)
-		return report_fault(consumer, &record, header->fault, &body);
+	return record->names;
+}
 
+bool decode_shown_record(struct consumer *consumer, struct raw_record raw)
+{
+	struct record record;
+	struct cursor body;
+	if (!decode_header(consumer, raw, &record, &body))
+		return false;
 	struct sink *sink = consumer->options.sink;
 	bool sound = true;
 	sink->record_begin(sink, &record);
@@ -88,4 +121,21 @@ bool decode_record(struct consumer *consumer, const uint8_t *bytes, size_t size)
 		sound = decode_action(consumer, &record, &body);
 	sink->record_end(sink);
 	return sound;
+}
+
+bool decode_record(struct consumer *consumer, struct raw_record raw)
+{
+	struct record record;
+	struct cursor body = cursor_over(raw.bytes, raw.size);
+	const struct record_header *header = cursor_take(&body, sizeof *header);
+	if (!header)
+		return false;
+	if (header->fault)
+		return decode_header(consumer, raw, &record, &body) &&
+		       report_fault(consumer, &record, header->fault, &body);
+	const struct action_desc *first = take_action(consumer, &body);
+	if (!first || !is_speculative(first))
+		return policy_deliver(consumer, raw);
+	uint64_t token = cursor_uint(&body, 8);
+	return speculation_take(consumer, first->kind, token, raw);
 }

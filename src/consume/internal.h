@@ -9,6 +9,7 @@
 #include "base/map.h"
 #include "base/vec.h"
 #include "consume/consume.h"
+#include "consume/held.h"
 
 /* The consumer's own account of a lane. What it has published there, it never reads back. */
 struct lane_view {
@@ -32,6 +33,7 @@ struct totals {
 
 enum {
 	SHORT_OF_SCRATCH = DROP_KINDS,
+	SHORT_OF_SPECSIZE,
 	SHORTAGES
 };
 
@@ -55,19 +57,35 @@ struct consumer {
 	uint64_t polled_at, drops_reported_at;
 	bool held_back; /* the last poll left records behind */
 	bool has_advised[SHORTAGES];
+	struct speculation *speculations; /* by id, once one is used */
+	uint64_t speculative_drops;       /* since the last report */
+	struct held_records latest;       /* of the ring policy */
+	uint64_t filled;                  /* of the fill policy */
+	bool is_ending;                   /* no policy applies any more */
 };
 
 /* report.c */
 void report(struct consumer *consumer, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 void report_drops(struct consumer *consumer);
+void report_error(struct consumer *consumer, const struct record *record, const char *text);
 bool report_fault(struct consumer *consumer, const struct record *record, enum fault fault,
                   struct cursor *body);
 
-/* decode.c. Both return false for bytes that the runtime cannot have written. */
+/* decode.c, speculation.c and policy.c. They return false for bytes that the runtime cannot have
+ * written. */
 bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value_type type,
                   struct value *value);
-bool decode_record(struct consumer *consumer, const uint8_t *bytes, size_t size);
+bool decode_record(struct consumer *consumer, struct raw_record raw);
+/* For one that neither a speculation nor the buffer policy holds back. */
+bool decode_shown_record(struct consumer *consumer, struct raw_record raw);
+/* `kind` is that of the record's first action. */
+bool speculation_take(struct consumer *consumer, enum action_kind kind, uint64_t token,
+                      struct raw_record record);
+void speculations_deinit(struct consumer *consumer);
+bool policy_deliver(struct consumer *consumer, struct raw_record record);
+/* Shows what the policy has held back, and lets all later records through. */
+void policy_end(struct consumer *consumer);
 
 /* rings.c: consumes the records up to `horizon`, of those that were committed at the call. */
 void rings_consume(struct consumer *consumer, uint64_t horizon);

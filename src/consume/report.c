@@ -28,6 +28,8 @@ static void advise(struct consumer *consumer, int shortage)
 			"to lose no aggregation keys, raise -x aggsize or set -x overflow=wait",
 		[DROP_VARIABLE] = ("to lose no array elements, raise -x dynvarsize, or assign 0 to "
 		                   "those that have served"),
+		[DROP_NO_SPECULATION] = "for more speculations at a time, raise -x nspec",
+		[SHORT_OF_SPECSIZE] = "to lose no speculative records, raise -x specsize",
 		[SHORT_OF_SCRATCH] = "for more scratch space, raise -x scratchsize",
 	};
 	if (!consumer->has_advised[shortage])
@@ -53,14 +55,26 @@ static const struct {
 	[FAULT_BAD_INDEX] = { "index out of bounds", SHOW_DECIMAL },
 };
 
+void report_error(struct consumer *consumer, const struct record *record, const char *text)
+{
+	const struct clause_desc *clause = &consumer->program->clauses[record->clause];
+	char pid[16] = "";
+	if (record->names->per_process)
+		snprintf(pid, sizeof pid, "%d", record->pid);
+	report(consumer,
+	       "error in %s at line %u for probe ID %u (%.256s%s:%.256s:%.512s:%.256s): %s",
+	       clause->source ? clause->source : "clause", clause->line, record->probe,
+	       probe_names_part(record->names, PROBE_PART_PROVIDER), pid,
+	       probe_names_part(record->names, PROBE_PART_MODULE),
+	       probe_names_part(record->names, PROBE_PART_FUNCTION),
+	       probe_names_part(record->names, PROBE_PART_NAME), text);
+}
+
 bool report_fault(struct consumer *consumer, const struct record *record, enum fault fault,
                   struct cursor *body)
 {
 	uint64_t value = cursor_uint(body, 8);
-	struct value provider;
-	if (fault >= ARRAY_LENGTH(faults) || !faults[fault].text ||
-	    !decode_value(consumer, body, (struct value_type){ .kind = VALUE_PROBE_PROVIDER },
-	                  &provider))
+	if (fault >= ARRAY_LENGTH(faults) || !faults[fault].text || body->failed)
 		return false;
 
 	char detail[32] = "";
@@ -68,13 +82,9 @@ bool report_fault(struct consumer *consumer, const struct record *record, enum f
 		snprintf(detail, sizeof detail, " (0x%" PRIx64 ")", value);
 	else if (faults[fault].value == SHOW_DECIMAL)
 		snprintf(detail, sizeof detail, " (%" PRId64 ")", (int64_t)value);
-	const struct clause_desc *clause = &consumer->program->clauses[record->clause];
-	report(consumer, "error in %s at line %u for probe ID %u (%.*s:%.256s:%.512s:%.256s): %s%s",
-	       clause->source ? clause->source : "clause", clause->line, record->probe,
-	       (int)provider.length, provider.text,
-	       probe_names_part(record->names, PROBE_PART_MODULE),
-	       probe_names_part(record->names, PROBE_PART_FUNCTION),
-	       probe_names_part(record->names, PROBE_PART_NAME), faults[fault].text, detail);
+	char text[128];
+	snprintf(text, sizeof text, "%s%s", faults[fault].text, detail);
+	report_error(consumer, record, text);
 	/* Without a size it is the room for temporary strings, which is fixed. */
 	if (fault == FAULT_NO_SCRATCH && value)
 		advise(consumer, SHORT_OF_SCRATCH);
@@ -94,6 +104,36 @@ static uint64_t take_count(struct consumer *consumer, const uint64_t *counter, u
 static const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
+}
+
+static const char *tag_of(const struct consumer *consumer, int shortage)
+{
+	static const char *const tags[SHORTAGES] = {
+		[DROP_RECORD] = "[DTRACEDROP_PRINCIPAL] ",
+		[DROP_AGGREGATION] = "[DTRACEDROP_AGGREGATION] ",
+		[DROP_VARIABLE] = "[DTRACEDROP_DYNAMIC] ",
+		[DROP_NO_SPECULATION] = "[DTRACEDROP_SPECUNAVAIL] ",
+		[SHORT_OF_SPECSIZE] = "[DTRACEDROP_SPEC] ",
+	};
+	return consumer->options.drop_tags ? tags[shortage] : "";
+}
+
+static void report_total(struct consumer *consumer, int shortage, uint64_t count, const char *what,
+                         const char *remark)
+{
+	if (!count)
+		return;
+	report(consumer, "%s%" PRIu64 " %s%s%s", tag_of(consumer, shortage), count, what,
+	       plural(count), remark);
+	advise(consumer, shortage);
+}
+
+static uint64_t take_total(struct consumer *consumer, enum drop_kind kind)
+{
+	uint64_t total = 0;
+	vec_for_each(view, &consumer->lanes)
+		total += take_count(consumer, &view->shared->drops[kind], &view->drops[kind]);
+	return total;
 }
 
 struct cpu_drops {
@@ -119,8 +159,8 @@ static void report_by_cpu(struct consumer *consumer, enum drop_kind kind, const 
 		cpus.items[i].count += count;
 	}
 	vec_for_each(drops, &cpus)
-		report(consumer, "%" PRIu64 " %s%s on CPU %u", drops->count, what,
-		       plural(drops->count), drops->cpu);
+		report(consumer, "%s%" PRIu64 " %s%s on CPU %u", tag_of(consumer, (int)kind),
+		       drops->count, what, plural(drops->count), drops->cpu);
 	if (cpus.count)
 		advise(consumer, (int)kind);
 	vec_deinit(&cpus);
@@ -142,18 +182,17 @@ void report_drops(struct consumer *consumer)
 		return;
 	report_by_cpu(consumer, DROP_RECORD, "drop");
 	report_by_cpu(consumer, DROP_AGGREGATION, "aggregation drop");
+	report_total(consumer, DROP_VARIABLE, take_total(consumer, DROP_VARIABLE),
+	             "dynamic variable drop", "");
+	report_total(consumer, DROP_NO_SPECULATION, take_total(consumer, DROP_NO_SPECULATION),
+	             "failed speculation", " (no speculative buffer available)");
+	report_total(consumer, SHORT_OF_SPECSIZE, consumer->speculative_drops, "speculative drop",
+	             "");
+	consumer->speculative_drops = 0;
 
-	uint64_t variables = 0, reentered = 0;
-	vec_for_each(view, &consumer->lanes) {
-		variables += take_count(consumer, &view->shared->drops[DROP_VARIABLE],
-		                        &view->drops[DROP_VARIABLE]);
+	uint64_t reentered = 0;
+	vec_for_each(view, &consumer->lanes)
 		reentered += take_count(consumer, &view->shared->reentered, &view->reentered);
-	}
-	if (variables) {
-		report(consumer, "%" PRIu64 " dynamic variable drop%s", variables,
-		       plural(variables));
-		advise(consumer, DROP_VARIABLE);
-	}
 	if (reentered)
 		report(consumer, "%" PRIu64 " firing%s skipped: the thread was already in a clause",
 		       reentered, plural(reentered));

@@ -64,7 +64,8 @@ static void consume_record(struct consumer *consumer, struct lane_view *view)
 	view->tail += size;
 	consumer->records_consumed++;
 	consumer->source = view;
-	if (!decode_record(consumer, consumer->record, size))
+	bool is_private = area_lane_is_private(consumer->area, view->shared);
+	if (!decode_record(consumer, (struct raw_record){ consumer->record, size, is_private }))
 		abandon(consumer, view);
 	if (view->tail - view->published_tail >= consumer->layout->ring_size / ROOM_STEPS)
 		lane_give_room(view);

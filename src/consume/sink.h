@@ -19,7 +19,15 @@ struct record {
 	uint32_t cpu, clause;
 	uint32_t probe;
 	const struct probe_names *names;
+	int32_t pid, tid;
+	bool is_private; /* no target can have written it */
 };
+
+/* A thread's firings never have the same time. */
+static inline bool record_has_same_firing(const struct record *left, const struct record *right)
+{
+	return left->time == right->time && left->tid == right->tid && left->probe == right->probe;
+}
 
 struct table_row {
 	const struct value *keys;

@@ -202,6 +202,7 @@ struct ir_value lower_expression(struct lowering *lowering, const struct node *n
 		lower_aggregate(lowering, node);
 		break;
 	case NODE_AGGREGATION:
+	case NODE_IF:
 		break;
 	}
 	return (struct ir_value){ 0 };

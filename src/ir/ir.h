@@ -75,6 +75,11 @@ enum ir_op {
 	X(PUT_STRING, put_string)                                                                  \
 	X(PUT_BYTES, put_bytes)                                                                    \
 	X(EXIT, exit)                                                                              \
+	X(HAS_EXITED, has_exited)                                                                  \
+	X(RAISE, raise)                                                                            \
+	X(SPECULATION_TOKEN, speculation_token)                                                    \
+	X(SPECULATION_END, speculation_end)                                                        \
+	X(SPECULATION_REPORT, speculation_report)                                                  \
 	X(AGGREGATE, aggregate)                                                                    \
 	X(AGGREGATE_WORD, aggregate_word)                                                          \
 	X(AGGREGATE_STRING, aggregate_string)                                                      \

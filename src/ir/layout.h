@@ -25,7 +25,8 @@ struct ir_program {
 	struct arena arena;
 };
 
-/* Of an action other than exit(), or of the shape of a NODE_AGGREGATE with keys. */
+/* Of an action other than exit(), raise() and stop(), or of the shape of a NODE_AGGREGATE with
+ * keys. */
 uint32_t layout_number(const struct ir_program *program, const struct node *node);
 /* Whether a string can travel to the consumer as the probe's id. */
 bool is_probe_name(const struct node *node);

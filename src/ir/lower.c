@@ -54,7 +54,7 @@ static bool assigns_inside(const struct node *node)
 
 /* No temporary string outlives its statement, so each frees those before it. That store is taken
  * back if the statement turns out to make none. */
-static size_t begin_statement(struct lowering *lowering, const struct node *node)
+size_t lower_statement_begin(struct lowering *lowering, const struct node *node)
 {
 	lowering->makes_strings = false;
 	lowering->copies_local_strings = assigns_inside(node);
@@ -62,44 +62,26 @@ static size_t begin_statement(struct lowering *lowering, const struct node *node
 	return lowering->function->code.count - 1;
 }
 
-static void end_statement(struct lowering *lowering, size_t beginning)
+void lower_statement_end(struct lowering *lowering, size_t beginning)
 {
 	if (!lowering->makes_strings)
 		lowering->function->code.items[beginning] =
 			(struct ir_instruction){ .op = IR_NOTHING };
 }
 
-static void lower_predicate(struct lowering *lowering, const struct node *predicate, bool wanted,
-                            uint32_t label)
+void lower_predicate(struct lowering *lowering, const struct node *predicate, bool wanted,
+                     uint32_t label)
 {
-	size_t beginning = begin_statement(lowering, predicate);
+	size_t beginning = lower_statement_begin(lowering, predicate);
 	lower_condition(lowering, predicate, wanted, label);
-	end_statement(lowering, beginning);
+	lower_statement_end(lowering, beginning);
 }
 
-static void lower_statements(struct lowering *lowering, const struct clause *clause)
+void lower_leave_after_exit(struct lowering *lowering)
 {
-	for (size_t i = 0; i < clause->statement_count; i++) {
-		size_t beginning = begin_statement(lowering, clause->statements[i]);
-		lower_expression(lowering, clause->statements[i]);
-		end_statement(lowering, beginning);
-	}
-}
-
-static void lower_recording_body(struct lowering *lowering, const struct clause *clause)
-{
-	struct ir_function *function = lowering->function;
-	const struct clause_layout *layout = &lowering->program->clauses[clause->index];
-	struct ir_value cursor =
-		lower_call(lowering, IR_ROUTINE_RECORD_BEGIN,
-	                   OPERANDS(ir_constant(clause->index), ir_constant(layout->record_size)));
-	lowering->record = ir_pointed(cursor, 0);
-	lowering->exit_status = (struct ir_value){ 0 };
-	lower_statements(lowering, clause);
-	lower_call(lowering, IR_ROUTINE_RECORD_COMMIT,
-	           OPERANDS(ir_address(function, lowering->record)));
-	if (lowering->exit_status.kind)
-		lower_call(lowering, IR_ROUTINE_EXIT, OPERANDS(lowering->exit_status));
+	ir_branch(lowering->function, IR_UNEQUAL,
+	          lower_call(lowering, IR_ROUTINE_HAS_EXITED, NO_OPERANDS), ir_constant(0),
+	          lowering->exit_label);
 }
 
 static void lower_clause(struct lowering *lowering, const struct clause *clause)
@@ -109,20 +91,21 @@ static void lower_clause(struct lowering *lowering, const struct clause *clause)
 	lowering->fault_label = ir_new_label(function);
 	if (clause->predicate)
 		lower_predicate(lowering, clause->predicate, false, end);
-	if (clause->makes_record)
-		lower_recording_body(lowering, clause);
-	else
-		lower_statements(lowering, clause);
+	lower_body(lowering, clause);
 	ir_jump(function, end);
 	ir_rare_label(function, lowering->fault_label);
 	lower_call(lowering, lowering->fault_handler, OPERANDS(ir_constant(clause->index)));
+	if (lowering->fault_handler == IR_ROUTINE_ON_ERROR)
+		lower_leave_after_exit(lowering);
 	ir_label(function, end);
 }
 
 static void lower_clauses(struct lowering *lowering, struct clause_list list)
 {
+	lowering->exit_label = ir_new_label(lowering->function);
 	for (size_t i = 0; i < list.count; i++)
 		lower_clause(lowering, &lowering->program->source->clauses[list.clauses[i]]);
+	ir_label(lowering->function, lowering->exit_label);
 }
 
 static void finish(struct ir_function *function)

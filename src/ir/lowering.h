@@ -12,10 +12,9 @@ struct lowering {
 	const struct argument_form *forms;
 	enum ir_routine fault_handler;
 
-	/* Of the clause. No action stands under a condition, so all paths agree on the last two. */
-	uint32_t fault_label;
-	struct ir_place record;      /* its next word */
-	struct ir_value exit_status; /* absent until exit() is met */
+	uint32_t exit_label;    /* behind the last clause */
+	uint32_t fault_label;   /* of the clause */
+	struct ir_place record; /* the next word of the block's record */
 
 	/* Of the statement. */
 	bool makes_strings;
@@ -36,6 +35,18 @@ struct ir_value lower_string_call(struct lowering *lowering, enum ir_routine rou
 /* Faults, with `value` as the detail, unless it stands in `relation` to `bound`. */
 void lower_require(struct lowering *lowering, struct ir_value value, enum ir_relation relation,
                    int64_t bound, enum fault fault);
+
+/* Each statement stands between these two. */
+size_t lower_statement_begin(struct lowering *lowering, const struct node *node);
+void lower_statement_end(struct lowering *lowering, size_t beginning);
+/* lower_condition, for a condition that is a statement of its own. */
+void lower_predicate(struct lowering *lowering, const struct node *predicate, bool wanted,
+                     uint32_t label);
+/* Skips the rest of the firing if exit() has ended it. */
+void lower_leave_after_exit(struct lowering *lowering);
+
+/* block.c */
+void lower_body(struct lowering *lowering, const struct clause *clause);
 
 /* expression.c. A void expression yields an absent value. */
 struct ir_value lower_expression(struct lowering *lowering, const struct node *node);

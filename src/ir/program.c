@@ -20,6 +20,7 @@ struct survey {
 	/* By variable: one more than the last clause that set it, or was found to inherit it. */
 	uint32_t *settled_in;
 	uint32_t clause_number;
+	bool may_skip;            /* the statements that follow, as speculate() can */
 	struct map shape_numbers; /* from an aggregation and the kinds of its keys */
 	uint64_t key_size_max;
 	struct error *err;
@@ -245,7 +246,14 @@ static uint64_t describe_tracemem(const struct node *node, struct action_desc *a
 static uint64_t describe_values(struct ir_program *program, const struct node *node,
                                 struct action_desc *action)
 {
-	action->kind = node->call.routine->id == ROUTINE_PRINTF ? ACTION_PRINTF : ACTION_TRACE;
+	static const enum action_kind kinds[] = {
+		[ROUTINE_PRINTF] = ACTION_PRINTF,       [ROUTINE_TRACE] = ACTION_TRACE,
+		[ROUTINE_SPECULATE] = ACTION_SPECULATE, [ROUTINE_COMMIT] = ACTION_COMMIT,
+		[ROUTINE_DISCARD] = ACTION_DISCARD,     [ROUTINE_SYSTEM] = ACTION_SYSTEM,
+		[ROUTINE_FREOPEN] = ACTION_FREOPEN,     [ROUTINE_FTRUNCATE] = ACTION_FTRUNCATE,
+		[ROUTINE_SETOPT] = ACTION_SETOPT,
+	};
+	action->kind = kinds[node->call.routine->id];
 	action->values = value_types_of(program, node->operands, node->operand_count);
 	action->value_count = node->operand_count;
 	uint64_t size = 0;
@@ -262,10 +270,13 @@ static uint64_t describe_values(struct ir_program *program, const struct node *n
 static int survey_action(struct survey *survey, const struct node *node)
 {
 	struct ir_program *program = survey->program;
-	struct action_desc action = { .format = node->call.format };
+	struct action_desc action = { .format = node->call.format,
+		                      .clause = survey->clause_number - 1 };
 	uint64_t size = sizeof(uint64_t);
 	switch (node->call.routine->id) {
 	case ROUTINE_EXIT:
+	case ROUTINE_RAISE:
+	case ROUTINE_STOP:
 		return 0;
 	case ROUTINE_PRINTA:
 	case ROUTINE_CLEAR:
@@ -321,13 +332,15 @@ static int survey_node(struct survey *survey, const struct node *node, size_t pe
 	if (is_probe_name(node))
 		survey->program->desc.needs |= NEED_PROBE_TEXT;
 	for (size_t i = 0; i < node->operand_count; i++) {
-		bool keeps_operands = !is_action && node->kind != NODE_SEQUENCE;
+		bool keeps_operands =
+			!is_action && node->kind != NODE_SEQUENCE && node->kind != NODE_IF;
 		if (is_probe_name(node->operands[i]) && is_reported(node, i))
 			continue;
 		if (survey_node(survey, node->operands[i], pending + 1 + (keeps_operands ? i : 0)))
 			return -1;
 	}
 	survey->clause->uses_scratch |= takes_scratch(node);
+	survey->may_skip |= is_action && node->call.routine->id == ROUTINE_SPECULATE;
 	if (is_local(node) && survey->settled_in[node->variable->index] != survey->clause_number) {
 		survey->settled_in[node->variable->index] = survey->clause_number;
 		vec_push(&survey->clause->inherited, node->variable);
@@ -339,7 +352,7 @@ static int survey_node(struct survey *survey, const struct node *node, size_t pe
 
 static int survey_statement(struct survey *survey, const struct node *node)
 {
-	if (node->kind != NODE_ASSIGN || !is_local(node->operands[0]))
+	if (survey->may_skip || node->kind != NODE_ASSIGN || !is_local(node->operands[0]))
 		return survey_node(survey, node, 0);
 	int status = survey_node(survey, node->operands[1], 0);
 	survey->settled_in[node->operands[0]->variable->index] = survey->clause_number;
@@ -354,6 +367,7 @@ static int survey_clause(struct survey *survey, const struct clause *clause,
 	*desc = (struct clause_desc){ *name ? name : NULL, clause->position.line };
 	survey->clause = &program->clauses[clause->index];
 	survey->clause_number = clause->index + 1;
+	survey->may_skip = false;
 	if (clause->predicate && survey_node(survey, clause->predicate, 0) < 0)
 		return -1;
 	for (size_t i = 0; i < clause->statement_count; i++)

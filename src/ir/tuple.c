@@ -76,10 +76,6 @@ static void record_operand(struct lowering *lowering, const struct node *action,
 void lower_action(struct lowering *lowering, const struct node *node)
 {
 	enum routine_id id = node->call.routine->id;
-	if (id == ROUTINE_EXIT) {
-		lowering->exit_status = lower_expression(lowering, node->operands[0]);
-		return;
-	}
 	struct ir_value number = ir_constant(layout_number(lowering->program, node));
 	lower_put(lowering, &lowering->record, (struct item){ .value = number });
 	if (id == ROUTINE_TRACEMEM)

@@ -28,11 +28,11 @@ static const char unsupported_builtins[] =
 	" ucaller uid uregs ustackdepth vtimestamp ";
 
 static const char unsupported_routines[] =
-	" bcopy breakpoint chill cleanpath commit copyout copyoutstr discard"
-	" freopen ftruncate func htonl htonll htons index inet_ntoa inet_ntoa6 inet_ntop jstack"
-	" lltostr mod ntohl ntohll ntohs panic print progenyof raise"
-	" rand rindex setopt speculate speculation stack stop strchr strrchr strstr strtok"
-	" strtoll substr sym system tolower toupper uaddr ufunc umod ustack usym ";
+	" bcopy breakpoint chill cleanpath"
+	" func htonl htonll htons index inet_ntoa inet_ntoa6 inet_ntop jstack"
+	" lltostr mod ntohl ntohll ntohs panic print progenyof"
+	" rand rindex stack strchr strrchr strstr strtok"
+	" strtoll substr sym tolower toupper uaddr ufunc umod ustack usym ";
 
 const struct builtin *builtin_find(const char *name)
 {

@@ -61,6 +61,15 @@ enum routine_class {
  * Most subroutines are rows of abi/subroutines.h instead. */
 #define ROUTINES(X)                                                                                \
 	X(STRLEN, "strlen", SUBROUTINE, type_size, "s", false)                                     \
+	X(COMMIT, "commit", ACTION, type_void, "i", false)                                         \
+	X(DISCARD, "discard", ACTION, type_void, "i", false)                                       \
+	X(SPECULATE, "speculate", ACTION, type_void, "i", false)                                   \
+	X(FREOPEN, "freopen", ACTION, type_void, "*", false)                                       \
+	X(FTRUNCATE, "ftruncate", ACTION, type_void, "", false)                                    \
+	X(RAISE, "raise", ACTION, type_void, "i", false)                                           \
+	X(SETOPT, "setopt", ACTION, type_void, "s|s", false)                                       \
+	X(STOP, "stop", ACTION, type_void, "", false)                                              \
+	X(SYSTEM, "system", ACTION, type_void, "*", false)                                         \
 	X(EXIT, "exit", ACTION, type_void, "i", false)                                             \
 	X(CLEAR, "clear", ACTION, type_void, "*", false)                                           \
 	X(DENORMALIZE, "denormalize", ACTION, type_void, "*", false)                               \

@@ -13,6 +13,8 @@ typedef const struct node *call_checker(struct compiler *compiler, const struct 
 	X(DENORMALIZE, check_denormalize)                                                          \
 	X(NORMALIZE, check_normalize)                                                              \
 	X(TRUNC, check_trunc)                                                                      \
+	X(FREOPEN, check_freopen)                                                                  \
+	X(SYSTEM, check_printf)                                                                    \
 	X(PRINTA, check_printa)                                                                    \
 	X(PRINTF, check_printf)
 

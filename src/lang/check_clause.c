@@ -1,43 +1,106 @@
 /* Checks clauses and their statements, and sums up what they need. */
 #include <string.h>
 
-#include "lang/check.h"
+#include "lang/check_action.h"
+
+struct body_check {
+	VEC(const struct node *) statements;
+	struct block_order order;
+};
 
 struct clause_check {
 	const struct syntax_clause *syntax;
 	const struct node *predicate;
-	VEC(const struct node *) statements;
+	struct body_check body;
 };
 
-/* An action must be a whole statement. As in dtrace, so is each side of a comma, and the branch
- * that a constant condition picks. */
-static void check_statement(struct compiler *compiler, struct clause_check *check,
+static void check_statement(struct compiler *compiler, struct body_check *body,
+                            const struct syntax *syntax);
+
+static bool lacks_variable(const struct error *err)
+{
+	return strcmp(err->tag, "D_IDENT_UNDEF") == 0 || strcmp(err->tag, "D_VAR_UNDEF") == 0;
+}
+
+struct condition_check {
+	const struct syntax *syntax;
+	const struct node *node;
+};
+
+static void check_condition(struct compiler *compiler, void *argument)
+{
+	struct condition_check *condition = argument;
+	condition->node = check_expression(compiler, condition->syntax);
+}
+
+/* As with a predicate, a branch may give the condition's variables their types. */
+static const struct node *try_condition(struct compiler *compiler, const struct syntax *syntax)
+{
+	struct condition_check condition = { .syntax = syntax };
+	if (attempt(compiler, check_condition, &condition) < 0 && !lacks_variable(compiler->err))
+		fail_again(compiler);
+	return condition.node;
+}
+
+/* `condition` is NULL if it could not be checked yet. */
+static const struct node *check_branches(struct compiler *compiler, const struct syntax *syntax,
+                                         const struct node *condition)
+{
+	struct body_check operands = { 0 };
+	list_push(compiler, &operands.statements, condition);
+	check_statement(compiler, &operands, syntax->operands.items[1]);
+	size_t then_count = operands.statements.count - 1;
+	operands.order = (struct block_order){ 0 };
+	check_statement(compiler, &operands, syntax->operands.items[2]);
+	if (!condition)
+		condition = check_expression(compiler, syntax->operands.items[0]);
+	if (!type_is_scalar(condition->type))
+		fail(compiler, condition->position,
+		     syntax->kind == SYNTAX_IF ? "D_PRED_SCALAR" : "D_OP_SCALAR",
+		     "a condition must be of scalar type");
+	operands.statements.items[0] = condition;
+	struct node *node = node_create(compiler, NODE_IF, &type_void, syntax->position,
+	                                operands.statements.items, operands.statements.count);
+	node->then_count = then_count;
+	return node;
+}
+
+/* An action must be a whole statement. So is each side of a comma, and each branch of a ?:. As in
+ * dtrace, the branch that a constant ?: does not pick is not even checked. */
+static void check_statement(struct compiler *compiler, struct body_check *body,
                             const struct syntax *syntax)
 {
 	if (syntax->kind == SYNTAX_SEQUENCE) {
 		for (size_t i = 0; i < syntax->operands.count; i++)
-			check_statement(compiler, check, syntax->operands.items[i]);
+			check_statement(compiler, body, syntax->operands.items[i]);
 		return;
 	}
-	if (syntax->kind == SYNTAX_CONDITIONAL) {
-		const struct node *condition =
-			check_expression(compiler, syntax->operands.items[0]);
-		if (condition->kind == NODE_INTEGER) {
-			check_statement(compiler, check,
+	if (syntax->kind == SYNTAX_CONDITIONAL || syntax->kind == SYNTAX_IF) {
+		const struct node *condition = try_condition(compiler, syntax->operands.items[0]);
+		if (syntax->kind == SYNTAX_CONDITIONAL && condition &&
+		    condition->kind == NODE_INTEGER) {
+			check_statement(compiler, body,
 			                syntax->operands.items[condition->value ? 1 : 2]);
 			return;
 		}
+		if (syntax->kind == SYNTAX_IF || leads_to_action(compiler, syntax)) {
+			list_push(compiler, &body->statements,
+			          check_branches(compiler, syntax, condition));
+			body->order = (struct block_order){ 0 };
+			return;
+		}
 	}
-	list_push(compiler, &check->statements, check_effect(compiler, syntax));
+	check_order(compiler, &body->order, syntax);
+	list_push(compiler, &body->statements, check_effect(compiler, syntax));
 }
 
 static void check_body(struct compiler *compiler, void *argument)
 {
 	struct clause_check *check = argument;
-	check->statements.count = 0;
+	check->body = (struct body_check){ 0 };
 	const syntax_list *statements = &check->syntax->statements;
 	for (size_t i = 0; i < statements->count; i++)
-		check_statement(compiler, check, statements->items[i]);
+		check_statement(compiler, &check->body, statements->items[i]);
 }
 
 static void check_predicate(struct compiler *compiler, void *argument)
@@ -49,11 +112,6 @@ static void check_predicate(struct compiler *compiler, void *argument)
 	if (!type_is_scalar(check->predicate->type))
 		fail(compiler, check->predicate->position, "D_PRED_SCALAR",
 		     "predicate result must be of scalar type");
-}
-
-static bool lacks_variable(const struct error *err)
-{
-	return strcmp(err->tag, "D_IDENT_UNDEF") == 0 || strcmp(err->tag, "D_VAR_UNDEF") == 0;
 }
 
 /* Either half may give a variable its type: `/self->t == 0/ { self->t = timestamp; }` is as
@@ -76,6 +134,15 @@ static void check_both_halves(struct compiler *compiler, struct clause_check *ch
 	check_body(compiler, check);
 }
 
+static void note_destruction(struct usage *usage, const struct node *call)
+{
+	enum routine_id id = call->call.routine->id;
+	usage->signals |= id == ROUTINE_RAISE || id == ROUTINE_STOP;
+	usage->writes_memory |= id == ROUTINE_COPYOUT || id == ROUTINE_COPYOUTSTR;
+	if (!usage->destructive_call)
+		usage->destructive_call = call;
+}
+
 static void note_usage(struct usage *usage, const struct node *node)
 {
 	if (node->kind == NODE_BUILTIN && node->builtin->id <= BUILTIN_ARG11)
@@ -85,6 +152,8 @@ static void note_usage(struct usage *usage, const struct node *node)
 	if (node->kind == NODE_DEREFERENCE || node->kind == NODE_STRING_AT ||
 	    (node->kind == NODE_CALL && node->call.routine->reads_memory))
 		usage->reads_memory = true;
+	if (node->kind == NODE_CALL && routine_is_destructive(node->call.routine))
+		note_destruction(usage, node);
 	for (size_t i = 0; i < node->operand_count; i++)
 		note_usage(usage, node->operands[i]);
 }
@@ -98,17 +167,13 @@ static struct clause check_clause(struct compiler *compiler, const struct syntax
 		.descriptions = syntax->descriptions.items,
 		.description_count = syntax->descriptions.count,
 		.predicate = check.predicate,
-		.statements = check.statements.items,
-		.statement_count = check.statements.count,
-		.makes_record = check.statements.count == 0,
+		.statements = check.body.statements.items,
+		.statement_count = check.body.statements.count,
 	};
 	if (clause.predicate)
 		note_usage(&clause.usage, clause.predicate);
-	vec_for_each(statement, &check.statements) {
+	vec_for_each(statement, &check.body.statements)
 		note_usage(&clause.usage, *statement);
-		if ((*statement)->kind == NODE_CALL && node_is_action(*statement))
-			clause.makes_record = true;
-	}
 	return clause;
 }
 
@@ -123,6 +188,10 @@ void check_program(struct compiler *compiler)
 		program->usage.args |= clauses[i].usage.args;
 		program->usage.reads_memory |= clauses[i].usage.reads_memory;
 		program->usage.uses_errno |= clauses[i].usage.uses_errno;
+		program->usage.signals |= clauses[i].usage.signals;
+		program->usage.writes_memory |= clauses[i].usage.writes_memory;
+		if (!program->usage.destructive_call)
+			program->usage.destructive_call = clauses[i].usage.destructive_call;
 	}
 	program->clauses = clauses;
 	program->clause_count = count;

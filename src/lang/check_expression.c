@@ -147,6 +147,8 @@ const struct node *check_expression(struct compiler *compiler, const struct synt
 		return check_assignment(compiler, syntax);
 	case SYNTAX_SEQUENCE:
 		return check_sequence(compiler, syntax);
+	case SYNTAX_IF:
+		break;
 	}
 	__builtin_unreachable();
 }

@@ -3,6 +3,8 @@
 
 #include "lang/parser.h"
 
+#define IF_DEPTH_MAX 256
+
 /* description: [ [ [ provider ':' ] module ':' ] function ':' ] name */
 static struct probe_description parse_description(struct parser *parser)
 {
@@ -36,17 +38,68 @@ static const struct syntax *parse_predicate(struct parser *parser)
 	return predicate;
 }
 
-/* body: '{' [ expression ] { ';' [ expression ] } '}' */
+static void parse_statement(struct parser *parser, syntax_list *statements);
+
+/* body: '{' { statement } '}' */
 static void parse_body(struct parser *parser, syntax_list *statements)
 {
 	expect(parser, TOKEN_OPEN_BRACE);
-	while (!take_if(parser, TOKEN_CLOSE_BRACE)) {
-		if (take_if(parser, TOKEN_SEMICOLON))
-			continue;
-		list_push(parser->compiler, statements, parse_expression(parser));
-		if (peek(parser)->kind != TOKEN_CLOSE_BRACE)
-			expect(parser, TOKEN_SEMICOLON);
+	while (!take_if(parser, TOKEN_CLOSE_BRACE))
+		parse_statement(parser, statements);
+}
+
+static struct syntax *statement_create(struct parser *parser, enum syntax_kind kind)
+{
+	struct syntax *syntax = arena_new(&parser->compiler->arena, struct syntax);
+	*syntax = (struct syntax){ .kind = kind, .position = peek(parser)->position };
+	return syntax;
+}
+
+/* branch: body | statement */
+static const struct syntax *parse_branch(struct parser *parser)
+{
+	struct syntax *branch = statement_create(parser, SYNTAX_SEQUENCE);
+	if (peek(parser)->kind == TOKEN_OPEN_BRACE)
+		parse_body(parser, &branch->operands);
+	else
+		parse_statement(parser, &branch->operands);
+	return branch;
+}
+
+/* if: 'if' '(' expression ')' branch [ 'else' branch ] */
+static const struct syntax *parse_if(struct parser *parser)
+{
+	struct compiler *compiler = parser->compiler;
+	struct syntax *syntax = statement_create(parser, SYNTAX_IF);
+	if (++parser->depth > IF_DEPTH_MAX)
+		fail(compiler, syntax->position, "D_SYNTAX",
+		     "if statements are more than %d levels deep; each else if is one level",
+		     IF_DEPTH_MAX);
+	expect(parser, TOKEN_IF);
+	expect(parser, TOKEN_OPEN_PAREN);
+	list_push(compiler, &syntax->operands, parse_expression(parser));
+	expect(parser, TOKEN_CLOSE_PAREN);
+	list_push(compiler, &syntax->operands, parse_branch(parser));
+	list_push(compiler, &syntax->operands,
+	          take_if(parser, TOKEN_ELSE) ? parse_branch(parser)
+	                                      : statement_create(parser, SYNTAX_SEQUENCE));
+	parser->depth--;
+	return syntax;
+}
+
+/* statement: if | [ expression ] ';'
+ * The last one of a body needs no ';'. */
+static void parse_statement(struct parser *parser, syntax_list *statements)
+{
+	if (take_if(parser, TOKEN_SEMICOLON))
+		return;
+	if (peek(parser)->kind == TOKEN_IF) {
+		list_push(parser->compiler, statements, parse_if(parser));
+		return;
 	}
+	list_push(parser->compiler, statements, parse_expression(parser));
+	if (peek(parser)->kind != TOKEN_CLOSE_BRACE)
+		expect(parser, TOKEN_SEMICOLON);
 }
 
 static _Noreturn void fail_without_body(struct parser *parser, const struct syntax_clause *clause)

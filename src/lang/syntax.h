@@ -26,6 +26,7 @@ enum syntax_kind {
 	SYNTAX_CONDITIONAL, /* [0] ? [1] : [2] */
 	SYNTAX_ASSIGN,      /* [0] `op` [1] */
 	SYNTAX_SEQUENCE,    /* operands, with commas between */
+	SYNTAX_IF, /* a statement: if ( [0] ) [1] else [2], both SYNTAX_SEQUENCEs of statements */
 };
 
 typedef VEC(const struct syntax *) syntax_list;

@@ -151,6 +151,9 @@ enum node_kind {
 	/* Updates `aggregation`, as a whole statement. The operands are its keys, of its
 	 * signature's types, and then its function's value and weight, where it has them. */
 	NODE_AGGREGATE,
+	/* Only ever a whole statement. If scalar [0] holds, the next `then_count` operands are the
+	 * statements to run, and otherwise the rest are. */
+	NODE_IF,
 };
 
 struct node {
@@ -169,6 +172,7 @@ struct node {
 		struct member member;
 		const struct member *members;
 		enum operator_id op;
+		size_t then_count;
 		struct {
 			enum operator_id op;
 			const struct type *type;
@@ -180,6 +184,14 @@ struct node {
 		} call;
 	};
 };
+
+/* Whether the statement is an action that makes its clause produce a record. */
+static inline bool statement_records(const struct node *node)
+{
+	return node->kind == NODE_CALL && node->call.routine->class == ROUTINE_CLASS_ACTION &&
+	       node->call.routine->id != ROUTINE_COMMIT &&
+	       node->call.routine->id != ROUTINE_DISCARD;
+}
 
 /* The four fields are globs with macros expanded; one that was left out is "". */
 struct probe_description {
@@ -193,6 +205,8 @@ struct usage {
 	uint32_t args;     /* bit n is set if arg<n> is read */
 	bool reads_memory; /* it may read the target's memory */
 	bool uses_errno;
+	bool signals, writes_memory;
+	const struct node *destructive_call; /* the first that needs -w, or NULL */
 };
 
 struct clause {
@@ -203,7 +217,6 @@ struct clause {
 	const struct node *predicate; /* a scalar, or NULL */
 	const struct node **statements;
 	size_t statement_count;
-	bool makes_record; /* its body is empty or absent, or has an action */
 	struct usage usage;
 };
 

@@ -5,6 +5,7 @@
 #include "base/alloc.h"
 #include "output/dump.h"
 #include "output/escape.h"
+#include "output/flow.h"
 #include "output/printf.h"
 #include "output/table.h"
 
@@ -12,7 +13,9 @@
 
 struct text_sink {
 	struct sink sink;
-	bool quiet, header_written;
+	struct text_options options;
+	bool header_written;
+	struct flow flow;
 	struct writer writer;
 };
 
@@ -36,7 +39,14 @@ static void record_begin(struct sink *sink, const struct record *record)
 {
 	struct text_sink *text = text_of(sink);
 	struct writer *writer = &text->writer;
-	if (text->quiet)
+	if (text->options.flow) {
+		if (!text->header_written)
+			flow_write_header(writer);
+		text->header_written = true;
+		flow_write_prefix(&text->flow, writer, record);
+		return;
+	}
+	if (text->options.quiet)
 		return;
 	if (!text->header_written)
 		write_text(writer, "CPU     ID                    FUNCTION:NAME\n");
@@ -52,11 +62,22 @@ static void record_begin(struct sink *sink, const struct record *record)
 static void record_end(struct sink *sink)
 {
 	struct text_sink *text = text_of(sink);
-	if (!text->quiet)
+	if (!text->options.quiet)
 		text_sink_newline(sink);
 	/* Between records, so that a target's own output does not land inside one. */
 	if (text->writer.used > WRITER_CAPACITY - WRITER_CAPACITY / 8)
 		writer_flush(&text->writer);
+}
+
+static void write_raw_bytes(struct text_sink *text, const struct value *value)
+{
+	bool is_integer = value->type.kind == VALUE_INTEGER;
+	size_t size = is_integer ? value->type.size : (size_t)text->options.string_size + 1;
+	char *bytes = xcalloc(1, size);
+	memcpy(bytes, is_integer ? (const char *)&value->integer : value->text,
+	       is_integer ? size : MIN(size, value->length));
+	write_dump(&text->writer, &(struct value){ .text = bytes, .length = size });
+	free(bytes);
 }
 
 static int trace_width(struct value_type type)
@@ -72,11 +93,13 @@ static void write_trace(struct text_sink *text, const struct value *value)
 	struct writer *writer = &text->writer;
 	if (value->type.kind == VALUE_BYTES) {
 		write_dump(writer, value);
+	} else if (text->options.raw_bytes) {
+		write_raw_bytes(text, value);
 	} else if (value->type.kind == VALUE_INTEGER) {
-		write_text(writer, text->quiet ? "" : " ");
+		write_text(writer, text->options.quiet ? "" : " ");
 		write_integer(writer, value->integer, value->type.is_signed,
-		              text->quiet ? 0 : trace_width(value->type));
-	} else if (text->quiet) {
+		              text->options.quiet ? 0 : trace_width(value->type));
+	} else if (text->options.quiet) {
 		write_bytes(writer, value->text, value->length);
 	} else {
 		write_text(writer, "  ");
@@ -123,15 +146,26 @@ struct sink *text_sink_create(const struct text_options *options)
 		.run_end = text_sink_newline,
 		.flush = flush,
 	};
-	text->quiet = options->quiet;
+	text->options = *options;
 	text->writer.fd = options->fd;
 	text->writer.error = &text->sink.error;
 	return &text->sink;
 }
 
+void text_sink_configure(struct sink *sink, const struct text_options *options)
+{
+	struct text_sink *text = text_of(sink);
+	if (options->fd != text->writer.fd)
+		flush(sink);
+	text->options = *options;
+	text->writer.fd = options->fd;
+}
+
 void text_sink_destroy(struct sink *sink)
 {
-	if (sink)
-		flush(sink);
+	if (!sink)
+		return;
+	flush(sink);
+	flow_deinit(&text_of(sink)->flow);
 	free(sink);
 }

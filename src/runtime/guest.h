@@ -19,6 +19,10 @@ struct kernel_time {
 	int64_t seconds, nanoseconds;
 };
 
+struct kernel_iovec {
+	uint64_t base, size;
+};
+
 static inline struct lane *lane_of(struct context *context)
 {
 	return (struct lane *)(context + 1);

@@ -48,6 +48,8 @@ uint64_t *rt_record_begin(uint32_t clause, uint32_t size)
 	state->record = (uint64_t)record;
 	record->time = rt_timestamp();
 	record->probe = context->probe;
+	record->pid = context->pid;
+	record->tid = context->tid;
 	record->clause = clause;
 	record->cpu = rt_cpu();
 	record->fault = 0;
@@ -79,13 +81,19 @@ void rt_exit(int64_t status)
 	ring_bell(context);
 }
 
+uint64_t rt_has_exited(void)
+{
+	const struct context *context = current_context();
+	return shared_load(header_of(context)->exited) == EXIT_MARK &&
+	       context->probe != PROBE_ID_END && context->probe != PROBE_ID_ERROR;
+}
+
 void rt_fault(uint32_t clause)
 {
 	struct context *context = current_context();
-	uint64_t *cursor = rt_record_begin(clause, FAULT_RECORD_WORDS * sizeof *cursor);
+	uint64_t *cursor = rt_record_begin(clause, sizeof *cursor);
 	((struct record_header *)context->runtime.record)->fault = context->fault;
 	*cursor++ = context->fault_value;
-	*cursor++ = (uint64_t)context->pid << 32 | context->probe;
 	rt_record_commit(cursor);
 }
 

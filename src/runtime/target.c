@@ -16,10 +16,6 @@
 __attribute__((visibility("hidden"))) uint64_t memory_generation;
 static uint64_t known_pages[KNOWN_PAGES];
 
-struct kernel_iovec {
-	uint64_t base, size;
-};
-
 static uint64_t *slot_of(uint64_t address)
 {
 	uint64_t page = address >> PAGE_BITS;

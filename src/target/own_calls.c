@@ -74,6 +74,8 @@ static const struct own_call {
 	  MUST_WORK,
 	  SYS_recvmsg,
 	  { ANY, ANY, MSG_DONTWAIT | MSG_CMSG_CLOEXEC, 0, 0, ANY } },
+	{ CALLS_TO_SIGNAL, MUST_WORK, SYS_kill, { ANY, ANY } },
+	{ CALLS_TO_WRITE, MAY_FAIL, SYS_process_vm_writev, { ANY, ANY, 1, ANY, 1 } },
 };
 
 _Static_assert(ARRAY_LENGTH(calls) <= 32, "each call needs a bit");
@@ -147,8 +149,17 @@ void bans_add_own(struct bans *bans)
 	bans->fatal |= own.fatal;
 }
 
+static unsigned run_extension;
+
+void bans_extend_run(unsigned purposes)
+{
+	run_extension |= purposes;
+}
+
 int bans_check(struct bans bans, unsigned purposes, struct error *err)
 {
+	if (purposes & CALLS_TO_RUN)
+		purposes |= run_extension;
 	for (size_t i = 0; i < ARRAY_LENGTH(calls); i++) {
 		bool is_fatal = bans.fatal >> i & 1;
 		if (calls[i].purpose & purposes &&

@@ -18,7 +18,12 @@ enum call_purpose {
 	CALLS_TO_RUN = 2,     /* for as long as the process is traced */
 	CALLS_TO_INSTALL = 4, /* at the start, and after each exec */
 	CALLS_TO_RECEIVE = 8, /* the shared area, where it cannot be opened */
+	CALLS_TO_SIGNAL = 16, /* raise() and stop() */
+	CALLS_TO_WRITE = 32,  /* copyout() and copyoutstr() */
 };
+
+/* From now on CALLS_TO_RUN includes these, which only some scripts need. */
+void bans_extend_run(unsigned purposes);
 
 void bans_add_program(struct bans *bans, const struct sock_filter *program, size_t length);
 /* Those of the calling process. It tries the calls in throw-away children, once. */

@@ -56,7 +56,9 @@ struct cpp_options {
 struct options {
 	bool quiet, allows_no_match, error_tags, default_arguments, allows_unused_arguments;
 	bool patch_statistics, shows_code, allows_empty, skips_libraries;
-	bool allows_destructive, flow_indent;
+	bool allows_destructive, flow_indent, raw_bytes, drop_tags;
+	uint64_t speculations, speculation_size;
+	int buffer_policy; /* enum buffer_policy */
 	uint64_t buffer_size, aggregation_size, variable_size, scratch_size, string_size, threads;
 	int64_t switch_interval;
 	int overflow; /* enum overflow_policy */

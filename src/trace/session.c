@@ -6,6 +6,7 @@
 
 #include "provider/provider.h"
 #include "runtime/blob.h"
+#include "target/own_calls.h"
 
 enum {
 	THREADS_DEFAULT = 4096
@@ -114,13 +115,18 @@ int session_arm(struct session *session, struct error *err)
 		.aggsize = options->aggregation_size,
 		.dynvarsize = options->variable_size,
 		.scratchsize = options->scratch_size,
+		.speculations = (uint32_t)options->speculations,
 		.lanes =
 			FRONT_END_LANE + 1 + (session_has_process(session) ? (uint32_t)threads : 0),
 	};
-	if (area_create(ir_program_desc(session->script.ir), &limits, &session->area, err) < 0)
+	if (area_create(ir_program_desc(session->script.ir), &limits, &session->area, err) < 0 ||
+	    area_make_lane_private(session->area, FRONT_END_LANE, err) < 0)
 		return -1;
 	if (session->request->mode != TRACE_RUN)
 		return 0;
+	const struct usage *usage = &session->script.program->usage;
+	bans_extend_run((usage->signals ? CALLS_TO_SIGNAL : 0) |
+	                (usage->writes_memory ? CALLS_TO_WRITE : 0));
 	return enablings_arm(&session->enablings, &session->script, session->area, err);
 }
 

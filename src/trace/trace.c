@@ -10,6 +10,7 @@
 #include "consume/consume.h"
 #include "output/escape.h"
 #include "output/text.h"
+#include "trace/effects.h"
 #include "trace/job.h"
 #include "trace/supervisor.h"
 #include "trace/verdict.h"
@@ -25,7 +26,7 @@ struct tick {
 struct front_end {
 	struct session session;
 	struct supervisor supervisor;
-	struct sink *sink;
+	struct effects effects;
 	struct consumer *consumer;
 	struct runner *runner;
 	VEC(struct tick) ticks;
@@ -112,15 +113,31 @@ static const struct probe_names *probe_names(void *context, uint32_t id)
 	return catalog_names(&front->session.catalog, id);
 }
 
+static int perform(void *context, const struct record *record, const struct action_desc *action,
+                   const struct value *values, struct error *err)
+{
+	return effects_perform(&((struct front_end *)context)->effects, record, action, values,
+	                       err);
+}
+
 static int open_consumer(struct front_end *front, struct error *err)
 {
 	struct session *session = &front->session;
-	front->sink = text_sink_create(
-		&(struct text_options){ session->request->output, session->script.options.quiet });
-	front->consumer = consumer_create(
-		session->area,
-		&(struct consumer_options){ front->sink, probe_names, pass_message, front,
-	                                    &session->script.options.tables });
+	const struct options *options = &session->script.options;
+	effects_init(&front->effects, session);
+	const struct consumer_options settings = {
+		.sink = front->effects.sink,
+		.probe_names = probe_names,
+		.message = pass_message,
+		.perform = perform,
+		.argument = front,
+		.tables = &options->tables,
+		.policy = options->buffer_policy,
+		.policy_size = options->buffer_size,
+		.specsize = options->speculation_size,
+		.drop_tags = options->drop_tags,
+	};
+	front->consumer = consumer_create(session->area, &settings);
 	area_lane_open(
 		session->area, FRONT_END_LANE,
 		&(struct lane_owner){ .pid = getpid(), .tid = getpid(), .execname = "dscope" });
@@ -213,19 +230,25 @@ static int fire_due_ticks(struct front_end *front, int64_t *next, struct error *
 	}
 }
 
+/* setopt() may change it. */
+static int64_t switch_interval(const struct front_end *front)
+{
+	int64_t interval = front->session.script.options.switch_interval;
+	if (interval > NS_PER_SECOND)
+		return NS_PER_SECOND;
+	return interval ? interval : SWITCH_INTERVAL_DEFAULT;
+}
+
 static int consume_until_over(struct front_end *front, struct error *err)
 {
-	int64_t interval = front->session.script.options.switch_interval,
-		start = clock_monotonic_ns();
-	if (!interval || interval > NS_PER_SECOND)
-		interval = interval ? NS_PER_SECOND : SWITCH_INTERVAL_DEFAULT;
+	int64_t start = clock_monotonic_ns();
 	vec_for_each(enabling, &front->session.enablings.list)
 		if (enabling->probe.kind == FIXED_TICK &&
 		    enabling->probe.number < INT64_MAX - start)
 			vec_push(&front->ticks,
 			         (struct tick){ enabling, start + enabling->probe.number });
 	for (;;) {
-		int64_t next = clock_monotonic_ns() + interval;
+		int64_t next = clock_monotonic_ns() + switch_interval(front);
 		if (fire_due_ticks(front, &next, err) < 0)
 			return -1;
 		consumer_poll(front->consumer);
@@ -274,7 +297,7 @@ static int finish(struct front_end *front, struct error *err)
 		dismiss_supervisor(front, last_order(front));
 	consumer_drain(front->consumer);
 	if (ending_signal)
-		text_sink_newline(front->sink);
+		text_sink_newline(front->effects.sink);
 	if (fire(front, enablings_find(&front->session.enablings, FIXED_END), err) < 0)
 		return -1;
 	if (front->is_released && last_order(front) == ORDER_KILL)
@@ -301,7 +324,8 @@ static int run(struct front_end *front, struct error *err)
 		return -1;
 	if (!has_process && session->request->mode != TRACE_RUN)
 		return 0;
-	if (session_arm(session, err) < 0 || open_consumer(front, err) < 0)
+	if (effects_check_permission(session, err) < 0 || session_arm(session, err) < 0 ||
+	    open_consumer(front, err) < 0)
 		return -1;
 	catch_signals(session->area);
 	/* BEGIN comes before the exec, since the loader's system calls fire probes already. */
@@ -311,7 +335,7 @@ static int run(struct front_end *front, struct error *err)
 	if (session->request->mode != TRACE_RUN)
 		return 0;
 	consumer_poll(front->consumer);
-	front->sink->flush(front->sink);
+	front->effects.sink->flush(front->effects.sink);
 	job_join(session);
 	front->is_released = !is_over(front);
 	if (front->is_released)
@@ -330,8 +354,7 @@ int trace_run(const struct trace_request *request, struct error *err)
 		runner_destroy(front.runner);
 	if (front.consumer)
 		consumer_destroy(front.consumer);
-	if (front.sink)
-		text_sink_destroy(front.sink);
+	effects_deinit(&front.effects);
 	vec_deinit(&front.ticks);
 	session_deinit(&front.session);
 	return status;

@@ -64,21 +64,19 @@ static void clauses_say_what_they_need(void **state)
 	struct program *program = compile("a { x = arg11 + sizeof(*(int *)arg1); }"
 	                                  "b /errno/ { @ = sum(*(int *)arg2); }"
 	                                  "c {} d { exit(0) } e { x = strlen(copyinstr(0)) }");
-	static const struct {
-		bool makes_record;
-		struct usage usage;
-	} expected[] = {
-		{ false, { 1 << 11, false, false } }, { false, { 1 << 2, true, true } },
-		{ true, { 0, false, false } },        { true, { 0, false, false } },
-		{ false, { 0, true, false } },
+	static const struct usage expected[] = {
+		{ .args = 1 << 11 },
+		{ .args = 1 << 2, .reads_memory = true, .uses_errno = true },
+		{ 0 },
+		{ 0 },
+		{ .reads_memory = true },
 	};
 	assert_int_equal(program->clause_count, 5);
 	for (size_t i = 0; i < program->clause_count; i++) {
 		const struct clause *clause = &program->clauses[i];
-		assert_int_equal(clause->makes_record, expected[i].makes_record);
-		assert_int_equal(clause->usage.args, expected[i].usage.args);
-		assert_int_equal(clause->usage.reads_memory, expected[i].usage.reads_memory);
-		assert_int_equal(clause->usage.uses_errno, expected[i].usage.uses_errno);
+		assert_int_equal(clause->usage.args, expected[i].args);
+		assert_int_equal(clause->usage.reads_memory, expected[i].reads_memory);
+		assert_int_equal(clause->usage.uses_errno, expected[i].uses_errno);
 	}
 	assert_int_equal(program->usage.args, 1 << 11 | 1 << 2);
 	assert_true(program->usage.reads_memory && program->usage.uses_errno);
@@ -190,7 +188,7 @@ static void sources_share_variables_and_keep_their_names(void **state)
 	assert_int_equal(add(program, "second", "\ntick-1 /x/", &err), 0);
 	assert_int_equal(program_check(program, &err), 0);
 	assert_int_equal(program->clause_count, 3);
-	assert_true(program->clauses[1].makes_record);
+	assert_int_equal(program->clauses[1].statement_count, 0);
 	struct position position = program->clauses[2].position;
 	assert_string_equal(position.source->name, "second");
 	assert_int_equal(position.source->index, 1);

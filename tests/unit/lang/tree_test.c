@@ -141,7 +141,7 @@ static void actions_are_whole_statements(void **state)
 {
 	assert_tree("trace(1), exit(2)", "(exit 2:int)");
 	assert_tree("0 ? 1 : exit(2)", "(exit 2:int)");
-	assert_body_refused("i ? exit(1) : exit(2)", "D_OP_ACT", "conditional");
+	assert_body_refused("i = i ? exit(1) : exit(2)", "D_OP_ACT", "conditional");
 	assert_body_refused("i = (exit(1), 2)", "D_OP_ACT", "inside an expression");
 	assert_body_refused("(void)(@ = count())", "D_OP_ACT", "inside an expression");
 	assert_body_refused("x = exit(1)", "D_OP_INCOMPAT", "no value");
