@@ -78,6 +78,14 @@ int64_t row_result(enum aggregation_function function, const uint64_t *total)
 	}
 }
 
+static void linear_values(const struct bucket_scale *scale, int64_t *values)
+{
+	values[0] = (int64_t)scale->low - 1;
+	for (int64_t i = 1; i < scale->count; i++)
+		values[i] = scale->low + (i - 1) * scale->step;
+	values[scale->count - 1]++;
+}
+
 static void log_linear_values(const struct bucket_scale *scale, int64_t *values)
 {
 	int64_t *middle = values + scale->count / 2, *next = middle;
@@ -96,13 +104,11 @@ static void log_linear_values(const struct bucket_scale *scale, int64_t *values)
 
 void bucket_values(const struct aggregation_desc *desc, int64_t *values)
 {
-	const struct bucket_scale *scale = &desc->scale;
-	if (desc->function == AGGREGATE_LLQUANTIZE) {
-		log_linear_values(scale, values);
-		return;
-	}
-	for (int64_t i = 0; i < aggregation_buckets(desc); i++)
-		values[i] = desc->function == AGGREGATE_QUANTIZE
-		                    ? quantize_label(i)
-		                    : scale->low + (i ? (i - 1) * scale->step : -1);
+	if (desc->function == AGGREGATE_LLQUANTIZE)
+		log_linear_values(&desc->scale, values);
+	else if (desc->function == AGGREGATE_LQUANTIZE)
+		linear_values(&desc->scale, values);
+	else
+		for (uint32_t i = 0; i < aggregation_buckets(desc); i++)
+			values[i] = quantize_label(i);
 }

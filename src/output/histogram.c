@@ -101,6 +101,7 @@ static int format_label(char text[LABEL_ROOM], const struct column *column, size
 		bound = column->bucket_values[1];
 	} else if (function != AGGREGATE_QUANTIZE && bucket == column->bucket_count - 1) {
 		relation = ">= ";
+		bound -= function == AGGREGATE_LQUANTIZE;
 	} else if (function != AGGREGATE_QUANTIZE && !bucket) {
 		relation = "<= ";
 	}

@@ -28,7 +28,10 @@ static const char script[] =
 	"a { @mixed[probename, arg0, probeprov] = quantize(arg0); @text[probefunc] = avg(1); }"
 	"a { @least = min(arg0); @most = max(arg0); @mean = avg(arg0); @all = quantize(arg0); }"
 	"a { printa(\"%d %@d %@x\\n\", @number, @total); printa(@mixed); printa(@mean); }"
-	"a { printa(\"%s %d %s %@d\\n\", @mixed); printa(@all); printa(@text); }";
+	"a { printa(\"%s %d %s %@d\\n\", @mixed); printa(@all); printa(@text); }"
+	"a { @spread[arg0] = stddev(arg0); @steps = lquantize(arg0, -5, 20, 3, arg0);"
+	"    @logs[execname] = llquantize(arg0, 4, 1, 3, 8); }"
+	"a { normalize(@steps, arg0); trunc(@spread, arg0 % 5); printa(@spread); clear(@logs); }";
 
 enum step {
 	FIRE,
@@ -41,7 +44,7 @@ enum step {
 };
 
 enum {
-	CLAUSES = 10,
+	CLAUSES = 12,
 	PROBE = PROBE_ID_ERROR + 1
 };
 
