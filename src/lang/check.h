@@ -154,6 +154,7 @@ struct aggregating_call {
 struct aggregating_call check_aggregating_call(struct compiler *compiler,
                                                const struct routine *function,
                                                const struct syntax *call);
+_Noreturn void fail_undefined_aggregation(struct compiler *compiler, const struct syntax *name);
 void check_same_scale(struct compiler *compiler, const struct aggregation *earlier,
                       const struct bucket_scale *scale, struct position position);
 

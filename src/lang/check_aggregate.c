@@ -1,6 +1,7 @@
 /* Checks the constants that lay out a histogram, and the actions that change an aggregation. */
 #include <inttypes.h>
 
+#include "base/suggest.h"
 #include "lang/call_checkers.h"
 
 #define LEVELS_MAX UINT16_MAX
@@ -179,6 +180,16 @@ void check_same_scale(struct compiler *compiler, const struct aggregation *earli
 			     earlier->function->name, rule->name, earlier->name,
 			     value_of(scale, rule), value_of(&earlier->scale, rule),
 			     earlier->position.line);
+}
+
+void fail_undefined_aggregation(struct compiler *compiler, const struct syntax *name)
+{
+	struct suggestion suggestion = { .typed = name->text };
+	vec_for_each(known, &compiler->aggregations)
+		suggestion_offer(&suggestion, (*known)->name);
+	fail(compiler, name->position, "D_IDENT_UNDEF",
+	     "undefined aggregation: @%s is not assigned before this point%s", name->text,
+	     suggestion_hint(&suggestion));
 }
 
 /* `number` stands for a second argument that the call lacks, unless it is NULL. */

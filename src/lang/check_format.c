@@ -138,6 +138,13 @@ const struct node *check_printf(struct compiler *compiler, const struct routine 
 	return formatted_call(compiler, routine, call, arguments, format);
 }
 
+static bool keys_agree(const struct type *a, const struct type *b)
+{
+	if (type_is_composite(a) || type_is_composite(b))
+		return type_equal(a, b);
+	return type_is_string(a) == type_is_string(b);
+}
+
 /* Aggregations that are printed together share their rows. */
 static void check_same_keys(struct compiler *compiler, const struct aggregation *first,
                             const struct node *node)
@@ -148,7 +155,7 @@ static void check_same_keys(struct compiler *compiler, const struct aggregation 
 		     "printa( ): @%s has %zu key%s, but @%s has %zu", first->name,
 		     first->keys.count, plural(first->keys.count), other->name, other->keys.count);
 	for (size_t i = 0; i < first->keys.count; i++)
-		if (type_is_string(first->keys.types[i]) != type_is_string(other->keys.types[i]))
+		if (!keys_agree(first->keys.types[i], other->keys.types[i]))
 			fail(compiler, node->position, "D_PRINTA_AGGPROTO",
 			     "printa( ): key #%zu of @%s is %s, but that of @%s is %s", i + 1,
 			     first->name, first->keys.types[i]->name, other->name,

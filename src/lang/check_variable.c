@@ -176,8 +176,7 @@ const struct node *check_aggregation(struct compiler *compiler, const struct syn
 		     name->text);
 	const struct aggregation *aggregation = aggregation_find(compiler, name->text);
 	if (!aggregation)
-		fail(compiler, name->position, "D_IDENT_UNDEF",
-		     "undefined aggregation: @%s is not assigned before this point", name->text);
+		fail_undefined_aggregation(compiler, name);
 	struct node *node =
 		node_create(compiler, NODE_AGGREGATION, &type_aggregation, name->position, NULL, 0);
 	node->aggregation = aggregation;

@@ -139,6 +139,12 @@ def test_normalize_by_zero_says_so(box):
     assert result.stderr == "dscope: cannot normalize @a by 0; it is shown undivided\n"
 
 
+def test_a_misspelt_name_gets_a_hint(box):
+    result = box.dscope("-en", "BEGIN { @calls = count(); clear(@cals); }")
+    assert result.status == 1
+    assert "did you mean 'calls'?" in result.stderr
+
+
 @pytest.mark.parametrize("statements, tag", [
     ("@ = lquantize(1, 0)", "PROTO_LEN"),
     ('@ = lquantize("1", 0, 9)', "AGG_SCALAR"),
@@ -165,6 +171,7 @@ def test_normalize_by_zero_says_so(box):
     ("@ = llquantize(1, 10, 0, 3, 40)", "LLQUANT_STEPVAL"),
     ("@ = llquantize(1, 2, 0, 3, 2); @ = llquantize(1, 4, 0, 3, 2)", "LLQUANT_MATCHFACTOR"),
     ("@ = llquantize(1, 2, 0, 3, 2); @ = llquantize(1, 2, 0, 3, 4)", "LLQUANT_MATCHSTEPS"),
+    ("@a[*(struct iovec *)0] = count(); @b[1] = count(); printa(@a, @b)", "PRINTA_AGGPROTO"),
     ("clear(1)", "CLEAR_AGGARG"),
     ("@[1] = count(); trunc(@[1])", "TRUNC_AGGARG"),
     ("denormalize(pid)", "NORMALIZE_AGGARG"),
