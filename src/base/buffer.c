@@ -75,10 +75,15 @@ char *buffer_text(struct buffer *buffer)
 
 int buffer_read_all(struct buffer *buffer, int fd)
 {
+	return buffer_read_up_to(buffer, fd, SIZE_MAX);
+}
+
+int buffer_read_up_to(struct buffer *buffer, int fd, size_t enough)
+{
 	enum {
 		CHUNK = 16 * 1024
 	};
-	for (;;) {
+	while (buffer->size < enough) {
 		ssize_t got = read(fd, reserve(buffer, CHUNK), CHUNK);
 		if (got == 0)
 			return 0;
@@ -87,6 +92,7 @@ int buffer_read_all(struct buffer *buffer, int fd)
 		else if (errno != EINTR)
 			return -1;
 	}
+	return 0;
 }
 
 void buffer_deinit(struct buffer *buffer)

@@ -23,4 +23,6 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
 char *buffer_text(struct buffer *buffer);
 /* Appends all that `fd` yields. Returns -1 with errno set if a read fails. */
 int buffer_read_all(struct buffer *buffer, int fd);
+/* The same, but it stops once the buffer holds `enough` bytes, or a little more. */
+int buffer_read_up_to(struct buffer *buffer, int fd, size_t enough);
 void buffer_deinit(struct buffer *buffer);

@@ -1,6 +1,7 @@
 /* Arguments, messages and the exit status. */
 #include "cli/cli.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -10,8 +11,8 @@
 
 #include "base/arena.h"
 #include "cli/doctor.h"
+#include "cli/help.h"
 #include "cli/words.h"
-#include "trace/options.h"
 #include "trace/trace.h"
 
 enum {
@@ -21,38 +22,6 @@ enum {
 	OPTION_HELP = 256,
 	OPTION_ALL
 };
-
-static const char usage[] =
-	"Usage: %1$s [-elqVZ] [-c COMMAND] [-p PID] [--all] [-o FILE] [-x OPTION[=VALUE]]\n"
-	"              {-n TEXT | -s SCRIPT}... [ARGUMENT...]\n"
-	"       %1$s doctor [-p PID]...\n";
-
-static const char help[] =
-	"\n"
-	"Runs a D script against processes, without root.\n"
-	"\n"
-	"  -c COMMAND  start and trace COMMAND, with its children\n"
-	"  -e          compile the script, and exit\n"
-	"  -l          list the probes that match, or all, and exit\n"
-	"  -n TEXT     a script: PROVIDER:MODULE:FUNCTION:NAME [/PREDICATE/] [{ ACTIONS }]\n"
-	"  -o FILE     append the output to FILE\n"
-	"  -p PID      attach to a running process, with its children\n"
-	"  -q          print only what the script prints\n"
-	"  -s SCRIPT   a script in a file\n"
-	"  -V          print the version, and exit\n"
-	"  -x OPTION   set an option, as #pragma D option does\n"
-	"  -Z          allow descriptions that match no probe at the start\n"
-	"  --all       attach to each of your processes in which a probe matches\n"
-	"  --help      print this, and exit\n"
-	"\n"
-	"In the script, $target is the first -c or -p, and the arguments are $1, $2 and so on.\n"
-	"\n"
-	"doctor says what would stand in the way of tracing, here or in PID, and how to cure it.\n"
-	"\n"
-	"Example:\n"
-	"  dscope -n 'syscall:::entry { @[probefunc] = count(); }' -c 'ls -l'\n"
-	"\n"
-	"Options for -x:\n";
 
 struct command_line {
 	struct trace_request request;
@@ -75,19 +44,8 @@ static int fail(const struct error *err, int status)
 
 static int print_usage(void)
 {
-	fprintf(stderr, usage, program_invocation_short_name);
-	fprintf(stderr, "Try '%s --help' for more.\n", program_invocation_short_name);
+	help_print_usage();
 	return STATUS_USAGE;
-}
-
-static int print_help(void)
-{
-	struct buffer options = { 0 };
-	options_describe(&options);
-	printf(usage, program_invocation_short_name);
-	printf("%s%s", help, buffer_text(&options));
-	buffer_deinit(&options);
-	return 0;
 }
 
 static bool is_shebang_of(const char *flags, const char *path)
@@ -119,9 +77,13 @@ static void collect_words(struct command_line *line, int argc, char **argv)
 	}
 }
 
-static void add_text(struct trace_request *request, const char *text)
+static void add_text(struct trace_request *request, int flag, const char *text)
 {
-	struct script_source source = { 0 };
+	static const enum source_kind kinds[] = {
+		['n'] = SOURCE_ARGUMENT, ['f'] = SOURCE_FUNCTION, ['m'] = SOURCE_MODULE,
+		['P'] = SOURCE_PROVIDER, ['i'] = SOURCE_ID,
+	};
+	struct script_source source = { .kind = kinds[flag] };
 	buffer_append(&source.text, text, strlen(text));
 	buffer_text(&source.text);
 	vec_push(&request->sources, source);
@@ -129,14 +91,8 @@ static void add_text(struct trace_request *request, const char *text)
 
 static int add_script(struct trace_request *request, const char *path, struct error *err)
 {
-	struct script_source source = { .path = path };
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return error_set_errno(err, errno, "failed to open %s", path);
-	int result = buffer_read_all(&source.text, fd);
-	if (result < 0)
-		error_format(err, NULL, errno, "failed to read %s", path);
-	close(fd);
+	struct script_source source = { .kind = SOURCE_SCRIPT, .path = path };
+	int result = trace_read_script(path, &source.text, err);
 	vec_push(&request->sources, source);
 	return result;
 }
@@ -200,7 +156,11 @@ static int take_flag(struct command_line *line, int flag)
 		request->mode = flag == 'l' ? TRACE_LIST : TRACE_COMPILE;
 		return GO_ON;
 	case 'n':
-		add_text(request, optarg);
+	case 'f':
+	case 'm':
+	case 'P':
+	case 'i':
+		add_text(request, flag, optarg);
 		return GO_ON;
 	case 'o':
 		line->output_path = optarg;
@@ -217,14 +177,28 @@ static int take_flag(struct command_line *line, int flag)
 		vec_push(&request->options, optarg);
 		return GO_ON;
 	case OPTION_HELP:
-		return print_help();
+		help_print();
+		return 0;
+	case 'a':
+	case 'A':
+		print_message("anonymous tracing is for a kernel's boot, and dscope traces only "
+		              "processes; -c traces one from its start");
+		return STATUS_FAILURE;
 	default:
 		return add_option(line, flag) ? GO_ON : print_usage();
 	}
 }
 
+static bool is_pasted_flag(const char *word)
+{
+	static const char en_dash[] = "\u2013";
+	return strncmp(word, en_dash, strlen(en_dash)) == 0 &&
+	       isalpha((unsigned char)word[strlen(en_dash)]);
+}
+
 static int parse(struct command_line *line)
 {
+	static const char flags[] = "aAb:Cc:D:eFf:HI:i:L:lm:n:o:P:p:qSs:U:vVwX:x:Z";
 	static const struct option long_flags[] = {
 		{ "all", no_argument, NULL, OPTION_ALL },
 		{ "help", no_argument, NULL, OPTION_HELP },
@@ -235,14 +209,18 @@ static int parse(struct command_line *line)
 	int count = (int)line->words.count;
 	line->words.items[0] = program_invocation_short_name;
 	for (int flag;
-	     (flag = getopt_long(count, line->words.items, "b:Cc:D:eFHI:L:ln:o:p:qSs:U:vVwX:x:Z",
-	                         long_flags, NULL)) != -1;) {
+	     (flag = getopt_long(count, line->words.items, flags, long_flags, NULL)) != -1;) {
 		int status = take_flag(line, flag);
 		if (status != GO_ON)
 			return status;
 	}
 	if (!request->sources.count && request->mode == TRACE_LIST)
-		add_text(request, ":::");
+		add_text(request, 'n', ":::");
+	for (int i = optind; i < count; i++)
+		if (is_pasted_flag(line->words.items[i])) {
+			print_message("a flag starts with a typographic dash; write a plain -");
+			return STATUS_USAGE;
+		}
 	if (!request->sources.count) {
 		if (count > 1)
 			print_message("no script was given; use -n or -s");

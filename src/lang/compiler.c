@@ -5,44 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/buffer.h"
+#include "lang/excerpt.h"
 
-/* A long line is quoted this many bytes to each side of the error. */
-#define EXCERPT_REACH 100
 #define REASON_SIZE 1024
-
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
-
-static bool is_control(char byte)
-{
-	return ((uint8_t)byte < ' ' && byte != '\t') || byte == 0x7f;
-}
-
-static void append_excerpt(struct buffer *out, struct position position)
-{
-	const char *at = position.source->text + position.offset;
-	const char *limit = position.source->text + position.source->size;
-	const char *start =
-		at - (position.column <= EXCERPT_REACH ? position.column - 1 : EXCERPT_REACH);
-	while (start < at && continues_character(*start))
-		start++;
-	const char *end = at;
-	while (end < limit && *end != '\n' && *end != '\r' && end - at < EXCERPT_REACH)
-		end++;
-	while (end > at && continues_character(*end))
-		end--;
-
-	for (const char *p = start; p < end; p++)
-		buffer_put_u8(out, is_control(*p) ? ' ' : *p);
-	buffer_put_u8(out, '\n');
-	for (const char *p = start; p < at; p++)
-		if (!continues_character(*p))
-			buffer_put_u8(out, *p == '\t' ? '\t' : ' ');
-	buffer_put_u8(out, '^');
-}
 
 __attribute__((format(printf, 4, 0))) static void describe(struct error *err,
                                                            struct position position,
@@ -52,8 +17,10 @@ __attribute__((format(printf, 4, 0))) static void describe(struct error *err,
 	char reason[REASON_SIZE];
 	vsnprintf(reason, sizeof reason, format, args);
 	struct buffer excerpt = { 0 };
-	append_excerpt(&excerpt, position);
+	excerpt_append(&excerpt, position);
 	error_format(err, tag, 0, "line %u: %s\n%s", position.line, reason, buffer_text(&excerpt));
+	if (position.source->includer)
+		error_prepend(err, "\"%s\", ", position.source->name);
 	buffer_deinit(&excerpt);
 }
 

@@ -16,6 +16,12 @@
 /* The tag for valid D that dscope cannot compile. All other tags are dtrace's. */
 #define TAG_UNSUPPORTED "D_UNSUPPORTED"
 
+/* A pragma about a name, which may be declared before it or after. */
+struct annotation {
+	const char *pragma, *name;
+	struct position position;
+};
+
 struct compiler {
 	struct program program; /* first, so that the public handle leads back here */
 	const struct lang_settings *settings;
@@ -36,6 +42,8 @@ struct compiler {
 	VEC(struct declared_provider) providers;
 	const struct expansion *expansion; /* the innermost, or NULL */
 	size_t expanded_size;
+	VEC(struct annotation) annotations;
+	struct map attributes_by_name;
 
 	jmp_buf *on_failure;
 	struct error *err;
@@ -73,6 +81,10 @@ static inline const char *plural(size_t count)
 {
 	return count == 1 ? "" : "s";
 }
+
+/* stability.c */
+
+void check_stability(struct compiler *compiler);
 
 /* variable.c */
 

@@ -20,18 +20,15 @@ struct program *program_create(const struct lang_settings *settings)
 }
 
 /* The copy ends in a NUL, which lets the lexer look ahead without counting. */
-static const struct source *source_create(struct compiler *compiler, const char *name,
-                                          const char *text, size_t size)
+static const char *clean_copy(struct compiler *compiler, const char *text, size_t *size)
 {
-	char *copy = arena_alloc(&compiler->arena, size + 1);
-	if (size)
-		memcpy(copy, text, size);
-	struct source *source = arena_new(&compiler->arena, struct source);
-	source->index = compiler->source_count++;
-	source->name = arena_strdup(&compiler->arena, name);
-	source->text = copy;
-	source->size = size;
-	return source;
+	/* One byte past the limit is enough for the lexer to refuse it. */
+	size_t kept = *size > SOURCE_SIZE_MAX ? SOURCE_SIZE_MAX + 1 : *size;
+	char *copy = arena_alloc(&compiler->arena, kept + 1);
+	if (kept)
+		memcpy(copy, text, kept);
+	*size = source_clean(copy, kept);
+	return copy;
 }
 
 static void parse_step(struct compiler *compiler, void *parser)
@@ -40,19 +37,33 @@ static void parse_step(struct compiler *compiler, void *parser)
 	parse_source(parser);
 }
 
+int program_parse_preprocessed(struct program *program, enum source_kind kind, const char *name,
+                               const char *text, size_t size, const char *written,
+                               struct error *err)
+{
+	struct compiler *compiler = compiler_of(program);
+	struct source *source = arena_new(&compiler->arena, struct source);
+	size_t written_size = written ? strlen(written) : 0, clause_count = compiler->clauses.count;
+	source->is_library = kind == SOURCE_LIBRARY;
+	source->index = source->is_library ? UINT32_MAX : compiler->source_count++;
+	source->name = arena_strdup(&compiler->arena, name);
+	source->size = size;
+	source->text = clean_copy(compiler, text, &source->size);
+	source->written = written ? clean_copy(compiler, written, &written_size) : NULL;
+
+	struct parser parser = { .compiler = compiler, .source = source, .source_kind = kind };
+	compiler->err = err;
+	if (attempt(compiler, parse_step, &parser) < 0)
+		return -1;
+	if (source->is_library)
+		compiler->clauses.count = clause_count;
+	return parser.is_abandoned;
+}
+
 int program_parse(struct program *program, enum source_kind kind, const char *name,
                   const char *text, size_t size, struct error *err)
 {
-	struct compiler *compiler = compiler_of(program);
-	/* One byte past the limit is enough for the lexer to refuse it. */
-	size_t kept = size > SOURCE_SIZE_MAX ? SOURCE_SIZE_MAX + 1 : size;
-	struct parser parser = {
-		.compiler = compiler,
-		.source = source_create(compiler, name, text, kept),
-		.source_kind = kind,
-	};
-	compiler->err = err;
-	return attempt(compiler, parse_step, &parser);
+	return program_parse_preprocessed(program, kind, name, text, size, NULL, err);
 }
 
 static void check_step(struct compiler *compiler, void *unused)
@@ -62,6 +73,7 @@ static void check_step(struct compiler *compiler, void *unused)
 	check_unused_templates(compiler);
 	compiler->program.providers = compiler->providers.items;
 	compiler->program.provider_count = compiler->providers.count;
+	check_stability(compiler);
 }
 
 int program_check(struct program *program, struct error *err)
@@ -95,6 +107,7 @@ void program_destroy(struct program *program)
 		map_deinit(&compiler->variables_by_name[i]);
 	map_deinit(&compiler->aggregations_by_name);
 	symbols_deinit(compiler);
+	map_deinit(&compiler->attributes_by_name);
 	arena_deinit(&compiler->arena);
 	free(compiler);
 }

@@ -15,19 +15,6 @@ static const struct spelling {
 	PUNCTUATORS(PUNCTUATOR) KEYWORDS(KEYWORD)
 };
 
-/* What word processors and web pages put into a script. */
-static const struct {
-	const char *bytes, *complaint;
-} lookalikes[] = {
-	{ "\u201c", "typographic quotation mark; write a plain \"" },
-	{ "\u201d", "typographic quotation mark; write a plain \"" },
-	{ "\u2018", "typographic quotation mark; write a plain '" },
-	{ "\u2019", "typographic quotation mark; write a plain '" },
-	{ "\u00a0", "no-break space; write a plain space" },
-	{ "\u2013", "typographic dash; write a plain -" },
-	{ "\u2014", "typographic dash; write a plain -" },
-};
-
 const char *token_spelling(enum token_kind kind)
 {
 	return spellings[kind].text;
@@ -78,26 +65,17 @@ static void advance_to(struct parser *parser, const char *end)
 
 void lexer_start(struct parser *parser)
 {
-	const struct source *source = parser->source;
-	const char *byte_order_mark = "\ufeff";
-	parser->next = source->text;
-	if (starts_with(parser->next, byte_order_mark))
-		parser->next += strlen(byte_order_mark);
-	parser->line_start = parser->next;
+	const struct source *source = parser->main = parser->source;
+	parser->next = parser->line_start = source->text;
 	parser->line = 1;
+	parser->after_token = lexer_position(parser);
 
-	if (source->size > SOURCE_SIZE_MAX)
-		fail(parser->compiler, lexer_position(parser), "D_SYNTAX",
-		     "the script is larger than the limit of %d MiB", SOURCE_SIZE_MAX >> 20);
-	if (starts_with(source->text, "\xff\xfe") || starts_with(source->text, "\xfe\xff"))
-		fail(parser->compiler, lexer_position(parser), "D_SYNTAX",
-		     "the script is in UTF-16; save it as UTF-8");
-	size_t length = strlen(source->text);
-	if (length < source->size) {
-		advance_to(parser, source->text + length);
-		fail(parser->compiler, lexer_position(parser), "D_SYNTAX",
-		     "NUL byte: the script is a binary file or in UTF-16, and must be UTF-8 text");
-	}
+	const char *flaw = source_flaw(source->text, source->size);
+	if (!flaw)
+		return;
+	if (strlen(source->text) < source->size)
+		advance_to(parser, strchr(source->text, '\0'));
+	fail(parser->compiler, lexer_position(parser), "D_SYNTAX", "%s", flaw);
 }
 
 /* The end of the comment that starts at `text`; NULL if it has none, `text` if there is none. */
@@ -127,9 +105,9 @@ bool lexer_skip_comment(struct parser *parser)
 static const char *skip_spaces(const char *text)
 {
 	for (;;) {
-		if (*text && strchr(" \t\n\r\f\v", *text))
+		if (*text && strchr(" \t\n\f\v", *text))
 			text++;
-		else if (starts_with(text, "\\\n") || starts_with(text, "\\\r\n"))
+		else if (starts_with(text, "\\\n"))
 			text += 2;
 		else
 			return text;
@@ -150,11 +128,12 @@ static void skip_to_token(struct parser *parser)
 /* A '/' in a predicate divides, unless no operand can follow. */
 static bool ends_predicate(const char *after_slash)
 {
-	const char *next = skip_spaces(after_slash);
-	for (const char *end; (end = comment_end(next)) != next; next = skip_spaces(end))
-		if (!end)
-			return true;
-	return !*next || strchr("{;#", *next);
+	for (const char *next = skip_spaces(after_slash);;) {
+		const char *end = *next == '#' ? strchrnul(next, '\n') : comment_end(next);
+		if (!end || end == next)
+			return !end || !*next || strchr("{;", *next);
+		next = skip_spaces(end);
+	}
 }
 
 void lexer_classify_name(struct token *token, const char *name)
@@ -200,9 +179,7 @@ static bool lex_punctuator(struct parser *parser, struct token *token)
 static _Noreturn void fail_character(struct parser *parser)
 {
 	struct position position = lexer_position(parser);
-	for (size_t i = 0; i < ARRAY_LENGTH(lookalikes); i++)
-		if (starts_with(parser->next, lookalikes[i].bytes))
-			fail(parser->compiler, position, "D_SYNTAX", "%s", lookalikes[i].complaint);
+	refuse_lookalike(parser, parser->next);
 	uint8_t byte = *parser->next;
 	if (byte == '`')
 		fail(parser->compiler, position, TAG_UNSUPPORTED,
@@ -210,7 +187,8 @@ static _Noreturn void fail_character(struct parser *parser)
 	if (byte > ' ' && byte < 0x7f)
 		fail(parser->compiler, position, "D_SYNTAX", "syntax error near \"%c\"", byte);
 	fail(parser->compiler, position, "D_SYNTAX",
-	     "byte 0x%02x may stand only in a string or a comment", byte);
+	     "%s (byte 0x%02x) may stand only in a string or a comment",
+	     byte < 0x80 ? "a control character" : "non-ASCII text", byte);
 }
 
 static void lex_token(struct parser *parser, struct token *token)
@@ -246,6 +224,8 @@ static void begin_token(struct parser *parser)
 static const struct token *end_token(struct parser *parser)
 {
 	parser->token.length = lexer_position(parser).offset - parser->token.position.offset;
+	if (parser->token.kind != TOKEN_END)
+		parser->after_token = lexer_position(parser);
 	parser->has_token = true;
 	parser->line_has_token = true;
 	return &parser->token;
@@ -315,26 +295,12 @@ struct token expect(struct parser *parser, enum token_kind kind)
 	return take(parser);
 }
 
-/* The end of the last line that has text, which is a better place for a caret than below it. */
-static struct position last_text_position(const struct parser *parser)
-{
-	const struct source *source = parser->source;
-	const char *end = source->text + source->size;
-	while (end > source->text && isspace((uint8_t)end[-1]))
-		end--;
-	struct parser walker = { .source = source, .line = 1 };
-	walker.next = walker.line_start = source->text;
-	advance_to(&walker, end);
-	return lexer_position(&walker);
-}
-
 void fail_syntax(struct parser *parser)
 {
 	struct compiler *compiler = parser->compiler;
 	const struct token *token = peek(parser);
 	if (token->kind == TOKEN_END)
-		fail(compiler, last_text_position(parser), "D_SYNTAX",
-		     "syntax error near end of input");
+		fail(compiler, parser->after_token, "D_SYNTAX", "syntax error near end of input");
 	if (spellings[token->kind].is_unsupported)
 		fail(compiler, token->position, TAG_UNSUPPORTED, "dscope does not support \"%s\"",
 		     token->text);

@@ -115,6 +115,18 @@ static bool ends_line(char c)
 	return c == '\n' || c == '\0';
 }
 
+/* An editor may have replaced only the closing mark. */
+static void refuse_typographic_end(struct parser *parser, const char *end)
+{
+	static const char *const marks[] = { "\u201d", "\u201c", "\u2019", "\u2018" };
+	for (size_t i = *parser->next == '"' ? 0 : 2, last = i + 1; i <= last; i++) {
+		const char *mark =
+			memmem(parser->next, end - parser->next, marks[i], strlen(marks[i]));
+		if (mark)
+			refuse_lookalike(parser, mark);
+	}
+}
+
 /* Reads a quoted constant into token->text. Returns its length, since it may hold NULs. */
 static size_t read_quoted(struct parser *parser, struct token *token, const char *what,
                           const char *newline_tag)
@@ -122,9 +134,11 @@ static size_t read_quoted(struct parser *parser, struct token *token, const char
 	const char *start = parser->next + 1;
 	const char *end = start;
 	while (*end != *parser->next) {
-		if (ends_line(*end))
+		if (ends_line(*end)) {
+			refuse_typographic_end(parser, end);
 			fail(parser->compiler, token->position, newline_tag, "%s encountered in %s",
 			     *end ? "newline" : "end-of-file", what);
+		}
 		end += *end == '\\' && !ends_line(end[1]) ? 2 : 1;
 	}
 	char *text = arena_alloc(&parser->compiler->arena, end - start + 1);

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/suggest.h"
 #include "lang/parser.h"
 
 struct macro {
@@ -58,10 +59,15 @@ static long variable_value(struct compiler *compiler, const char *name, struct p
 		fail(compiler, position, "D_MACRO_UNDEF",
 		     "$target names no process: start one with -c, or attach to one with -p; --all "
 		     "has no $target");
-	for (size_t i = 0; i < ARRAY_LENGTH(variables); i++)
+	struct suggestion suggestion = { .typed = arena_printf(&compiler->arena, "$%s", name) };
+	for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
 		if (strcmp(variables[i].name, name) == 0)
 			return variables[i].value;
-	fail(compiler, position, "D_MACRO_UNDEF", "macro variable $%s is not defined", name);
+		suggestion_offer(&suggestion,
+		                 arena_printf(&compiler->arena, "$%s", variables[i].name));
+	}
+	fail(compiler, position, "D_MACRO_UNDEF", "macro variable $%s is not defined%s", name,
+	     suggestion_hint(&suggestion));
 }
 
 static const char *macro_text(struct compiler *compiler, struct macro macro,

@@ -5,27 +5,6 @@
 
 #define IF_DEPTH_MAX 256
 
-/* description: [ [ [ provider ':' ] module ':' ] function ':' ] name */
-static struct probe_description parse_description(struct parser *parser)
-{
-	struct token token = expect(parser, TOKEN_DESCRIPTION);
-	struct probe_description description = { "", "", "", "", token.text, token.position };
-	const char **fields[] = { &description.name, &description.function, &description.module,
-		                  &description.provider };
-	char *text = expand_macros(parser->compiler, token.text, token.position);
-	for (size_t i = 0; i < ARRAY_LENGTH(fields); i++) {
-		char *colon = strrchr(text, ':');
-		*fields[i] = colon ? colon + 1 : text;
-		if (!colon)
-			return description;
-		*colon = '\0';
-	}
-	fail(parser->compiler, token.position, "D_PDESC_INVAL",
-	     "invalid probe description \"%s\": it has more than four fields (to match a ':' in a "
-	     "name, write '?')",
-	     token.text);
-}
-
 /* predicate: '/' expression '/' */
 static const struct syntax *parse_predicate(struct parser *parser)
 {
@@ -132,7 +111,7 @@ static void parse_clause(struct parser *parser)
 	enum token_kind next = peek(parser)->kind;
 	if (next == TOKEN_OPEN_BRACE)
 		parse_body(parser, &clause->statements);
-	else if (next != TOKEN_END || parser->source_kind != SOURCE_ARGUMENT)
+	else if (next != TOKEN_END || parser->source_kind < SOURCE_ARGUMENT)
 		fail_without_body(parser, clause);
 	list_push(compiler, &compiler->clauses, clause);
 }
@@ -143,7 +122,8 @@ void parse_source(struct parser *parser)
 	lexer_start(parser);
 	struct position start = lexer_position(parser);
 	const struct token *token = peek_description(parser, true);
-	if (token->kind == TOKEN_END && !parser->has_directive)
+	if (token->kind == TOKEN_END && !parser->has_directive && !parser->main->is_library &&
+	    !parser->compiler->settings->allows_empty)
 		fail(parser->compiler, start, "D_EMPTY", "empty D program translation unit");
 	for (; token->kind != TOKEN_END; token = peek_description(parser, true)) {
 		if (token->kind == TOKEN_DESCRIPTION)

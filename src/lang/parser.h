@@ -11,7 +11,8 @@
 
 struct parser {
 	struct compiler *compiler;
-	const struct source *source;
+	const struct source *source; /* `main`, or a file that it includes */
+	const struct source *main;
 	enum source_kind source_kind;
 
 	const char *next; /* the first byte that is not in a token yet */
@@ -20,6 +21,8 @@ struct parser {
 	bool line_has_token;
 	bool in_predicate;
 	bool has_directive;
+	bool is_abandoned; /* the rest of a library was skipped */
+	struct position after_token;
 
 	struct token token; /* valid while `has_token` */
 	bool has_token;
@@ -75,6 +78,24 @@ char *expand_macros(struct compiler *compiler, const char *text, struct position
 
 /* Reads from the '#' to the end of the line, and acts on it. */
 void lex_directive(struct parser *parser);
+/* The directive's next word; "" at the end of the line. */
+char *directive_word(struct parser *parser);
+
+/* stability.c: each reads the rest of its pragma. */
+
+void pragma_attributes(struct parser *parser, struct position position);
+void pragma_binding(struct parser *parser, struct position position);
+
+/* encoding.c: these fail on a character that only looks like one of D's. */
+
+/* `at` is in the current line. */
+void refuse_lookalike(struct parser *parser, const char *at);
+/* From parser->next on. */
+void refuse_lookalikes_until(struct parser *parser, const char *end);
+
+/* description.c */
+
+struct probe_description parse_description(struct parser *parser);
 
 /* parse_*.c */
 

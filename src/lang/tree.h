@@ -35,11 +35,14 @@ static inline uint32_t type_room(const struct type *type, uint32_t string_size)
 extern const char null_text[];
 
 struct source {
-	unsigned index; /* counts the calls of program_parse from 0 */
+	unsigned index; /* counts the sources from 0, except for libraries */
+	bool is_library;
 	const char *name;
 	const char *text;
 	size_t size;
 	bool is_predefined; /* it is dscope's own, and has the index of the source that needed it */
+	const char *written;           /* if `text` is the preprocessor's output, its input */
+	const struct source *includer; /* of an included file, which is a part of that one's text */
 };
 
 struct position {

@@ -34,6 +34,8 @@ const struct option option_table[] = {
 	       "the aggregation that sorts a joint printa() (0)", DYNAMIC),
 	FLAG("aggsortrev", tables.reversed, "sort aggregations in falling order", DYNAMIC),
 	FLAG("aggzoom", tables.zoomed, "scale bars to the largest, not to their sum", DYNAMIC),
+	ROW(OPTION_ATTRIBUTES, "amin", least_attributes, "A/B/C",
+	    "refuse a clause that is less stable"),
 	FLAG("argref", allows_unused_arguments, "allow arguments that the script does not use"),
 	CHOICE("bufpolicy", buffer_policy, "switch|fill|ring",
 	       "show all records, the first bufsize bytes, or the last (switch)"),
@@ -85,7 +87,6 @@ const struct option option_table[] = {
 
 	/* These tune a kernel, or parts of dtrace that dscope does not have. */
 	NO_EFFECT("aggrate", OPTION_INTERVAL, DYNAMIC),
-	NO_EFFECT("amin", OPTION_ANY),
 	NO_EFFECT("bpflog", OPTION_ANY),
 	NO_EFFECT("bpflogsize", OPTION_SIZE),
 	NO_EFFECT("btfpath", OPTION_ANY, EARLY),

@@ -94,6 +94,10 @@ static int set_value(const struct option *option, void *field, const char *value
 		return set_choice(option, field, value, err);
 	case OPTION_VERSION:
 		return version_parse(value, field, err);
+	case OPTION_ATTRIBUTES:
+		if (!stability_parse(value, field))
+			return error_set(err, "'%s' is not like Evolving/Evolving/Common", value);
+		return 0;
 	case OPTION_LIST:
 		vec_push((text_list *)field,
 		         xasprintf("%s%s", option->prefix ? option->prefix : "", value));

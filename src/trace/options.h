@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/vec.h"
 #include "consume/table_options.h"
+#include "lang/stability.h"
 
 enum overflow_policy {
 	OVERFLOW_BY_PROCESS,
@@ -66,6 +67,7 @@ struct options {
 	int seccomp;  /* enum seccomp_policy */
 	int on_exit;  /* enum exit_policy */
 	uint32_t version;
+	struct stability least_attributes;
 	struct cpp_options cpp;
 	struct table_options tables;
 	text_list library_directories;

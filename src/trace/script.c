@@ -1,6 +1,42 @@
 #include "trace/script.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "provider/fixed.h"
+#include "provider/provider.h"
+#include "trace/inspect.h"
+#include "trace/preprocess.h"
+
+int trace_read_script(const char *path, struct buffer *text, struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_set_errno(err, errno, "failed to open %s", path);
+	int result = buffer_read_up_to(text, fd, SOURCE_SIZE_MAX + 1);
+	if (result < 0)
+		error_format(err, NULL, errno, "failed to read %s", path);
+	close(fd);
+	buffer_text(text);
+	return result;
+}
+
+char *script_title(const struct script_source *source, const char *quote)
+{
+	const char *name = source->path ? source->path : (const char *)source->text.bytes;
+	return xasprintf("%s %s%.*s%s", source->path ? "script" : "description", quote,
+	                 (int)strcspn(name, source->path ? "" : "{/;"), name, quote);
+}
+
+static int blame_source(const struct script_source *source, struct error *err)
+{
+	if (source->path)
+		return error_wrap(err, "failed to compile script %s: ", source->path);
+	return error_wrap(err,
+	                  "invalid probe specifier %.600s: ", (const char *)source->text.bytes);
+}
 
 int script_blame(const struct script *script, const struct source *source, struct error *err)
 {
@@ -8,19 +44,20 @@ int script_blame(const struct script *script, const struct source *source, struc
 		error_prepend(err, "[%s] ", err->tag);
 	if (!source)
 		return -1;
-	if (*source->name)
-		return error_wrap(err, "failed to compile script %s: ", source->name);
-	enum {
-		SHOWN_MAX = 600
-	};
-	return error_wrap(err, "invalid probe specifier %.*s: ",
-	                  source->size < SHOWN_MAX ? (int)source->size : SHOWN_MAX, source->text);
+	if (source->is_library)
+		return error_wrap(err, "failed to compile library %s: ", source->name);
+	if (source->index >= script->request->sources.count)
+		return -1;
+	return blame_source(&script->request->sources.items[source->index], err);
 }
 
 static void pass_options_on(struct script *script)
 {
 	script->settings.default_arguments = script->options.default_arguments;
 	script->settings.string_size = (uint32_t)script->options.string_size;
+	script->settings.least_attributes = script->options.least_attributes;
+	script->settings.version = script->options.version;
+	script->settings.allows_empty = script->options.allows_empty;
 }
 
 static int set_pragma(void *context, const char *name, const char *value, struct error *err)
@@ -32,6 +69,36 @@ static int set_pragma(void *context, const char *name, const char *value, struct
 	return 0;
 }
 
+static enum library_answer need_library(void *context, const char *name, struct error *err)
+{
+	return libraries_need(&((struct script *)context)->libraries, name, err);
+}
+
+struct id_search {
+	unsigned long left;
+	struct probe_description *description;
+	bool is_found;
+};
+
+static void count_down(void *context, const struct fixed_probe *probe)
+{
+	struct id_search *search = context;
+	if (--search->left)
+		return;
+	search->description->provider = probe->names.provider;
+	search->description->function = probe->names.function;
+	search->description->name = probe->names.name;
+	search->is_found = true;
+}
+
+/* The fixed probes are the first in the catalog. */
+static bool name_probe(unsigned long id, struct probe_description *description)
+{
+	struct id_search search = { .left = id, .description = description };
+	fixed_visit_all(count_down, &search);
+	return search.is_found;
+}
+
 static int set_command_line_options(struct script *script, struct error *err)
 {
 	vec_for_each(assignment, &script->request->options)
@@ -41,14 +108,43 @@ static int set_command_line_options(struct script *script, struct error *err)
 	return 0;
 }
 
+static int blame_compiler(const struct script *script, struct error *err)
+{
+	return script_blame(script, program_failed_source(script->program), err);
+}
+
+static int parse(struct script *script, const struct script_source *source, struct error *err)
+{
+	const char *name = source->path ? source->path : "", *text = (char *)source->text.bytes;
+	struct buffer output = { 0 };
+	int result;
+	/* The compiler says better than cpp what is wrong with a file that is no text. */
+	if (!script->options.cpp.is_wanted || source_flaw(text, source->text.size)) {
+		result = program_parse(script->program, source->kind, name, text, source->text.size,
+		                       err);
+	} else if (preprocess(&script->options.cpp, source, &output, err) < 0) {
+		buffer_deinit(&output);
+		return blame_source(source, err);
+	} else {
+		result = program_parse_preprocessed(script->program, source->kind, name,
+		                                    (char *)output.bytes, output.size, text, err);
+	}
+	buffer_deinit(&output);
+	return result < 0 ? blame_compiler(script, err) : 0;
+}
+
 static int parse_and_check(struct script *script, struct error *err)
 {
+	const struct options *options = &script->options;
+	script->libraries =
+		(struct libraries){ .program = script->program, .request = script->request };
+	if (!options->skips_libraries &&
+	    libraries_read(&script->libraries, &options->library_directories, err) < 0)
+		return blame_compiler(script, err);
 	vec_for_each(source, &script->request->sources)
-		if (program_parse(script->program, source->path ? SOURCE_SCRIPT : SOURCE_ARGUMENT,
-		                  source->path ? source->path : "",
-		                  (const char *)source->text.bytes, source->text.size, err) < 0)
+		if (parse(script, source, err) < 0)
 			return -1;
-	return program_check(script->program, err);
+	return program_check(script->program, err) < 0 ? blame_compiler(script, err) : 0;
 }
 
 static int check_arguments(const struct script *script, struct error *err)
@@ -74,14 +170,15 @@ int script_init(struct script *script, const struct trace_request *request, pid_
 		.arguments = request->arguments.items,
 		.argument_count = request->arguments.count,
 		.set_option = set_pragma,
+		.need_library = need_library,
 		.context = script,
+		.name_probe = name_probe,
+		.is_kernel_provider = provider_is_in_kernel,
 	};
 	if (set_command_line_options(script, err) < 0)
 		return -1;
 	script->program = program_create(&script->settings);
-	if (parse_and_check(script, err) < 0)
-		return script_blame(script, program_failed_source(script->program), err);
-	if (check_arguments(script, err) < 0)
+	if (parse_and_check(script, err) < 0 || check_arguments(script, err) < 0)
 		return -1;
 	if (ir_program_create(script->program, &script->ir, err) < 0)
 		return script_blame(script, NULL, err);
@@ -93,7 +190,13 @@ int script_init(struct script *script, const struct trace_request *request, pid_
 			vec_push(&script->descriptions,
 			         (struct description){ &clause->descriptions[j], clause });
 	}
-	return script->descriptions.count ? 0 : error_set(err, "no probes matched");
+	if (script->options.shows_code)
+		inspect_code(script);
+	if (request->is_verbose && request->mode != TRACE_LIST)
+		inspect_stability(script);
+	if (!script->descriptions.count && request->mode != TRACE_COMPILE)
+		return error_set(err, "no probes matched: the script has no clause");
+	return 0;
 }
 
 void script_deinit(struct script *script)
@@ -105,5 +208,6 @@ void script_deinit(struct script *script)
 	if (script->program)
 		program_destroy(script->program);
 	vec_deinit(&script->descriptions);
+	libraries_deinit(&script->libraries);
 	options_deinit(&script->options);
 }

@@ -5,6 +5,7 @@
 
 #include "ir/program.h"
 #include "lang/lang.h"
+#include "trace/library.h"
 #include "trace/options.h"
 #include "trace/trace.h"
 #include "x86_64/codegen/code.h"
@@ -20,6 +21,7 @@ struct script {
 	const struct trace_request *request;
 	struct options options;
 	struct lang_settings settings;
+	struct libraries libraries;
 	struct program *program;
 	struct ir_program *ir;
 	struct code *code;
@@ -33,6 +35,9 @@ void script_deinit(struct script *script);
 
 /* Makes an error of error_at's into a compile error, as dtrace words one. Returns -1. */
 int script_blame(const struct script *script, const struct source *source, struct error *err);
+
+/* "script PATH" or "description TEXT", with `quote` around the last. Free it. */
+char *script_title(const struct script_source *source, const char *quote);
 
 /* For a list that is filled in the order of the descriptions. */
 static inline void clause_list_add(index_list *clauses, const struct description *description)

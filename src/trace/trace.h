@@ -7,10 +7,12 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/vec.h"
+#include "lang/lang.h"
 
 struct script_source {
-	const char *path; /* NULL for text from the command line */
-	struct buffer text;
+	enum source_kind kind;
+	const char *path;   /* NULL for text from the command line */
+	struct buffer text; /* with a NUL behind it */
 };
 
 /* -c or -p */
@@ -36,6 +38,9 @@ struct trace_request {
 	int output;                        /* a descriptor */
 	void (*message)(const char *text); /* a line for stderr */
 };
+
+/* Reads no more than it takes to refuse a file that is too large. */
+int trace_read_script(const char *path, struct buffer *text, struct error *err);
 
 /* Returns the exit status, or -1. */
 int trace_run(const struct trace_request *request, struct error *err);

@@ -91,11 +91,10 @@ static void announce(const struct session *session, const size_t *counts)
 			if (session->script.descriptions.items[i].pattern->position.source->index ==
 			    index)
 				count += counts[i];
-		const char *name = source->path ? source->path : (const char *)source->text.bytes;
-		char *text = xasprintf("%s '%.*s' matched %zu probe%s",
-		                       source->path ? "script" : "description",
-		                       (int)strcspn(name, source->path ? "" : "{/;"), name, count,
-		                       count == 1 ? "" : "s");
+		char *title = script_title(source, "'");
+		char *text =
+			xasprintf("%s matched %zu probe%s", title, count, count == 1 ? "" : "s");
+		free(title);
 		request->message(text);
 		free(text);
 	}
