@@ -19,6 +19,7 @@ struct specifiers {
 	enum token_kind storage_class; /* TOKEN_END if there is none */
 	const struct type *type;
 	bool is_inline;
+	bool is_implicit;      /* no word names a type, which makes it int */
 	bool has_tag;          /* there is a struct, union or enum keyword */
 	bool is_anonymous_tag; /* and no name after it */
 	struct attributes attributes;
@@ -26,7 +27,8 @@ struct specifiers {
 
 enum naming {
 	NAME_REQUIRED,
-	NAME_OPTIONAL,
+	NAME_OF_MEMBER,
+	NAME_OF_PARAMETER, /* may be left out */
 	NAME_FORBIDDEN,
 };
 
@@ -42,6 +44,8 @@ struct declarator {
 /* parse_specifier.c */
 
 struct specifiers parse_specifiers(struct parser *parser, bool may_have_class);
+/* For a name that stands where only a type can. */
+_Noreturn void fail_unknown_type(struct compiler *compiler, const char *name, struct position position);
 /* Every cycle in the grammar of declarations passes between these two. */
 void enter_declaration(struct parser *parser);
 void leave_declaration(struct parser *parser);
@@ -65,6 +69,12 @@ unsigned type_depth(const struct type *type);
 
 /* A struct, union or enum specifier. */
 const struct type *parse_tagged(struct parser *parser, struct specifiers *specifiers);
+
+/* parse_enum.c */
+
+const struct type *enum_create(struct arena *arena, const char *name);
+/* From after the '{', for a type that enum_create has made. */
+void parse_enum_body(struct parser *parser, const struct type *type, struct attributes *attributes);
 
 /* parse_attribute.c */
 

@@ -65,7 +65,7 @@ struct parameter parse_parameter(struct parser *parser, size_t number)
 	if (specifiers.storage_class != TOKEN_END && specifiers.storage_class != TOKEN_REGISTER)
 		fail(compiler, specifiers.position, "D_DECL_PARMCLASS",
 		     "inappropriate storage class for function or associative array parameter");
-	struct declarator declarator = parse_declarator(parser, &specifiers, NAME_OPTIONAL);
+	struct declarator declarator = parse_declarator(parser, &specifiers, NAME_OF_PARAMETER);
 	if (declarator.keys.count)
 		fail(compiler, specifiers.position, "D_DECL_PROTO_TYPE",
 		     "a prototype may not have an associative array: parameter #%zu", number);
@@ -152,16 +152,19 @@ static void skip_qualifiers(struct parser *parser)
 }
 
 /* subscript: '[' [ constant | keys ] ']' */
-static struct derivation parse_subscript(struct parser *parser, struct declarator *declarator)
+static struct derivation parse_subscript(struct parser *parser, struct reading *reading)
 {
 	struct derivation derivation = { DERIVE_ARRAY, .position = take(parser).position };
 	skip_qualifiers(parser);
 	if (starts_parameter(parser)) {
 		derivation.kind = DERIVE_KEYS;
 		derivation.parameters = parse_keys(parser);
+	} else if (reading->naming == NAME_OF_PARAMETER && peek(parser)->kind == TOKEN_NAME &&
+	           !symbol_find(parser->compiler, peek(parser)->text, peek(parser)->position)) {
+		take(parser); /* the length is another parameter */
 	} else if (peek(parser)->kind != TOKEN_CLOSE_BRACKET) {
 		derivation.length = parse_length(parser);
-		declarator->has_zero_length |= derivation.length == 0;
+		reading->declarator.has_zero_length |= derivation.length == 0;
 	}
 	expect(parser, TOKEN_CLOSE_BRACKET);
 	return derivation;
@@ -183,22 +186,37 @@ static void derive_function(struct parser *parser, struct reading *reading)
 	derive(parser, reading, function);
 }
 
+static bool is_c_name(const struct token *token)
+{
+	enum token_kind kind = token->kind;
+	return kind == TOKEN_NAME || kind == TOKEN_SELF || kind == TOKEN_THIS || kind == TOKEN_STRING ||
+	       kind == TOKEN_PROVIDER || kind == TOKEN_TRANSLATOR || kind == TOKEN_XLATE;
+}
+
+struct token expect_c_name(struct parser *parser)
+{
+	if (!is_c_name(peek(parser)))
+		fail_syntax(parser);
+	return take(parser);
+}
+
 static void read_declarator(struct parser *parser, struct reading *reading);
 
 /* core: name | '(' declarator ')' | nothing, where no name is needed */
 static void read_core(struct parser *parser, struct reading *reading)
 {
+	enum naming naming = reading->naming;
+	bool needs_name = naming == NAME_REQUIRED || naming == NAME_OF_MEMBER;
 	if (take_if(parser, TOKEN_OPEN_PAREN)) {
-		if (reading->naming != NAME_REQUIRED &&
+		if (!needs_name &&
 		    (starts_parameter(parser) || peek(parser)->kind == TOKEN_CLOSE_PAREN)) {
 			derive_function(parser, reading);
 			return;
 		}
 		read_declarator(parser, reading);
 		expect(parser, TOKEN_CLOSE_PAREN);
-	} else if (reading->naming == NAME_REQUIRED ||
-	           (reading->naming == NAME_OPTIONAL && peek(parser)->kind == TOKEN_NAME)) {
-		struct token name = expect(parser, TOKEN_NAME);
+	} else if (needs_name || (naming == NAME_OF_PARAMETER && is_c_name(peek(parser)))) {
+		struct token name = naming == NAME_REQUIRED ? expect(parser, TOKEN_NAME) : expect_c_name(parser);
 		reading->declarator.name = name.text;
 		reading->declarator.position = name.position;
 	}
@@ -215,7 +233,7 @@ static void read_declarator(struct parser *parser, struct reading *reading)
 	read_core(parser, reading);
 	for (;;) {
 		if (peek(parser)->kind == TOKEN_OPEN_BRACKET)
-			derive(parser, reading, parse_subscript(parser, &reading->declarator));
+			derive(parser, reading, parse_subscript(parser, reading));
 		else if (take_if(parser, TOKEN_OPEN_PAREN))
 			derive_function(parser, reading);
 		else
@@ -281,6 +299,9 @@ struct declarator parse_declarator(struct parser *parser, const struct specifier
 	declarator->position = peek(parser)->position;
 	declarator->attributes = specifiers->attributes;
 	read_declarator(parser, &reading);
+	enum token_kind next = peek(parser)->kind;
+	if (specifiers->is_implicit && declarator->name && (next == TOKEN_NAME || next == TOKEN_STAR))
+		fail_unknown_type(parser->compiler, declarator->name, declarator->position);
 	parse_attributes(parser, &declarator->attributes);
 	declarator->type = apply_integer_size(specifiers->type, &declarator->attributes);
 	for (size_t i = reading.derivations.count; i--;)
@@ -295,4 +316,13 @@ const struct type *parse_type_name(struct parser *parser)
 	struct declarator declarator = parse_declarator(parser, &specifiers, NAME_FORBIDDEN);
 	reject_keys(parser->compiler, &declarator);
 	return declarator.type;
+}
+
+/* alignof: '(' type-name ')' */
+uint32_t parse_alignof(struct parser *parser)
+{
+	struct position position = expect(parser, TOKEN_OPEN_PAREN).position;
+	const struct type *type = parse_type_name(parser);
+	expect(parser, TOKEN_CLOSE_PAREN);
+	return object_type(parser->compiler, type, NULL, position)->alignment;
 }

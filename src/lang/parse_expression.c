@@ -100,15 +100,16 @@ static const struct syntax *parse_xlate(struct parser *parser)
 	return add_operand(parser, xlate, parse_group(parser));
 }
 
-static const struct syntax *parse_offset(struct parser *parser)
+/* measure: 'offsetof' offsetof | '__alignof__' alignof */
+static const struct syntax *parse_measure(struct parser *parser)
 {
-	struct syntax *offset = syntax_create(parser, SYNTAX_NUMBER, take(parser));
-	offset->type = &type_size;
-	offset->value = parse_offsetof(parser);
-	return offset;
+	struct syntax *number = syntax_create(parser, SYNTAX_NUMBER, take(parser));
+	number->type = &type_size;
+	number->value = number->op == TOKEN_GNU_ALIGNOF ? parse_alignof(parser) : parse_offsetof(parser);
+	return number;
 }
 
-/* primary: number | string | name | aggregation | local | xlate | 'offsetof' offsetof */
+/* primary: number | string | name | aggregation | local | xlate | measure */
 static const struct syntax *parse_primary(struct parser *parser)
 {
 	switch (peek(parser)->kind) {
@@ -128,7 +129,9 @@ static const struct syntax *parse_primary(struct parser *parser)
 	case TOKEN_XLATE:
 		return parse_xlate(parser);
 	case TOKEN_OFFSETOF:
-		return parse_offset(parser);
+	case TOKEN_GNU_OFFSETOF:
+	case TOKEN_GNU_ALIGNOF:
+		return parse_measure(parser);
 	default:
 		fail_syntax(parser);
 	}
@@ -167,7 +170,7 @@ static const struct syntax *parse_postfix(struct parser *parser, const struct sy
 		case TOKEN_DOT:
 		case TOKEN_ARROW:
 			outer = continue_from(parser, SYNTAX_MEMBER, operand);
-			outer->text = expect(parser, TOKEN_NAME).text;
+			outer->text = expect_c_name(parser).text;
 			break;
 		case TOKEN_INCREMENT:
 		case TOKEN_DECREMENT:

@@ -45,7 +45,7 @@ void parse_inline(struct parser *parser, const struct declarator *declarator)
 static void parse_translator_member(struct parser *parser, struct translator *translator)
 {
 	struct compiler *compiler = parser->compiler;
-	struct token name = expect(parser, TOKEN_NAME);
+	struct token name = expect_c_name(parser);
 	struct member member;
 	if (!type_find_member(translator->output, name.text, &member))
 		fail(compiler, name.position, "D_XLATE_MEMB",

@@ -1,4 +1,5 @@
 /* The words at the start of a declaration or of a type name. */
+#include "base/suggest.h"
 #include "lang/declaration.h"
 
 struct type_words {
@@ -19,6 +20,20 @@ bool starts_type(struct parser *parser, const struct token *token)
 {
 	return token->role == ROLE_BASE_TYPE || token->role == ROLE_TYPE_MODIFIER ||
 	       token->role == ROLE_QUALIFIER || named_type(parser, token);
+}
+
+void fail_unknown_type(struct compiler *compiler, const char *name, struct position position)
+{
+	struct suggestion suggestion = { .typed = name };
+	map_for_each(entry, &compiler->symbols) {
+		const struct symbol *symbol = entry->value;
+		if (symbol->kind == SYMBOL_TYPE)
+			suggestion_offer(&suggestion, symbol->name);
+	}
+	for (size_t i = 0; type_predefined_at(i); i++)
+		suggestion_offer(&suggestion, type_predefined_at(i)->name);
+	fail(compiler, position, "D_SYNTAX", "syntax error near \"%s\", which is not a known type%s",
+	     name, suggestion_hint(&suggestion));
 }
 
 void enter_declaration(struct parser *parser)
@@ -148,8 +163,13 @@ struct specifiers parse_specifiers(struct parser *parser, bool may_have_class)
 			break;
 	}
 	leave_declaration(parser);
-	if (peek(parser)->position.offset == specifiers.position.offset)
+	const struct token *next = peek(parser);
+	specifiers.is_implicit = !words.base && !modifier_count(&words);
+	if (next->position.offset == specifiers.position.offset) {
+		if (next->kind == TOKEN_NAME)
+			fail_unknown_type(parser->compiler, next->text, next->position);
 		fail_syntax(parser);
+	}
 	specifiers.type = specified_type(parser->compiler, &words);
 	return specifiers;
 }

@@ -1,4 +1,4 @@
-/* Structs, unions and enums. */
+/* Tags, and the bodies of structs and unions. */
 #include <string.h>
 
 #include "lang/check.h"
@@ -63,10 +63,22 @@ static uint8_t parse_bit_width(struct parser *parser, const struct declarator *d
 	return width->value;
 }
 
+/* An enum that has no negative constant needs no sign bit. */
+static const struct type *bit_field_type(struct arena *arena, const struct type *declared)
+{
+	if (!declared->enumeration)
+		return declared;
+	struct type type = *declared;
+	type.is_signed = false;
+	for (size_t i = 0; i < type.enumeration->count; i++)
+		type.is_signed |= type.enumeration->items[i].value < 0;
+	return type_alias(arena, &type, type.name);
+}
+
 /* field: declarator | [ declarator ] ':' constant */
 static struct field parse_field(struct parser *parser, const struct specifiers *specifiers)
 {
-	enum naming naming = peek(parser)->kind == TOKEN_COLON ? NAME_FORBIDDEN : NAME_REQUIRED;
+	enum naming naming = peek(parser)->kind == TOKEN_COLON ? NAME_FORBIDDEN : NAME_OF_MEMBER;
 	struct declarator declarator = parse_declarator(parser, specifiers, naming);
 	reject_keys(parser->compiler, &declarator);
 	struct field field = {
@@ -75,8 +87,10 @@ static struct field parse_field(struct parser *parser, const struct specifiers *
 		.attributes = declarator.attributes,
 		.position = declarator.position,
 	};
-	if (field.is_bit_field)
+	if (field.is_bit_field) {
 		field.member.bit_width = parse_bit_width(parser, &declarator);
+		field.member.type = bit_field_type(&parser->compiler->arena, declarator.type);
+	}
 	parse_attributes(parser, &field.attributes);
 	return field;
 }
@@ -155,69 +169,12 @@ static void parse_record_body(struct parser *parser, const struct type *type,
 	lay_out(parser->compiler, type, &fields, attributes);
 }
 
-/* A number must fit an int. Headers also have flags such as 1u << 31 and 0x80000000. */
-static int64_t parse_enumerator_value(struct parser *parser, const char *name, bool *is_flag)
-{
-	const struct syntax *syntax = parse_conditional(parser);
-	const struct node *node = check_constant(parser->compiler, syntax);
-	if (node->kind != NODE_INTEGER || !type_is_integer(node->type))
-		fail(parser->compiler, syntax->position, "D_DECL_ENCONST",
-		     "enumerator '%s' must be assigned to an integral constant expression", name);
-	bool is_decimal = syntax->kind == SYNTAX_NUMBER &&
-	                  syntax->position.source->text[syntax->position.offset] != '0';
-	*is_flag = !is_decimal && node->value <= UINT32_MAX;
-	return (int64_t)node->value;
-}
-
-static void reject_repeated(struct compiler *compiler, struct token name, struct position start)
-{
-	const struct symbol *earlier = symbol_find_declared(compiler, name.text, name.position);
-	if (earlier && earlier->position.source == start.source &&
-	    earlier->position.offset >= start.offset)
-		fail(compiler, name.position, "D_UNKNOWN",
-		     "failed to define enumerator '%s': Duplicate member name", name.text);
-}
-
-/* enum-body: enumerator { ',' enumerator } [ ',' ] '}'
- * enumerator: name [ '=' constant ] */
-static void parse_enum_body(struct parser *parser, const struct type *type,
-                            struct attributes *attributes)
-{
-	struct compiler *compiler = parser->compiler;
-	struct position start = peek(parser)->position;
-	VEC(struct enumerator) items = { 0 };
-	int64_t value = 0;
-	do {
-		struct token name = expect(parser, TOKEN_NAME);
-		bool is_flag = false;
-		parse_attributes(parser, attributes);
-		if (take_if(parser, TOKEN_ASSIGN))
-			value = parse_enumerator_value(parser, name.text, &is_flag);
-		bool is_int = value == (int32_t)value;
-		if (!is_int && !is_flag)
-			fail(compiler, name.position, "D_DECL_ENOFLOW",
-			     "enumerator '%s' value does not fit an int", name.text);
-		reject_repeated(compiler, name, start);
-		symbol_declare(compiler,
-		               &(struct symbol){ SYMBOL_ENUMERATOR, name.text, name.position,
-		                                 is_int ? &type_int : &type_uint, .value = value });
-		list_push(compiler, &items, (struct enumerator){ name.text, (int32_t)value++ });
-	} while (take_if(parser, TOKEN_COMMA) && peek(parser)->kind != TOKEN_CLOSE_BRACE);
-	expect(parser, TOKEN_CLOSE_BRACE);
-	parse_attributes(parser, attributes);
-	if (attributes->is_packed || attributes->integer_size)
-		fail(compiler, start, TAG_UNSUPPORTED, "an enum in D has the size of an int");
-	*type->enumeration = (struct enumeration){ items.items, items.count };
-}
-
 static const struct type *tagged_create(struct arena *arena, enum token_kind keyword,
                                         const char *name)
 {
 	if (keyword != TOKEN_ENUM)
 		return type_record(arena, keyword == TOKEN_STRUCT ? TYPE_STRUCT : TYPE_UNION, name);
-	struct type type = type_int;
-	type.enumeration = arena_new(arena, struct enumeration);
-	return type_alias(arena, &type, name);
+	return enum_create(arena, name);
 }
 
 /* The type of a tag, which its first mention declares. */
@@ -264,7 +221,7 @@ const struct type *parse_tagged(struct parser *parser, struct specifiers *specif
 
 static struct member parse_offsetof_member(struct parser *parser, const struct type *type)
 {
-	struct token name = expect(parser, TOKEN_NAME);
+	struct token name = expect_c_name(parser);
 	struct member member;
 	if (!type_is_record(type) || type_is_incomplete(type))
 		fail(parser->compiler, name.position, "D_OFFSETOF_TYPE",

@@ -108,5 +108,8 @@ const struct type *parse_type_name(struct parser *parser);
 const struct syntax *parse_expression(struct parser *parser);
 const struct syntax *parse_assignment(struct parser *parser);
 const struct syntax *parse_conditional(struct parser *parser);
-/* From its '(' on. */
+/* Each from its '(' on. */
 uint32_t parse_offsetof(struct parser *parser);
+uint32_t parse_alignof(struct parser *parser);
+/* Takes a name, or a word that only D reserves: C's members and parameters may have those. */
+struct token expect_c_name(struct parser *parser);

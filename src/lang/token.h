@@ -79,12 +79,14 @@ enum keyword_role {
 	X(EXTERN, "extern", STORAGE_CLASS, true)                                                   \
 	X(FLOAT, "float", BASE_TYPE, true)                                                         \
 	X(FOR, "for", RESERVED, true)                                                              \
+	X(GNU_ALIGNOF, "__alignof__", NONE, true) \
 	X(GNU_ASM, "__asm__", NONE, true)                                                          \
 	X(GNU_ATTRIBUTE, "__attribute__", QUALIFIER, true)                                         \
 	X(GNU_EXTENSION, "__extension__", QUALIFIER, true)                                         \
 	X(GNU_INLINE, "__inline", QUALIFIER, true)                                                 \
 	X(GNU_INLINE_LONG, "__inline__", QUALIFIER, true)                                          \
 	X(GNU_NORETURN, "_Noreturn", QUALIFIER, true)                                              \
+	X(GNU_OFFSETOF, "__builtin_offsetof", NONE, true) \
 	X(GNU_RESTRICT, "__restrict", QUALIFIER, true)                                             \
 	X(GNU_RESTRICT_LONG, "__restrict__", QUALIFIER, true)                                      \
 	X(GNU_SIGNED, "__signed__", TYPE_MODIFIER, true)                                           \

@@ -121,6 +121,11 @@ const struct type *type_predefined(const char *name)
 	return NULL;
 }
 
+const struct type *type_predefined_at(size_t index)
+{
+	return index < ARRAY_LENGTH(predefined) ? &predefined[index] : NULL;
+}
+
 uint64_t type_wrap(const struct type *type, uint64_t value)
 {
 	unsigned spare = 64 - 8 * type->size;

@@ -1,5 +1,5 @@
 /* D's types, laid out as gcc lays out C's on a 64-bit machine. A type lives as long as its program,
- * and changes only once: when a struct or union that was declared ahead gets its members. */
+ * and changes only once: when a struct, union or enum gets its members. */
 #pragma once
 
 #include <stdbool.h>
@@ -135,6 +135,8 @@ const struct type *type_promote(const struct type *integer);
 const struct type *type_common(const struct type *a, const struct type *b);
 /* The type for a predefined name such as "uint32_t", or NULL. */
 const struct type *type_predefined(const char *name);
+/* Lists them; NULL after the last. */
+const struct type *type_predefined_at(size_t index);
 
 /* type_derive.c */
 
