@@ -80,8 +80,11 @@ static uint64_t find_horizon(struct consumer *consumer, uint64_t now)
 		if (firing != view->firing_time)
 			view->stalled_for = 0;
 		view->firing_time = firing >= FIRING_TIME_MIN && firing <= now ? firing : 0;
-		if (view->firing_time && view->stalled_for < STALL_NS)
-			horizon = MIN(horizon, firing);
+		if (!view->firing_time || view->stalled_for >= STALL_NS)
+			continue;
+		/* A firing's records go together, so that they see one snapshot of the
+		 * aggregations, unless it cannot finish until they have made room. */
+		horizon = MIN(horizon, shared_load(view->shared->waiting) ? firing : firing - 1);
 	}
 	return horizon;
 }

@@ -67,6 +67,19 @@ static bool sleep_for_room(struct context *context, bool (*has_room)(struct cont
 	}
 }
 
+static bool consume_for_room(struct context *context, bool (*has_room)(struct context *, uint64_t),
+                             uint64_t need)
+{
+	const struct runtime_state *state = &context->runtime;
+	shared_store(lane_of(context)->waiting, 1);
+	for (int round = 0; round < CONSUME_ROUNDS; round++) {
+		state->consume(state->consume_argument);
+		if (has_room(context, need))
+			return true;
+	}
+	return false;
+}
+
 bool wait_for_room(struct context *context, bool (*has_room)(struct context *, uint64_t),
                    uint64_t need)
 {
@@ -75,15 +88,9 @@ bool wait_for_room(struct context *context, bool (*has_room)(struct context *, u
 		ring_bell(context);
 		return false;
 	}
-	if (state->patience == PATIENCE_CONSUMER) {
-		for (int round = 0; round < CONSUME_ROUNDS; round++) {
-			state->consume(state->consume_argument);
-			if (has_room(context, need))
-				return true;
-		}
-		return false;
-	}
-	bool found = sleep_for_room(context, has_room, need);
+	bool found = state->patience == PATIENCE_CONSUMER
+	                     ? consume_for_room(context, has_room, need)
+	                     : sleep_for_room(context, has_room, need);
 	shared_store(lane_of(context)->waiting, 0);
 	return found;
 }

@@ -86,6 +86,7 @@ const struct option option_table[] = {
 	FLAG("zdefs", allows_no_match, "as -Z"),
 
 	/* These tune a kernel, or parts of dtrace that dscope does not have. */
+	NO_EFFECT("aggpercpu", OPTION_FLAG),
 	NO_EFFECT("aggrate", OPTION_INTERVAL, DYNAMIC),
 	NO_EFFECT("bpflog", OPTION_ANY),
 	NO_EFFECT("bpflogsize", OPTION_SIZE),

@@ -91,7 +91,8 @@ SHOW = 'printa("%d %@d %@d\\n", @calls, @sums);'
     f"tick-1ms, END {{ {SHOW} clear(@calls); clear(@sums); }}",
     f"tick-1ms, END {{ {SHOW} trunc(@calls); trunc(@sums); }}",
     f"tick-1ms, END {{ {SHOW} }} tick-1ms {{ trunc(@calls); }} tick-1ms {{ clear(@sums); }}",
-    f"burst*:::fire /arg0 % 20000 == 0/ {{ {SHOW} trunc(@calls); trunc(@sums); }} END {{ {SHOW} }}",
+    f"""burst*:::fire /arg0 % 100000 == 0/ {{ {SHOW} }}
+        burst*:::fire /arg0 % 100000 == 0/ {{ trunc(@calls); trunc(@sums); }} END {{ {SHOW} }}""",
 ], ids=["clear", "trunc", "separate clauses", "in the target"])
 def test_intervals_lose_and_repeat_nothing(box, build, clauses, flags):
     trace = while_threads_fire(box, build, """
