@@ -246,9 +246,13 @@ const struct node *check_binary(struct compiler *compiler, const struct syntax *
 	if (rule.operands == RULE_ADDITIVE &&
 	    (type_is_pointer(left->type) || type_is_pointer(right->type)))
 		return pointer_arithmetic(compiler, syntax, rule.op, left, right);
-	return node_binary(compiler, rule.op,
-	                   integer_operation_type(compiler, syntax, rule, left->type, right->type),
-	                   left, right, syntax->position);
+	const struct type *type =
+		integer_operation_type(compiler, syntax, rule, left->type, right->type);
+	/* C leaves `1 << 40` undefined. dtrace shifts in 64 bits, and scripts count on it. */
+	if (rule.op == OPERATOR_SHIFT_LEFT && right->kind == NODE_INTEGER &&
+	    right->value / 8 >= type->size)
+		type = type->is_signed ? &type_long : &type_ulong;
+	return node_binary(compiler, rule.op, type, left, right, syntax->position);
 }
 
 const struct node *check_conditional(struct compiler *compiler, const struct syntax *syntax)
