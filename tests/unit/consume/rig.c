@@ -18,9 +18,10 @@ static const struct program_desc program = {
 	.needs = NEED_GLOBAL_ARRAYS | NEED_THREAD_ARRAYS | NEED_PROBE_TEXT,
 	.actions =
 		(const struct action_desc[]){
-			[ACTION_NUMBERS] = { ACTION_PRINTF, 3, record_values, NULL, 0, NULL },
-			[ACTION_TABLE] = { ACTION_PRINTA, 0, NULL, NULL, 1,
-	                                   &(const uint32_t){ BY_NUMBER } },
+			[ACTION_NUMBERS] = { ACTION_PRINTF, .value_count = 3,
+	                                     .values = record_values },
+			[ACTION_TABLE] = { ACTION_PRINTA, .aggregation_count = 1,
+	                                   .aggregations = &(const uint32_t){ BY_NUMBER } },
 		},
 	.action_count = ACTIONS,
 	.aggregations =
@@ -157,7 +158,7 @@ void rig_start(struct area_limits limits)
 		.area = new_area(&program, limits),
 		.checks_order = true,
 	};
-	struct consumer_options options = { &rig.sink, names_of, note_message, NULL, NULL };
+	struct consumer_options options = { &rig.sink, names_of, .message = note_message };
 	rig.consumer = consumer_create(rig.area, &options);
 	enter_lane(rig.area, 0, false);
 }

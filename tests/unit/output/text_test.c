@@ -25,7 +25,7 @@ static int fd;
 static void start(bool quiet)
 {
 	fd = memfd_create("output", 0);
-	sink = text_sink_create(&(struct text_options){ fd, quiet });
+	sink = text_sink_create(&(struct text_options){ .fd = fd, .quiet = quiet });
 }
 
 static int stop(void **state)
