@@ -16,7 +16,9 @@
 #include <stdint.h>
 
 #include "abi/engine.h"
+#include "abi/facts.h"
 #include "abi/program.h"
+#include "abi/x86_64/registers.h"
 
 #define PROBE_ARGS_MAX 12
 #define PROBE_ID_BEGIN 1
@@ -107,6 +109,7 @@ struct runtime_state {
 	int32_t remote_pid; /* whose memory the tracer's clauses read; 0 for nobody's */
 	void (*consume)(void *argument);
 	void *consume_argument;
+	void (*answer)(int32_t asker, struct question question, struct answer *answer);
 	uint64_t hopeless_lock, hopeless_room; /* states that have outlasted a whole wait */
 	uint32_t lock_count;
 	uint32_t faulted_probe;
@@ -115,6 +118,9 @@ struct runtime_state {
 
 /* Ends at the GS base. */
 struct context {
+	struct inquiry inquiry;
+	struct kept_facts facts;
+	struct site_registers registers;
 	struct runtime_state runtime;
 	uint64_t execname[STRING_SIZE(EXECNAME_MAX) / 8]; /* a struct string */
 	uint64_t null_string[STRING_SIZE(0) / 8];         /* an empty one, known by its address */

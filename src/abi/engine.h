@@ -26,7 +26,8 @@ static inline int gate_is_open(const volatile struct gate *gate)
 struct engine_shared {
 	struct gate gate;
 	uint8_t own_cache_line[56];
-	uint32_t doorbell; /* a futex that targets bump to call the supervisor */
+	uint32_t doorbell;  /* a futex that targets bump to call the supervisor */
+	uint32_t inquiries; /* another, for a question of abi/facts.h */
 };
 
 /* Why a thread rang the doorbell. */
@@ -106,8 +107,9 @@ enum syscall_hook {
 	HOOK_FORGET_MEMORY = 1, /* it may make memory unreadable */
 	HOOK_WATCH_CODE = 2,    /* it may map a module */
 	HOOK_NOTE_ERRNO = 4,
-	HOOK_NOTE_WAIT = 8, /* a stop would make it begin its timeout anew */
-	HOOK_GUARD = 16,    /* it may make the process unfit for tracing */
+	HOOK_NOTE_WAIT = 8,         /* a stop would make it begin its timeout anew */
+	HOOK_GUARD = 16,            /* it may make the process unfit for tracing */
+	HOOK_FORGET_FACTS = 1 << 8, /* it may change one that the thread keeps */
 	HOOK_TELL_FAILED_EXEC = 32,
 };
 

@@ -29,7 +29,15 @@
 /* Each stays the same throughout a firing, and needs no resetting. */
 uint64_t rt_timestamp(void);
 uint64_t rt_walltimestamp(void);
+uint64_t rt_vtimestamp(void);
 uint64_t rt_cpu(void); /* asked anew each time */
+
+/* An enum fact and its subject (abi/facts.h). Scripts reach these through lang/predefined.c. */
+int64_t rt___fact(uint32_t fact, int64_t subject);
+const struct string *rt___fact_text(uint32_t fact, int64_t subject); /* (T) (F) */
+int64_t rt_progenyof(int32_t pid);
+uint64_t rt___uregs(uint32_t index);
+uint64_t rt_ucaller(void);
 
 void rt_fault(uint32_t clause);
 void rt_error_enter(uint32_t clause); /* puts ERROR's id and arguments in the context */

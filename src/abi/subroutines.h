@@ -25,4 +25,8 @@ enum routine_trait {
 	X(COPYOUTSTR, copyoutstr, type_void, "saz", 0)                                             \
 	X(SPECULATION, speculation, type_int, "", 0)                                               \
 	X(DIRNAME, dirname, type_string, "s", 0)                                                   \
+	X(FACT, __fact, type_int64, "il", 0)                                                       \
+	X(FACT_TEXT, __fact_text, type_string, "il", 0)                                            \
+	X(PROGENYOF, progenyof, type_int, "i", 0)                                                  \
+	X(UREGS, __uregs, type_uint64, "i", 0)                                                     \
 	X(STRJOIN, strjoin, type_string, "ss", 0)

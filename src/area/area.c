@@ -37,6 +37,7 @@ struct area {
 	struct ledger *ledger;
 	const struct lane *private_lane;
 	struct map names; /* text, to its copy in the area */
+	int32_t *lane_threads;
 };
 
 static void *map_shared(size_t size, int fd)
@@ -90,6 +91,7 @@ int area_create(const struct program_desc *program, const struct area_limits *li
 	struct area *area = xcalloc(1, sizeof *area);
 	*area = (struct area){ .program = program, .plan = plan, .fd = -1 };
 	area->size = area_lane_offset(area, plan.lanes);
+	area->lane_threads = xcalloc(plan.lanes, sizeof *area->lane_threads);
 	if (create_file(area, err) < 0) {
 		area_destroy(area);
 		return -1;
@@ -110,6 +112,7 @@ void area_destroy(struct area *area)
 	if (area->fd >= 0)
 		close(area->fd);
 	map_deinit(&area->names);
+	free(area->lane_threads);
 	free(area);
 }
 
@@ -248,6 +251,7 @@ void area_lane_reopen(struct area *area, uint32_t lane, const struct lane_owner 
 	context->runtime.patience = owner->waits ? PATIENCE_UNLIMITED : PATIENCE_NONE;
 	context->pid = owner->pid;
 	context->tid = owner->tid;
+	shared_store(area->lane_threads[lane], owner->tid);
 	context_set_execname(area, context, owner->execname);
 	/* Else a this-> variable that is read before it is set could show another process's data.
 	 */
@@ -269,6 +273,16 @@ void area_lane_open(struct area *area, uint32_t lane, const struct lane_owner *o
 	if (shared_load(table->heap_used))
 		memset(table, 0, array_heap_offset(arrays));
 	area_lane_reopen(area, lane, owner);
+}
+
+int32_t area_lane_thread(const struct area *area, uint32_t lane)
+{
+	return shared_load(area->lane_threads[lane]);
+}
+
+void area_lane_disown(struct area *area, uint32_t lane)
+{
+	shared_store(area->lane_threads[lane], 0);
 }
 
 /* Returns the name's offset in the probe text, or -1 when that is full. */

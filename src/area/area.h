@@ -75,6 +75,10 @@ void area_lane_reopen(struct area *area, uint32_t lane, const struct lane_owner 
  * is opened anew, which may be at once. */
 void area_lane_close(struct area *area, uint32_t lane);
 
+/* The thread for which this process opened the lane, until it is disowned; else 0. */
+int32_t area_lane_thread(const struct area *area, uint32_t lane);
+void area_lane_disown(struct area *area, uint32_t lane);
+
 struct probe_names {
 	const char *provider, *module, *function, *name;
 	bool per_process; /* the provider is shown with the firing process's pid behind it */

@@ -78,6 +78,12 @@ void runner_destroy(struct runner *runner)
 	free(runner);
 }
 
+void runner_set_answerer(struct runner *runner,
+                         void (*answer)(int32_t asker, struct question, struct answer *))
+{
+	runner->context->runtime.answer = answer;
+}
+
 int runner_write_code(struct runner *runner, size_t offset, const void *code, size_t size,
                       struct error *err)
 {

@@ -16,6 +16,9 @@ struct runner;
 int runner_create(struct area *area, void (*consume)(void *argument), void *argument,
                   struct runner **out, struct error *err);
 void runner_destroy(struct runner *runner);
+/* Clauses that use a fact (abi/facts.h) need this. */
+void runner_set_answerer(struct runner *runner,
+                         void (*answer)(int32_t asker, struct question, struct answer *));
 
 /* Copies `size` bytes to `offset` in the runner's code region, which starts out holding the
  * runtime (runtime/blob.h) and grows as needed. Offsets count from the region's start. */

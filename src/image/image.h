@@ -163,6 +163,19 @@ struct image_unwind_entry {
 const struct image_unwind_entry *image_unwind_entries(struct image *image, size_t *count);
 const struct image_unwind_entry *image_unwind_entry_at(struct image *image, uint64_t address);
 
+enum image_frame_base {
+	IMAGE_BASE_STACK_POINTER,
+	IMAGE_BASE_FRAME_POINTER,
+	IMAGE_BASE_OTHER
+};
+
+struct image_return_slot {
+	enum image_frame_base base;
+	int64_t offset;
+};
+
+/* Where the unwind tables say that the return address lies, when the code is at `address`. */
+bool image_find_return_slot(struct image *image, uint64_t address, struct image_return_slot *slot);
 /* Whether the unwind tables say that at `address` the stack holds more than the call left. */
 bool image_is_in_frame(struct image *image, uint64_t address);
 

@@ -5,6 +5,7 @@
 
 /* From the psABI of the one machine whose files image_create accepts. */
 enum {
+	FRAME_POINTER_COLUMN = 6,
 	STACK_POINTER_COLUMN = 7,
 	RETURN_ADDRESS_SIZE = 8
 };
@@ -281,16 +282,23 @@ void image_visit_landing_pads(struct image *image, image_address_visitor *visit,
 			image_mark_damaged(image, "exception tables");
 }
 
-/* As much of a row of the unwind table as tells whether there is a frame. */
+/* As much of a row of the unwind table as tells where the frame is. */
 struct frame_state {
-	uint64_t offset; /* of the frame's address from the stack pointer */
-	bool uses_other_base;
+	uint64_t offset; /* of the frame's address from its base */
+	enum image_frame_base base;
 };
 
 struct frame_machine {
 	struct frame_state now, saved[8];
 	size_t saved_count;
 };
+
+static enum image_frame_base base_in(uint64_t column)
+{
+	if (column == STACK_POINTER_COLUMN)
+		return IMAGE_BASE_STACK_POINTER;
+	return column == FRAME_POINTER_COLUMN ? IMAGE_BASE_FRAME_POINTER : IMAGE_BASE_OTHER;
+}
 
 /* Runs one rule, and returns by how many units it advances the address. */
 static uint64_t run_rule(struct frame_machine *machine, struct reader *rules)
@@ -305,7 +313,7 @@ static uint64_t run_rule(struct frame_machine *machine, struct reader *rules)
 		return cursor_uint(&rules->bytes, 1 << (rule - DW_CFA_advance_loc1));
 	case DW_CFA_def_cfa:
 	case DW_CFA_def_cfa_register:
-		machine->now.uses_other_base = read_leb128(rules, false) != STACK_POINTER_COLUMN;
+		machine->now.base = base_in(read_leb128(rules, false));
 		if (rule == DW_CFA_def_cfa_register)
 			break;
 		/* fall through */
@@ -323,7 +331,7 @@ static uint64_t run_rule(struct frame_machine *machine, struct reader *rules)
 			machine->now = machine->saved[--machine->saved_count];
 		break;
 	case DW_CFA_def_cfa_expression:
-		machine->now.uses_other_base = true;
+		machine->now.base = IMAGE_BASE_OTHER;
 		cursor_take(&rules->bytes, read_leb128(rules, false));
 		break;
 	case DW_CFA_expression:
@@ -352,7 +360,7 @@ static uint64_t run_rule(struct frame_machine *machine, struct reader *rules)
 	return 0;
 }
 
-bool image_is_in_frame(struct image *image, uint64_t address)
+bool image_find_return_slot(struct image *image, uint64_t address, struct image_return_slot *slot)
 {
 	const struct image_unwind_entry *entry = image_unwind_entry_at(image, address);
 	if (!entry)
@@ -363,6 +371,14 @@ bool image_is_in_frame(struct image *image, uint64_t address)
 	for (uint64_t at = entry->range.start;
 	     at <= address && rules.bytes.left && !rules.bytes.failed;)
 		at += run_rule(&machine, &rules) * entry->code_alignment;
-	return !rules.bytes.failed &&
-	       (machine.now.uses_other_base || machine.now.offset > RETURN_ADDRESS_SIZE);
+	*slot = (struct image_return_slot){ machine.now.base,
+		                            (int64_t)(machine.now.offset - RETURN_ADDRESS_SIZE) };
+	return !rules.bytes.failed;
+}
+
+bool image_is_in_frame(struct image *image, uint64_t address)
+{
+	struct image_return_slot slot;
+	return image_find_return_slot(image, address, &slot) &&
+	       (slot.base != IMAGE_BASE_STACK_POINTER || slot.offset > 0);
 }

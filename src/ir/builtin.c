@@ -14,6 +14,27 @@ static struct ir_value read_argument(struct lowering *lowering, int32_t number)
 	return form.size ? lower_fetch(lowering, word, form.size, form.is_signed) : word;
 }
 
+static struct ir_value read_fact(struct lowering *lowering, enum fact fact, const struct type *type)
+{
+	return lower_wrap(
+		lowering,
+		lower_call(lowering, IR_ROUTINE_FACT, OPERANDS(ir_constant(fact), ir_constant(0))),
+		type);
+}
+
+/* Each probe has a run of numbers, one for each clause of the program. */
+static struct ir_value enabled_probe_id(struct lowering *lowering)
+{
+	struct ir_function *function = lowering->function;
+	int64_t clauses = (int64_t)lowering->program->source->clause_count;
+	struct ir_value last =
+		ir_binary(function, IR_MUL, read_context(lowering, GS_CONTEXT(probe), &type_uint),
+	                  ir_constant(clauses));
+	struct ir_value id = ir_binary(function, IR_SUB, last,
+	                               ir_constant(clauses - 1 - lowering->clause_index));
+	return lower_wrap(lowering, id, &type_uint);
+}
+
 struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *builtin)
 {
 	switch (builtin->id) {
@@ -23,6 +44,18 @@ struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *b
 		return read_context(lowering, GS_CONTEXT(pid), builtin->type);
 	case BUILTIN_TID:
 		return read_context(lowering, GS_CONTEXT(tid), builtin->type);
+	case BUILTIN_PPID:
+		return read_fact(lowering, FACT_PPID, builtin->type);
+	case BUILTIN_UID:
+		return read_fact(lowering, FACT_UID, builtin->type);
+	case BUILTIN_GID:
+		return read_fact(lowering, FACT_GID, builtin->type);
+	case BUILTIN_EPID:
+		return enabled_probe_id(lowering);
+	case BUILTIN_VTIMESTAMP:
+		return lower_call(lowering, IR_ROUTINE_VTIMESTAMP, NO_OPERANDS);
+	case BUILTIN_UCALLER:
+		return lower_call(lowering, IR_ROUTINE_UCALLER, NO_OPERANDS);
 	case BUILTIN_ERRNO:
 		return read_context(lowering, GS_CONTEXT(error_number), builtin->type);
 	case BUILTIN_ID:

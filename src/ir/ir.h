@@ -66,6 +66,8 @@ enum ir_op {
 	RUNTIME_SUBROUTINES(X)                                                                     \
 	X(TIMESTAMP, timestamp)                                                                    \
 	X(WALLTIMESTAMP, walltimestamp)                                                            \
+	X(VTIMESTAMP, vtimestamp)                                                                  \
+	X(UCALLER, ucaller)                                                                        \
 	X(CPU, cpu)                                                                                \
 	X(FAULT, fault)                                                                            \
 	X(ERROR_ENTER, error_enter)                                                                \

@@ -89,6 +89,7 @@ static void lower_clause(struct lowering *lowering, const struct clause *clause)
 	struct ir_function *function = lowering->function;
 	uint32_t end = ir_new_label(function);
 	lowering->fault_label = ir_new_label(function);
+	lowering->clause_index = clause->index;
 	if (clause->predicate)
 		lower_predicate(lowering, clause->predicate, false, end);
 	lower_body(lowering, clause);
@@ -195,6 +196,7 @@ bool ir_lower_guard(const struct ir_program *program, const struct ir_firing *fi
 		const struct clause *clause = &program->source->clauses[firing->list.clauses[i]];
 		if (!clause->predicate || reads_local(clause->predicate))
 			return false;
+		lowering.clause_index = clause->index;
 		lower_predicate(&lowering, clause->predicate, true, run);
 	}
 	if (!only_tests(function))

@@ -15,6 +15,7 @@ struct lowering {
 	uint32_t exit_label;    /* behind the last clause */
 	uint32_t fault_label;   /* of the clause */
 	struct ir_place record; /* the next word of the block's record */
+	uint32_t clause_index;
 
 	/* Of the statement. */
 	bool makes_strings;

@@ -23,14 +23,12 @@ static const struct routine routines[] = {
 };
 
 /* Each name has a space on both sides. */
-static const char unsupported_builtins[] =
-	" args caller curcpu curlwpsinfo curpsinfo curthread epid fds gid ipl ppid stackdepth"
-	" ucaller uid uregs ustackdepth vtimestamp ";
+static const char unsupported_builtins[] = " ustackdepth ";
 
 static const char unsupported_routines[] =
 	" bcopy breakpoint chill cleanpath"
 	" func htonl htonll htons index inet_ntoa inet_ntoa6 inet_ntop jstack"
-	" lltostr mod ntohl ntohll ntohs panic print progenyof"
+	" lltostr mod ntohl ntohll ntohs panic print"
 	" rand rindex stack strchr strrchr strstr strtok"
 	" strtoll substr sym tolower toupper uaddr ufunc umod ustack usym ";
 

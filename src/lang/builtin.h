@@ -22,6 +22,12 @@
 	X(ARG11, "arg11", type_int64)                                                              \
 	X(PID, "pid", type_pid)                                                                    \
 	X(TID, "tid", type_pid)                                                                    \
+	X(PPID, "ppid", type_pid)                                                                  \
+	X(UID, "uid", type_uint)                                                                   \
+	X(GID, "gid", type_uint)                                                                   \
+	X(EPID, "epid", type_uint)                                                                 \
+	X(UCALLER, "ucaller", type_uint64)                                                         \
+	X(VTIMESTAMP, "vtimestamp", type_uint64)                                                   \
 	X(CPU, "cpu", type_int)                                                                    \
 	X(ERRNO, "errno", type_int)                                                                \
 	X(TIMESTAMP, "timestamp", type_uint64)                                                     \

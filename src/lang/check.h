@@ -84,6 +84,15 @@ bool node_is_bit_field(const struct node *node);
 /* Whether an array's length says nothing about its end. */
 bool node_is_open_array(const struct node *array);
 
+/* check_builtin.c */
+
+/* What args[n] or uregs[n] stands for; any other expression is returned as it is. */
+const struct syntax *expand_builtin_element(struct compiler *compiler, const struct syntax *syntax);
+/* Each fails for the names that it knows. A script may declare a kernel's name for itself. */
+void refuse_whole_array(struct compiler *compiler, const struct syntax *name);
+void refuse_kernel_variable(struct compiler *compiler, const struct syntax *name);
+void note_builtin_usage(struct usage *usage, const struct node *node);
+
 /* check_clause.c */
 
 void check_program(struct compiler *compiler);

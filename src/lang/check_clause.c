@@ -149,6 +149,7 @@ static void note_usage(struct usage *usage, const struct node *node)
 		usage->args |= 1U << (node->builtin->id - BUILTIN_ARG0);
 	if (node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_ERRNO)
 		usage->uses_errno = true;
+	note_builtin_usage(usage, node);
 	if (node->kind == NODE_DEREFERENCE || node->kind == NODE_STRING_AT ||
 	    (node->kind == NODE_CALL && node->call.routine->reads_memory))
 		usage->reads_memory = true;
@@ -161,7 +162,9 @@ static void note_usage(struct usage *usage, const struct node *node)
 static struct clause check_clause(struct compiler *compiler, const struct syntax_clause *syntax)
 {
 	struct clause_check check = { .syntax = syntax };
+	compiler->clause = syntax;
 	check_both_halves(compiler, &check);
+	compiler->clause = NULL;
 	struct clause clause = {
 		.position = syntax->descriptions.items[0].position,
 		.descriptions = syntax->descriptions.items,

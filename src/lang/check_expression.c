@@ -111,6 +111,7 @@ static const struct node *check_prefix(struct compiler *compiler, const struct s
 
 const struct node *check_expression(struct compiler *compiler, const struct syntax *syntax)
 {
+	syntax = expand_builtin_element(compiler, syntax);
 	const struct node *declared = check_declared(compiler, syntax);
 	if (declared)
 		return declared;

@@ -217,9 +217,10 @@ const struct node *check_declared(struct compiler *compiler, const struct syntax
 		return check_declared_name(compiler, syntax);
 	bool selects = syntax->kind == SYNTAX_MEMBER ||
 	               (syntax->kind == SYNTAX_PREFIX && syntax->op == TOKEN_STAR);
-	if (selects && is_translation(compiler, syntax->operands.items[0]))
-		return select_translated(compiler, syntax->operands.items[0], syntax);
-	return NULL;
+	if (!selects)
+		return NULL;
+	const struct syntax *base = expand_builtin_element(compiler, syntax->operands.items[0]);
+	return is_translation(compiler, base) ? select_translated(compiler, base, syntax) : NULL;
 }
 
 const struct node *check_constant(struct compiler *compiler, const struct syntax *syntax)

@@ -74,6 +74,7 @@ static const struct node *predefined(struct compiler *compiler, const struct syn
 	/* It is a long so that a variable which starts as NULL can hold an address later. */
 	if (strcmp(name->text, "NULL") == 0)
 		return node_integer(compiler, &type_long, 0, name->position);
+	refuse_whole_array(compiler, name);
 	if (builtin_is_unsupported(name->text))
 		fail(compiler, name->position, TAG_UNSUPPORTED,
 		     "dscope does not support the built-in variable %s", name->text);
@@ -106,6 +107,8 @@ static const struct variable *create_implicitly(struct compiler *compiler,
 	if (tuple.count && name->scope == SCOPE_CLAUSE)
 		fail(compiler, name->position, "D_ARR_LOCAL",
 		     "local variables may not be associative arrays: this->%s", name->text);
+	if (!type && name->scope == SCOPE_GLOBAL)
+		refuse_kernel_variable(compiler, name);
 	if (!type && name->scope == SCOPE_GLOBAL)
 		fail(compiler, name->position, "D_IDENT_UNDEF",
 		     "failed to resolve %s: Unknown variable name", name->text);

@@ -45,6 +45,8 @@ struct compiler {
 	VEC(struct annotation) annotations;
 	struct map attributes_by_name;
 
+	const struct syntax_clause *clause; /* the one being checked */
+
 	jmp_buf *on_failure;
 	struct error *err;
 	const struct source *failed_source;

@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "lang/argument_type.h"
 #include "lang/stability.h"
 #include "lang/tree.h"
 
@@ -47,6 +48,8 @@ struct lang_settings {
 	struct stability least_attributes; /* that a clause must have */
 	uint32_t version;                  /* a LANGUAGE_VERSION, or 0 for the newest */
 	bool allows_empty;
+	/* Of args[index]. If it is NULL, all are int64_t. */
+	enum argument_type (*argument_type)(const struct probe_description *, unsigned index);
 };
 
 enum source_kind {

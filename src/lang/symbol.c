@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "lang/parser.h"
-#include "lang/prelude.h"
+#include "lang/predefined.h"
 
 static struct map *scope_at(struct compiler *compiler, struct position position)
 {
@@ -50,7 +50,12 @@ static const struct symbol *find_predefined(struct compiler *compiler, const cha
 	if (type)
 		return add_to(compiler, scope,
 		              &(struct symbol){ SYMBOL_TYPE, name, position, .type = type });
-	const char *text = prelude_find(name);
+	int64_t value;
+	if (predefined_constant(name, &value))
+		return add_to(compiler, scope,
+		              &(struct symbol){ SYMBOL_ENUMERATOR, name, position, &type_int,
+		                                .value = value });
+	const char *text = predefined_declaration(name);
 	if (!text)
 		return NULL;
 	parse_predefined(compiler, text, position);

@@ -210,6 +210,9 @@ struct usage {
 	bool uses_errno;
 	bool signals, writes_memory;
 	const struct node *destructive_call; /* the first that needs -w, or NULL */
+	bool uses_caller;
+	uint32_t registers; /* a bit for each index of uregs[] */
+	uint64_t facts;     /* FACT_BIT of each (abi/facts.h) */
 };
 
 struct clause {

@@ -19,6 +19,10 @@ static bool hook_concerns(enum syscall_hook hook, int number)
 		       number == SYS_mlockall || number == SYS_execve || number == SYS_execveat;
 	case HOOK_TELL_FAILED_EXEC:
 		return number == SYS_execve || number == SYS_execveat;
+	case HOOK_FORGET_FACTS:
+		return number == SYS_setuid || number == SYS_setgid || number == SYS_setreuid ||
+		       number == SYS_setregid || number == SYS_setresuid ||
+		       number == SYS_setresgid || number == SYS_prctl;
 	case HOOK_WATCH_CODE:
 		return number == SYS_mmap;
 	default:

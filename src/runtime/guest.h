@@ -75,6 +75,9 @@ static inline bool raise_fault(struct context *context, enum fault fault, uint64
 	return false;
 }
 
+/* facts.c. The answer is good until the next question. */
+const struct answer *ask(struct context *context, enum fact fact, int64_t subject);
+
 /* wait.c */
 void ring_bell(struct context *context);
 /* Waits, as far as the context's patience goes, until has_room(context, need). */

@@ -4,8 +4,12 @@
 
 enum {
 	KERNEL_CLOCK_REALTIME,
-	KERNEL_CLOCK_MONOTONIC
+	KERNEL_CLOCK_MONOTONIC,
+	KERNEL_CLOCK_THREAD = 3
 };
+
+/* No thread loses its CPU to another and gets it back in less time. */
+#define UNBROKEN_RUN_NS 2000
 
 static OUT_OF_LINE uint64_t kernel_clock(int clock)
 {
@@ -47,6 +51,32 @@ uint64_t rt_walltimestamp(void)
 		state->wall_time_read_at = time;
 	}
 	return state->wall_time;
+}
+
+/* Only the kernel knows when the thread did not run. Its clock is read some time after the
+ * firing's, so the step is held to that of `timestamp`. */
+static OUT_OF_LINE uint64_t read_cpu_time(struct context *context, uint64_t elapsed)
+{
+	if (context->runtime.in_tracer)
+		return ask(context, FACT_CPU_TIME, 0)->number;
+	uint64_t last = context->facts.cpu_time, now = kernel_clock(KERNEL_CLOCK_THREAD);
+	if (!last)
+		return now;
+	return now < last ? last : smaller(now, last + elapsed);
+}
+
+uint64_t rt_vtimestamp(void)
+{
+	struct context *context = current_context();
+	struct kept_facts *kept = &context->facts;
+	uint64_t time = rt_timestamp(), elapsed = time - kept->cpu_time_at;
+	/* The tracer's clauses run for one thread after another. */
+	if (likely(elapsed < (context->runtime.in_tracer ? 1 : UNBROKEN_RUN_NS)))
+		kept->cpu_time += elapsed;
+	else
+		kept->cpu_time = read_cpu_time(context, elapsed);
+	kept->cpu_time_at = time;
+	return kept->cpu_time;
 }
 
 uint64_t rt_cpu(void)

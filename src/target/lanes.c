@@ -183,6 +183,7 @@ void lane_release(struct thread *thread)
 	if (thread->lane == NO_LANE)
 		return;
 	lane_close(thread);
+	area_lane_disown(thread->space->target->options.area, thread->lane);
 	thread->space->target->lane_is_taken[thread->lane] = false;
 	thread->lane = NO_LANE;
 }

@@ -14,12 +14,14 @@ struct bans {
 };
 
 enum call_purpose {
-	CALLS_TO_STOP = 1,    /* the kernel's doing, when a stop interrupts a sleep */
-	CALLS_TO_RUN = 2,     /* for as long as the process is traced */
-	CALLS_TO_INSTALL = 4, /* at the start, and after each exec */
-	CALLS_TO_RECEIVE = 8, /* the shared area, where it cannot be opened */
-	CALLS_TO_SIGNAL = 16, /* raise() and stop() */
-	CALLS_TO_WRITE = 32,  /* copyout() and copyoutstr() */
+	CALLS_TO_STOP = 1,       /* the kernel's doing, when a stop interrupts a sleep */
+	CALLS_TO_RUN = 2,        /* for as long as the process is traced */
+	CALLS_TO_INSTALL = 4,    /* at the start, and after each exec */
+	CALLS_TO_RECEIVE = 8,    /* the shared area, where it cannot be opened */
+	CALLS_TO_SIGNAL = 16,    /* raise() and stop() */
+	CALLS_TO_WRITE = 32,     /* copyout() and copyoutstr() */
+	CALLS_FOR_CPU_TIME = 64, /* vtimestamp */
+	CALLS_FOR_PARENT = 128,  /* ppid and progenyof() */
 };
 
 /* From now on CALLS_TO_RUN includes these, which only some scripts need. */

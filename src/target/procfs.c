@@ -48,7 +48,7 @@ static char *find_field(struct buffer *text, const char *field)
 	return NULL;
 }
 
-static bool read_number(pid_t pid, const char *file, const char *field, int base, uint64_t *value)
+bool procfs_number(pid_t pid, const char *file, const char *field, int base, uint64_t *value)
 {
 	struct buffer text = { 0 };
 	procfs_read(pid, file, &text);
@@ -62,7 +62,7 @@ static bool read_number(pid_t pid, const char *file, const char *field, int base
 
 bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value)
 {
-	return read_number(pid, "status", field, base, value);
+	return procfs_number(pid, "status", field, base, value);
 }
 
 bool procfs_has_our_ids(void)
@@ -194,7 +194,7 @@ bool procfs_descriptor(pid_t pid, int fd, struct descriptor_facts *facts)
 	char protocol[32] = "";
 	struct stat status;
 	bool is_known =
-		stat(path, &status) == 0 && read_number(pid, info, "flags", 8, &facts->flags);
+		stat(path, &status) == 0 && procfs_number(pid, info, "flags", 8, &facts->flags);
 	if (is_known) {
 		if (S_ISSOCK(status.st_mode))
 			getxattr(path, "system.sockprotoname", protocol, sizeof protocol - 1);

@@ -17,6 +17,8 @@ int procfs_read(pid_t pid, const char *name, struct buffer *out);
 
 /* Empty if the process is gone. */
 void procfs_name(pid_t pid, char *name, size_t size);
+/* From a file whose lines are "field: number". */
+bool procfs_number(pid_t pid, const char *file, const char *field, int base, uint64_t *value);
 /* A number from the status file, such as "SigCgt" in base 16. */
 bool procfs_status(pid_t pid, const char *field, int base, uint64_t *value);
 bool procfs_is_dead(pid_t tid);

@@ -4,6 +4,7 @@
 
 #include "provider/provider.h"
 #include "provider/syscall.h"
+#include "target/own_calls.h"
 #include "x86_64/engine/syscall_names.h"
 
 struct matching {
@@ -86,6 +87,19 @@ static bool may_read_memory(const struct description *description)
 	return provider_may_be_per_process(provider) && usage->args;
 }
 
+static void note_built_ins(struct enablings *enablings, const struct usage *usage)
+{
+	const uint64_t kept_until_changed = (FACT_BIT(FACT_PPID) - 1) | FACT_BIT(FACT_ARGS);
+	enablings->facts |= usage->facts;
+	enablings->uses_caller |= usage->uses_caller;
+	if (usage->facts & kept_until_changed)
+		syscall_add_hook(enablings->syscalls, HOOK_FORGET_FACTS);
+	if (usage->facts & FACT_BIT(FACT_CPU_TIME))
+		bans_extend_run(CALLS_FOR_CPU_TIME);
+	if (usage->facts & (FACT_BIT(FACT_PPID) | FACT_BIT(FACT_ANCESTORS)))
+		bans_extend_run(CALLS_FOR_PARENT);
+}
+
 static void add_hooks(struct enablings *enablings, const struct script *script)
 {
 	syscall_add_hook(enablings->syscalls, HOOK_NOTE_WAIT);
@@ -94,6 +108,7 @@ static void add_hooks(struct enablings *enablings, const struct script *script)
 		const struct probe_description *pattern = description->pattern;
 		bool is_syscall_return = strcmp(pattern->provider, "syscall") == 0 &&
 		                         strcmp(pattern->name, "return") == 0;
+		note_built_ins(enablings, &description->clause->usage);
 		if (may_read_memory(description))
 			syscall_add_hook(enablings->syscalls, HOOK_FORGET_MEMORY);
 		if (description->clause->usage.uses_errno && !is_syscall_return)

@@ -13,6 +13,8 @@ struct enabling {
 };
 
 struct enablings {
+	uint64_t facts; /* FACT_BIT of each that a clause uses */
+	bool uses_caller;
 	VEC(struct enabling) list; /* only probes that have clauses */
 	struct syscall_action syscalls[SYSCALL_ACTIONS];
 };

@@ -84,6 +84,43 @@ static uint64_t generate(const struct planner *planner, const index_list *clause
 	return planner->guest->code_region + code.offset;
 }
 
+static struct location return_slot_at(const struct planner *planner, uint64_t address)
+{
+	struct image_return_slot slot;
+	if (!image_find_return_slot(planner->module->file->image, address, &slot) ||
+	    slot.base == IMAGE_BASE_OTHER)
+		return (struct location){ 0 };
+	return location_in_stack(slot.base == IMAGE_BASE_FRAME_POINTER, slot.offset);
+}
+
+static void note_register_usage(const struct planner *planner, const index_list *clauses,
+                                struct routine_spec *spec)
+{
+	const struct clause *all = planner->matcher->session->script.program->clauses;
+	vec_for_each(clause, clauses) {
+		spec->used_registers |= all[*clause].usage.registers;
+		spec->uses_caller |= all[*clause].usage.uses_caller;
+	}
+}
+
+static void plan_registers(const struct planner *planner, const struct probe_site *site,
+                           struct routine_spec *spec)
+{
+	const struct enabling *on_error =
+		enablings_find(&planner->matcher->session->enablings, FIXED_ERROR);
+	note_register_usage(planner, &planner->point->clauses, spec);
+	note_register_usage(planner, &planner->point->descendant_clauses, spec);
+	if (on_error)
+		note_register_usage(planner, &on_error->clauses, spec);
+	if (spec->used_registers & UREG_BIT(UREG_PC))
+		spec->pc = site->address + planner->module->bias;
+	/* At either end of a function it is on top, with or without unwind tables. */
+	if (spec->uses_caller)
+		spec->return_slot = site->kind == PATCH_BEFORE
+		                            ? return_slot_at(planner, site->address)
+		                            : location_in_stack(false, 0);
+}
+
 static void add_probe_site(void *context, const struct probe_site *found)
 {
 	struct planner *planner = context;
@@ -94,6 +131,7 @@ static void add_probe_site(void *context, const struct probe_site *found)
 	for (int i = 0; i < PROBE_ARGS_MAX; i++)
 		if (spec.used_arguments >> i & 1)
 			spec.args[i] = found->args[i];
+	plan_registers(planner, found, &spec);
 	const struct site site = {
 		.role = ROLE_PROBE,
 		.stub = { find_routine(planner, &spec), point->id, routine_needs_datum(&spec),
@@ -230,10 +268,13 @@ static void write_stub(void *context, const struct patch_place *place, struct bu
 	}
 	uint32_t dispatcher = place->site->kind == PATCH_BEFORE ? RUNTIME_OFFSET(rt_before_syscall)
 	                                                        : RUNTIME_OFFSET(rt_after_syscall);
+	bool uses_caller = planner->matcher->session->enablings.uses_caller;
+	const struct location slot = uses_caller ? return_slot_at(planner, place->site->address)
+	                                         : (struct location){ 0 };
 	syscall_stub_write(pool,
 	                   &(struct syscall_stub){ planner->guest->code_region + dispatcher,
 	                                           place->site->address + planner->module->bias,
-	                                           place->is_shared });
+	                                           place->is_shared, uses_caller ? &slot : NULL });
 }
 
 static const char *describe_site(const struct planner *planner, const struct patch_site *place)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "provider/arguments.h"
 #include "provider/fixed.h"
 #include "provider/provider.h"
 #include "trace/inspect.h"
@@ -170,6 +171,7 @@ int script_init(struct script *script, const struct trace_request *request, pid_
 		.arguments = request->arguments.items,
 		.argument_count = request->arguments.count,
 		.set_option = set_pragma,
+		.argument_type = description_argument_type,
 		.need_library = need_library,
 		.context = script,
 		.name_probe = name_probe,

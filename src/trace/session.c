@@ -6,6 +6,7 @@
 
 #include "provider/provider.h"
 #include "runtime/blob.h"
+#include "target/facts.h"
 #include "target/own_calls.h"
 
 enum {
@@ -151,5 +152,6 @@ int session_create_runner(const struct session *session, void (*consume)(void *a
 	const size_t text = RUNTIME_OFFSET(rt_text_start);
 	if (runner_create(session->area, consume, argument, out, err) < 0)
 		return -1;
+	runner_set_answerer(*out, facts_answer);
 	return runner_write_code(*out, text, code->bytes + text, code->size - text, err);
 }

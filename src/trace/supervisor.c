@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "target/clerk.h"
 #include "trace/planner.h"
 
 struct supervision {
@@ -186,6 +187,9 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 	struct target *target;
 	if (options.watched_events &&
 	    session_create_runner(session, NULL, NULL, &supervision->runner, err) < 0)
+		return -1;
+	if (session->enablings.facts & ~FACT_BIT(FACT_CPU_TIME) &&
+	    clerk_start(session->area, err) < 0)
 		return -1;
 	if (target_create(&options, &target, err) < 0)
 		return -1;

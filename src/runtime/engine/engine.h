@@ -25,6 +25,7 @@ struct syscall_frame {
 	int64_t number_or_result;
 	int64_t args[6];
 	const uint8_t *resume;
+	uint64_t preserved[6]; /* the first of uregs[] */
 };
 
 /* The site's identity, which its stub keeps at the place where the dispatcher returns. */

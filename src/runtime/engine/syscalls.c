@@ -105,6 +105,8 @@ void rt_syscall_returned(const struct syscall_frame *frame)
 	bool failed = result < 0 && result >= -ERRNO_MAX;
 
 	forget_memory(action, number, frame->args);
+	if (action->hooks & HOOK_FORGET_FACTS)
+		context->facts.known = 0;
 	context->error_number = failed ? (int32_t)-result : 0;
 	if (action->hooks & HOOK_TELL_FAILED_EXEC)
 		tell_failed_exec(context);

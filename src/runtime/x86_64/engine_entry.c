@@ -50,7 +50,8 @@ __attribute__((used)) static void define_syscall_dispatchers(void)
 	        "	mov %%rsp, %%gs:%c[saved_sp]\n"
 	        "	mov %%gs:%c[stack_top], %%rsp\n"
 	        /* struct syscall_frame, and a word that keeps the alignment */
-	        "	.irp reg, r11, r11, r9, r8, r10, rdx, rsi, rdi, rax\n"
+	        "	.irp reg, r11, rbx, rbp, r12, r13, r14, r15, r11, r9, r8, r10, rdx, rsi, "
+	        "rdi, rax\n"
 	        "	push %%\\reg\n"
 	        "	.endr\n"
 	        "	lahf\n"

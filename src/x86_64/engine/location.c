@@ -38,11 +38,7 @@ void locations_at_entry(enum convention convention, struct location args[PROBE_A
 	int64_t count = in_registers(&conventions[convention].arguments, args);
 	/* A function with fewer arguments may stand at the very top of its stack. */
 	for (int64_t i = count; i < PROBE_ARGS_MAX; i++)
-		args[i] = (struct location){ .kind = LOCATION_MEMORY,
-			                     .size = 8,
-			                     .base = RSP,
-			                     .index = NO_REG,
-			                     .value = 8 * (i - count + 1) };
+		args[i] = location_in_stack(false, 8 * (i - count + 1));
 }
 
 void locations_at_return(enum convention convention, struct location args[PROBE_ARGS_MAX])
@@ -51,4 +47,13 @@ void locations_at_return(enum convention convention, struct location args[PROBE_
 	int count = in_registers(&conventions[convention].results, args + 1);
 	for (int i = 1 + count; i < PROBE_ARGS_MAX; i++)
 		args[i] = (struct location){ 0 };
+}
+
+struct location location_in_stack(bool is_from_frame_pointer, int64_t offset)
+{
+	return (struct location){ .kind = LOCATION_MEMORY,
+		                  .size = 8,
+		                  .base = is_from_frame_pointer ? RBP : RSP,
+		                  .index = NO_REG,
+		                  .value = offset };
 }

@@ -36,6 +36,8 @@ void locations_at_entry(enum convention convention, struct location args[PROBE_A
 /* arg0 is the stub's datum, and the values that are returned in registers follow. */
 void locations_at_return(enum convention convention, struct location args[PROBE_ARGS_MAX]);
 
+struct location location_in_stack(bool is_from_frame_pointer, int64_t offset);
+
 /* Gives a symbol's address in the process, or its offset from the thread pointer. */
 struct symbol_resolver {
 	int (*resolve)(void *context, const char *name, bool is_thread_local, int64_t *value,

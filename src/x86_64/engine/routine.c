@@ -99,6 +99,39 @@ static void load_argument(struct buffer *out, const struct location *arg, int32_
 	}
 }
 
+static struct location location_of_register(const struct routine_spec *spec, enum ureg index,
+                                            int32_t depth)
+{
+	static const uint8_t general[] = {
+		[UREG_R15] = R15, [UREG_R14] = R14, [UREG_R13] = R13, [UREG_R12] = R12,
+		[UREG_RBP] = RBP, [UREG_RBX] = RBX, [UREG_R11] = R11, [UREG_R10] = R10,
+		[UREG_R9] = R9,   [UREG_R8] = R8,   [UREG_RAX] = RAX, [UREG_RCX] = RCX,
+		[UREG_RDX] = RDX, [UREG_RSI] = RSI, [UREG_RDI] = RDI, [UREG_RSP] = RSP,
+	};
+	if (index == UREG_RIP)
+		return (struct location){ .kind = LOCATION_CONSTANT, .value = (int64_t)spec->pc };
+	if (index == UREG_RFL)
+		return (struct location){ .kind = LOCATION_FRAME,
+			                  .size = 2,
+			                  .value = SLOT_FLAGS - depth };
+	return (struct location){ .kind = LOCATION_REGISTER, .size = 8, .base = general[index] };
+}
+
+static void fill_registers(struct buffer *out, const struct routine_spec *spec, int32_t depth)
+{
+	for (enum ureg index = 0; index <= UREG_RSP; index++) {
+		if (!(spec->used_registers & UREG_BIT(index)))
+			continue;
+		const struct location location = location_of_register(spec, index, depth);
+		load_argument(out, &location, depth);
+		encode_store(out, at_gs(GS_CONTEXT(registers.values) + 8 * (int32_t)index), RAX, 8);
+	}
+	if (spec->uses_caller) {
+		load_argument(out, &spec->return_slot, depth);
+		encode_store(out, at_gs(GS_CONTEXT(registers.return_slot)), RAX, 8);
+	}
+}
+
 static void fill_context(struct buffer *out, const struct routine_spec *spec)
 {
 	int32_t depth =
@@ -109,6 +142,7 @@ static void fill_context(struct buffer *out, const struct routine_spec *spec)
 		load_argument(out, &spec->args[i], depth);
 		encode_store(out, at_gs(GS_CONTEXT(args) + 8 * i), RAX, 8);
 	}
+	fill_registers(out, spec, depth);
 	encode_load(out, RAX, at_reg(RSP, SLOT_PROBE), 4, false);
 	encode_store(out, at_gs(GS_CONTEXT(probe)), RAX, 4);
 }
@@ -217,6 +251,20 @@ void stub_write(struct buffer *pool, const struct stub *stub)
 	encode_lea(pool, RSP, at_reg(RSP, pushed));
 }
 
+/* A nop, whose displacement the runtime reads. */
+static void write_note(struct buffer *pool, uint32_t note)
+{
+	buffer_append(pool, "\x0f\x1f\x80", 3);
+	buffer_put_u32(pool, note);
+}
+
+static int32_t caller_note(const struct location *slot)
+{
+	if (slot->kind != LOCATION_MEMORY)
+		return CALLER_UNKNOWN;
+	return (int32_t)slot->value | (slot->base == RBP ? CALLER_FROM_FRAME_POINTER : 0);
+}
+
 void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
 {
 	if (stub->keeps_registers) {
@@ -230,8 +278,9 @@ void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
 	size_t resume = pool->size;
 	encode_jump_through(pool, in_reg(RCX));
 	encode_aim_here(pool, resume);
-	buffer_append(pool, "\x0f\x1f\x80", 3); /* a nop, whose displacement names the site */
-	buffer_put_u32(pool, (uint32_t)stub->instruction);
+	write_note(pool, (uint32_t)stub->instruction);
+	if (stub->return_slot)
+		write_note(pool, (uint32_t)caller_note(stub->return_slot));
 	if (stub->keeps_registers) {
 		encode_pop(pool, R11);
 		encode_pop(pool, RCX);

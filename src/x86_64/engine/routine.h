@@ -9,13 +9,17 @@
 /* It has no padding, so that routines compare as bytes. */
 struct routine_spec {
 	struct location args[PROBE_ARGS_MAX];
-	uint64_t gate; /* the addresses are the target's */
+	struct location return_slot; /* if `uses_caller`; the constant 0 where it is unknown */
+	uint64_t pc;                 /* the site's address, if it is among `used_registers` */
+	uint64_t gate;               /* the addresses are the target's */
 	/* For threads without and with `is_descendant`. One of them may be 0. */
 	uint64_t function, descendant_function;
 	uint32_t clobbered; /* REG_BIT mask, of both functions together */
 	uint16_t used_arguments;
 	bool ignores_stop; /* it runs for as long as the supervisor lives */
 	bool lacks_red_zone;
+	uint32_t used_registers; /* UREG_BIT mask */
+	uint32_t uses_caller;
 };
 
 /* Returns the routine's offset in `pool`. */
@@ -38,6 +42,7 @@ struct syscall_stub {
 	uint64_t dispatcher;  /* the address of rt_before_syscall or rt_after_syscall */
 	uint64_t instruction; /* the address of the syscall instruction */
 	bool keeps_registers; /* other paths lead here, on which RCX and R11 may be live */
+	const struct location *return_slot; /* NULL unless the script reads ucaller */
 };
 
 void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub);

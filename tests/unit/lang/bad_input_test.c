@@ -66,8 +66,7 @@ static void missing_features_are_named(void **state)
 {
 	assert_body_refused("if (1) exit(0);", "D_UNSUPPORTED", "if");
 	assert_body_refused("ustack()", "D_UNSUPPORTED", "ustack");
-	assert_body_refused("args[0]", "D_UNSUPPORTED", "args");
-	assert_body_refused("vtimestamp = 1", "D_UNSUPPORTED", "vtimestamp");
+	assert_body_refused("curthread", "D_UNSUPPORTED", "only in the kernel");
 	assert_body_refused("`max_pfn", "D_UNSUPPORTED", "kernel");
 }
 

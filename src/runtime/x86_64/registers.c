@@ -1,0 +1,95 @@
+/* The program's registers at a firing: uregs[] and ucaller. */
+#include "runtime/engine/engine.h"
+#include "runtime/guest.h"
+
+enum {
+	SYSCALL_SIZE = 2,
+	NOP_SIZE = 7,
+	STACK_POINTER = 4, /* its place in engine.saved */
+	USER_CODE_SEGMENT = 0x33,
+	USER_DATA_SEGMENT = 0x2b,
+	FLAG_INTERRUPTS = 0x200,
+	FLAG_OVERFLOW = 0x800
+};
+
+/* NULL unless a system call's dispatcher has begun the firing. */
+static const struct syscall_frame *syscall_frame_of(const struct context *context)
+{
+	const struct engine_thread *thread = &context->engine;
+	if (thread->frame + FIRING_RETURN_OFFSET != (uint64_t)&thread->syscall_resume)
+		return NULL;
+	return (const struct syscall_frame *)(context->stack_top - sizeof(uint64_t)) - 1;
+}
+
+/* As the kernel shows it: after the instruction, which lies within 2 GiB of its stub. */
+static uint64_t syscall_pc(const struct syscall_frame *frame)
+{
+	uint64_t stub = (uint64_t)frame->resume;
+	return stub + (int32_t)(syscall_frame_site(frame) - (uint32_t)stub) + SYSCALL_SIZE;
+}
+
+static uint64_t flags_from(uint64_t ax)
+{
+	return (ax >> 8 & 0xff) | (ax & 1 ? FLAG_OVERFLOW : 0) | FLAG_INTERRUPTS;
+}
+
+static uint64_t at_syscall(const struct context *context, const struct syscall_frame *frame,
+                           enum ureg index)
+{
+	static const uint8_t arguments[] = { UREG_RDI, UREG_RSI, UREG_RDX,
+		                             UREG_R10, UREG_R8,  UREG_R9 };
+	for (size_t i = 0; i < sizeof arguments; i++)
+		if (arguments[i] == index)
+			return frame->args[i];
+	switch (index) {
+	case UREG_R15 ... UREG_RBX:
+		return frame->preserved[index];
+	case UREG_RAX:
+		return frame->number_or_result;
+	case UREG_RCX:
+	case UREG_RIP:
+		return syscall_pc(frame);
+	case UREG_RSP:
+		return context->engine.saved[STACK_POINTER];
+	default:
+		return flags_from(frame->flags);
+	}
+}
+
+uint64_t rt___uregs(uint32_t index)
+{
+	struct context *context = current_context();
+	if (index == UREG_CS || index == UREG_SS)
+		return index == UREG_CS ? USER_CODE_SEGMENT : USER_DATA_SEGMENT;
+	if (index == UREG_ERR || index > UREG_RSP)
+		return 0;
+	if (context->runtime.in_tracer)
+		return ask(context, FACT_REGISTER, index)->number;
+	const struct syscall_frame *frame = syscall_frame_of(context);
+	if (frame)
+		return at_syscall(context, frame, index);
+	uint64_t value = context->registers.values[index];
+	return index == UREG_RFL ? flags_from(value) : value;
+}
+
+/* If the script reads ucaller, the stub has a second nop after the one that names the site. */
+static uint64_t return_slot_at(const struct context *context, const struct syscall_frame *frame)
+{
+	int32_t place;
+	__builtin_memcpy(&place, frame->resume + 2 * (size_t)NOP_SIZE - sizeof place, sizeof place);
+	if (place == CALLER_UNKNOWN)
+		return 0;
+	return at_syscall(context, frame, place & CALLER_FROM_FRAME_POINTER ? UREG_RBP : UREG_RSP) +
+	       (place & ~CALLER_FROM_FRAME_POINTER);
+}
+
+uint64_t rt_ucaller(void)
+{
+	struct context *context = current_context();
+	if (context->runtime.in_tracer)
+		return 0;
+	const struct syscall_frame *frame = syscall_frame_of(context);
+	uint64_t slot = frame ? return_slot_at(context, frame) : context->registers.return_slot;
+	uint64_t caller;
+	return slot && target_read(context, &caller, slot, sizeof caller) ? caller : 0;
+}

@@ -1,0 +1,1 @@
+proc:::exit { trace(args[1]); }

@@ -1,0 +1,1 @@
+proc:::create, proc:::exit { trace(args[0]); }

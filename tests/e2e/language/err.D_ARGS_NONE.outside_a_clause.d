@@ -1,0 +1,1 @@
+int a[args[0]]; BEGIN { }

@@ -1,0 +1,1 @@
+BEGIN { trace(uregs[pid]); }
