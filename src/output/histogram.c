@@ -33,12 +33,10 @@ static struct bar_scale scale_for(const struct column *column, const int64_t *co
 /* The count's share of `columns`, rounded down. */
 static int share_of(const struct bar_scale *scale, int64_t count, int columns)
 {
-	if (!count)
-		return 0;
 	unsigned __int128 part = (unsigned __int128)magnitude(count) * columns;
 	if (scale->is_zoomed)
-		return (int)(part * ZOOMED_PERCENT / 100 / scale->largest);
-	return (int)(part / scale->total);
+		return (int)(part * ZOOMED_PERCENT / 100 / MAX(scale->largest, 1));
+	return (int)(part / MAX(scale->total, 1));
 }
 
 void write_bar_header(struct writer *writer)

@@ -48,9 +48,8 @@ static void expect(const char *expected)
 
 static void print(struct format_piece piece, const struct value *values, uint32_t value_count)
 {
-	struct action_desc action = {
-		ACTION_PRINTF, value_count, NULL, &(struct format){ &piece, 1 }, 0, NULL
-	};
+	struct action_desc action = { ACTION_PRINTF, .value_count = value_count,
+		                      .format = &(struct format){ &piece, 1 } };
 	sink->action(sink, &action, values);
 }
 
