@@ -32,6 +32,16 @@ static const char unsupported_routines[] =
 	" rand rindex stack strchr strrchr strstr strtok"
 	" strtoll substr sym tolower toupper uaddr ufunc umod ustack usym ";
 
+const struct builtin *builtin_at(size_t index)
+{
+	return index < ARRAY_LENGTH(builtins) ? &builtins[index] : NULL;
+}
+
+const struct routine *routine_at(size_t index)
+{
+	return index < ARRAY_LENGTH(routines) ? &routines[index] : NULL;
+}
+
 const struct builtin *builtin_find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "abi/subroutines.h"
 #include "lang/type.h"
@@ -113,6 +114,9 @@ struct routine {
 /* NULL for an unknown name. */
 const struct builtin *builtin_find(const char *name);
 const struct routine *routine_find(const char *name);
+/* Walk the tables: NULL past the end. */
+const struct builtin *builtin_at(size_t index);
+const struct routine *routine_at(size_t index);
 /* Whether other DTraces predefine a variable, or a routine, of this name and dscope lacks it. */
 bool builtin_is_unsupported(const char *name);
 bool routine_is_unsupported(const char *name);

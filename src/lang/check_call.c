@@ -3,10 +3,11 @@
 
 #include "base/alloc.h"
 #include "lang/call_checkers.h"
+#include "lang/hint.h"
 
 const struct routine *resolve_routine(struct compiler *compiler, const struct syntax *call)
 {
-	const struct routine *routine = routine_find(call->text);
+	const struct routine *routine = routine_in_version(compiler, call->text);
 	if (routine)
 		return routine;
 	if (routine_is_unsupported(call->text))
@@ -15,7 +16,8 @@ const struct routine *resolve_routine(struct compiler *compiler, const struct sy
 	if (builtin_find(call->text) || variable_find(compiler, SCOPE_GLOBAL, call->text))
 		fail(compiler, call->position, "D_FUNC_IDKIND",
 		     "variable '%s' may not be referenced as a function", call->text);
-	fail(compiler, call->position, "D_FUNC_UNDEF", "undefined function name: %s", call->text);
+	fail(compiler, call->position, "D_FUNC_UNDEF", "undefined function name: %s%s", call->text,
+	     hint_routine(compiler, call->text));
 }
 
 void fail_argument(struct compiler *compiler, const struct syntax *call, size_t index,

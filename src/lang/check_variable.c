@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lang/check.h"
+#include "lang/hint.h"
 
 struct tuple {
 	const struct node **keys;
@@ -78,7 +79,7 @@ static const struct node *predefined(struct compiler *compiler, const struct syn
 	if (builtin_is_unsupported(name->text))
 		fail(compiler, name->position, TAG_UNSUPPORTED,
 		     "dscope does not support the built-in variable %s", name->text);
-	if (routine_find(name->text))
+	if (routine_in_version(compiler, name->text))
 		fail(compiler, name->position, "D_IDENT_BADREF",
 		     "function '%s' may not be referenced as a variable", name->text);
 	const struct builtin *builtin = builtin_find(name->text);
@@ -111,11 +112,12 @@ static const struct variable *create_implicitly(struct compiler *compiler,
 		refuse_kernel_variable(compiler, name);
 	if (!type && name->scope == SCOPE_GLOBAL)
 		fail(compiler, name->position, "D_IDENT_UNDEF",
-		     "failed to resolve %s: Unknown variable name", name->text);
+		     "failed to resolve %s: Unknown variable name%s", name->text,
+		     hint_variable(compiler, name->scope, name->text));
 	if (!type)
 		fail(compiler, name->position, "D_VAR_UNDEF",
-		     "%s%s has not yet been declared or assigned", scope_prefix(name->scope),
-		     name->text);
+		     "%s%s has not yet been declared or assigned%s", scope_prefix(name->scope),
+		     name->text, hint_variable(compiler, name->scope, name->text));
 	struct variable model = {
 		.name = name->text,
 		.scope = name->scope,

@@ -84,6 +84,11 @@ static inline const char *plural(size_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* version.c */
+
+/* routine_find, without those that are newer than the version option. */
+const struct routine *routine_in_version(const struct compiler *compiler, const char *name);
+
 /* stability.c */
 
 void check_stability(struct compiler *compiler);

@@ -2,6 +2,9 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "lang/compiler.h"
 
 int version_parse(const char *text, uint32_t *version, struct error *err)
 {
@@ -21,4 +24,31 @@ int version_parse(const char *text, uint32_t *version, struct error *err)
 		                 text);
 	*version = LANGUAGE_VERSION(parts[0], parts[1], parts[2]);
 	return 0;
+}
+
+const struct routine *routine_in_version(const struct compiler *compiler, const char *name)
+{
+	static const struct {
+		uint32_t version;
+		const char *names[10];
+	} additions[] = {
+		{ LANGUAGE_VERSION(1, 1, 0),
+		  { "freopen", "index", "lltostr", "rindex", "strchr", "strrchr", "strstr",
+		    "strtok", "substr" } },
+		{ LANGUAGE_VERSION(1, 2, 0),
+		  { "func", "mod", "setopt", "sym", "uaddr", "ufunc", "umod", "usym" } },
+		{ LANGUAGE_VERSION(1, 3, 0),
+		  { "htonl", "htonll", "htons", "ntohl", "ntohll", "ntohs" } },
+		{ LANGUAGE_VERSION(1, 5, 0), { "inet_ntoa", "inet_ntoa6", "inet_ntop" } },
+		{ LANGUAGE_VERSION(1, 6, 0), { "stddev" } },
+		{ LANGUAGE_VERSION(1, 7, 0), { "llquantize", "tolower", "toupper" } },
+		{ LANGUAGE_VERSION(1, 9, 0), { "json", "print", "strtoll" } },
+		{ LANGUAGE_VERSION(2, 0, 0), { "copyinwstr" } },
+	};
+	uint32_t version = compiler->settings->version;
+	for (size_t i = 0; version && i < ARRAY_LENGTH(additions); i++)
+		for (const char *const *added = additions[i].names; *added; added++)
+			if (additions[i].version > version && strcmp(*added, name) == 0)
+				return NULL;
+	return routine_find(name);
 }

@@ -16,7 +16,7 @@ def test_version(box):
 def test_help_names_every_flag(box):
     result = box.dscope("--help")
     assert (result.status, result.stderr) == (0, "")
-    assert set("nsclqZoxeV") <= set(re.findall(r"(?<![\w-])-(\w)\b", result.stdout))
+    assert set("bCcDeFfHIiLlmnoPpqSsUvVwxZ") <= set(re.findall(r"(?<![\w-])-(\w)\b", result.stdout))
 
 
 @pytest.mark.parametrize("arguments", [[], ["-Y"], ["--no-such-flag"], ["-n"], ["-s"], ["-q"]],

@@ -17,10 +17,12 @@ static void the_caret_stands_under_the_fault(void **state)
 {
 	assert_message("\ufeffBEGIN\r\n{\r\n\tx = \"\u00e9\" + 1;\r\n}",
 	               "line 3: operands have incompatible types: \"string\" + \"int\"\n"
+	               "test.d:3:10:\n"
 	               "\tx = \"\u00e9\" + 1;\n"
 	               "\t        ^");
 	assert_message("/* one\n two */ BEGIN { exit(0);\n\n",
 	               "line 2: syntax error near end of input\n"
+	               "test.d:2:25:\n"
 	               " two */ BEGIN { exit(0);\n"
 	               "                        ^");
 }
@@ -29,6 +31,7 @@ static void a_long_line_is_quoted_in_part(void **state)
 {
 	char *text = xasprintf("BEGIN {%5000s%5000s", "oops", "}");
 	char *expected = xasprintf("line 1: failed to resolve oops: Unknown variable name\n"
+	                           "test.d:1:5004:\n"
 	                           "%100s%-100s\n%100s^",
 	                           "", "oops", "");
 	assert_message(text, expected);

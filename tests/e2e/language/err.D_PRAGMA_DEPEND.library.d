@@ -1,0 +1,2 @@
+#pragma D depends_on library procfs.d
+BEGIN {}

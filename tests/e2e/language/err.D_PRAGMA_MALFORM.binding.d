@@ -1,0 +1,3 @@
+int x;
+#pragma D binding x
+BEGIN {}
