@@ -41,12 +41,12 @@ enum action_kind {
 /* exit() and the default action need none of these: they make a record, and put nothing in it. */
 struct action_desc {
 	enum action_kind kind;
-	uint32_t clause;
 	uint32_t value_count;
 	const struct value_type *values;
 	const struct format *format; /* of printf, and of printa if it has one */
 	uint32_t aggregation_count;  /* of printa, clear, trunc and normalize */
 	const uint32_t *aggregations;
+	uint32_t clause;
 };
 
 /* For the message about a fault. */

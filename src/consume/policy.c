@@ -24,6 +24,11 @@ bool policy_deliver(struct consumer *consumer, struct raw_record record)
 void policy_end(struct consumer *consumer)
 {
 	consumer->is_ending = true;
+	if (!consumer->latest.size)
+		return;
+	/* As at the start of a pass over the rings. Only BEGIN, in the first lane, needs the source. */
+	consumer->has_snapshot = false;
+	consumer->source = consumer->lanes.items;
 	for (struct raw_record record; held_pop(&consumer->latest, &record);)
 		if (!decode_shown_record(consumer, record))
 			area_note_damage(consumer->area);

@@ -22,6 +22,12 @@ int effects_check_permission(const struct session *session, struct error *err)
 	                 call->call.routine->name, call->position.line);
 }
 
+void effects_announce(const struct session *session)
+{
+	if (session->script.options.allows_destructive && !session->script.options.quiet)
+		session->request->message("allowing destructive actions");
+}
+
 static int output_of(const struct effects *effects)
 {
 	return effects->reopened >= 0 ? effects->reopened : effects->session->request->output;

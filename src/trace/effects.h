@@ -13,6 +13,8 @@ struct effects {
 
 /* Fails if the script is about to run with a destructive action, and without -w. */
 int effects_check_permission(const struct session *session, struct error *err);
+/* Says that -w is in force, unless the run is quiet. */
+void effects_announce(const struct session *session);
 
 void effects_init(struct effects *effects, struct session *session);
 /* Also for a zeroed one. */

@@ -74,7 +74,7 @@ const struct option option_table[] = {
 	     .most = AREA_SIZE_MAX),
 	CHOICE("seccomp", seccomp, "refuse|trust",
 	       "a process whose filter cannot be read, and may kill it (refuse)"),
-	SIZE("specsize", speculation_size, "each speculation's room for records (512k)",
+	SIZE("specsize", speculation_size, "each speculation's room for records (512k)", .least = 32,
 	     .most = AREA_SIZE_MAX),
 	CHOICE("stdc", cpp.dialect, "a|c|s|t", "s preprocesses as K&R C, the others as ISO C (a)",
 	       EARLY),

@@ -334,6 +334,7 @@ static int run(struct front_end *front, struct error *err)
 		return -1;
 	if (session->request->mode != TRACE_RUN)
 		return 0;
+	effects_announce(session);
 	consumer_poll(front->consumer);
 	front->effects.sink->flush(front->effects.sink);
 	job_join(session);
