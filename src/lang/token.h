@@ -74,7 +74,7 @@ enum keyword_role {
 	X(DEFAULT, "default", RESERVED, true)                                                      \
 	X(DO, "do", RESERVED, true)                                                                \
 	X(DOUBLE, "double", BASE_TYPE, true)                                                       \
-	X(ELSE, "else", NONE, false)                                                               \
+	X(ELSE, "else", NONE, true)                                                                \
 	X(ENUM, "enum", BASE_TYPE, true)                                                           \
 	X(EXTERN, "extern", STORAGE_CLASS, true)                                                   \
 	X(FLOAT, "float", BASE_TYPE, true)                                                         \
@@ -92,7 +92,7 @@ enum keyword_role {
 	X(GNU_SIGNED, "__signed__", TYPE_MODIFIER, true)                                           \
 	X(GNU_VOLATILE, "__volatile__", QUALIFIER, true)                                           \
 	X(GOTO, "goto", RESERVED, true)                                                            \
-	X(IF, "if", NONE, false)                                                                   \
+	X(IF, "if", NONE, true)                                                                    \
 	X(INLINE, "inline", DECLARATION, true)                                                     \
 	X(INT, "int", BASE_TYPE, true)                                                             \
 	X(LONG, "long", TYPE_MODIFIER, true)                                                       \

@@ -53,7 +53,7 @@ def test_setopt_reports_what_it_cannot_set(box):
     ("switch", range(5000)), ("fill", range(100)), ("ring", range(4900, 5000))])
 def test_buffer_policy(box, build, policy, numbers):
     trace = box.trace('pid$target::step:entry { printf("%d\\n", arg0); } END { trace("end"); }',
-                      [build("requests.c"), 1, 5000],
+                      [build("requests.c"), "1", "5000"],
                       flags=["-xbufsize=4800", f"-xbufpolicy={policy}"], messages=policy == "fill")
     assert trace.lines == [*map(str, numbers), "end"]
 
@@ -74,7 +74,7 @@ def test_flow(box, build):
 def test_flow_indents_each_thread_by_itself(box, build):
     trace = box.trace("""pid$target::serve:entry, pid$target::serve:return,
         pid$target::step:entry, pid$target::step:return { printf("\\n"); }""",
-                      [build("requests.c"), 4, 20000], flags=["-F"])
+                      [build("requests.c"), "4", "20000"], flags=["-F"])
     assert len(trace.lines) == 1 + 4 * 4 * 20000
     assert {line[4:].rstrip() for line in trace.lines[1:]} == {
         " -> serve", "   -> step", "   <- step", " <- serve"}

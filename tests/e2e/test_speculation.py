@@ -11,7 +11,7 @@ def test_threads_reuse_a_few_ids(box, build):
         pid$target::step:entry {{ speculate(self->id); printf("%d stepped\\n", arg0); }}
         pid$target::finish:entry {{ if (arg0 % 3) {{ discard(self->id); }}
                                     else {{ commit(self->id); }} }}
-        """, [build("requests.c"), THREADS, COUNT])
+        """, [build("requests.c"), str(THREADS), str(COUNT)])
     requests = [int(line.split()[0]) for line in trace.lines[::2]]
     assert sorted(requests) == list(range(0, THREADS * COUNT, 3))
     assert trace.lines == [f"{n} {what}" for n in requests for what in ("began", "stepped")]
@@ -23,7 +23,7 @@ def test_filled_by_many_and_committed_by_another_process(box, build):
         pid*::step:entry { speculate(shared); printf("%d\\n", arg0); }
         pid*::finish:entry /arg0 < 0/ { printf("child %d\\n", pid != $target); }
         pid*::finish:entry /arg0 < 0/ { commit(shared); }
-        """, [build("requests.c"), THREADS, 500])
+        """, [build("requests.c"), str(THREADS), "500"])
     assert trace.lines[0] == "child 1"
     assert sorted(map(int, trace.lines[1:])) == list(range(THREADS * 500))
 
