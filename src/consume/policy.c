@@ -26,7 +26,8 @@ void policy_end(struct consumer *consumer)
 	consumer->is_ending = true;
 	if (!consumer->latest.size)
 		return;
-	/* As at the start of a pass over the rings. Only BEGIN, in the first lane, needs the source. */
+	/* As at the start of a pass over the rings. Only BEGIN, in the first lane, needs the
+	 * source. */
 	consumer->has_snapshot = false;
 	consumer->source = consumer->lanes.items;
 	for (struct raw_record record; held_pop(&consumer->latest, &record);)

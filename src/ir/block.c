@@ -118,13 +118,14 @@ static void lower_block(struct lowering *lowering, const struct clause *clause,
 	if (block.is_recording)
 		lower_call(lowering, IR_ROUTINE_RECORD_COMMIT,
 		           OPERANDS(ir_address(function, lowering->record)));
+	/* Before the deferred calls, since a signal may stop or end the thread. */
+	if (block.exit_status.kind)
+		lower_call(lowering, IR_ROUTINE_EXIT, OPERANDS(block.exit_status));
 	vec_for_each(call, &block.deferred)
 		lower_call(lowering, call->routine, call->operands);
 	vec_deinit(&block.deferred);
-	if (block.exit_status.kind) {
-		lower_call(lowering, IR_ROUTINE_EXIT, OPERANDS(block.exit_status));
+	if (block.exit_status.kind)
 		lower_leave_after_exit(lowering);
-	}
 	ir_label(function, block.end);
 }
 

@@ -8,10 +8,10 @@
 static const struct spelling {
 	const char *text;
 	enum keyword_role role;
-	bool is_keyword, is_unsupported;
+	bool is_keyword;
 } spellings[TOKEN_KIND_COUNT] = {
-#define PUNCTUATOR(id, text) [TOKEN_##id] = { text, ROLE_NONE, false, false },
-#define KEYWORD(id, text, role, supported) [TOKEN_##id] = { text, ROLE_##role, true, !(supported) },
+#define PUNCTUATOR(id, text) [TOKEN_##id] = { text, ROLE_NONE, false },
+#define KEYWORD(id, text, role) [TOKEN_##id] = { text, ROLE_##role, true },
 	PUNCTUATORS(PUNCTUATOR) KEYWORDS(KEYWORD)
 };
 
@@ -274,8 +274,6 @@ const struct token *peek_description(struct parser *parser, bool may_be_declarat
 struct token take(struct parser *parser)
 {
 	struct token token = *peek(parser);
-	if (spellings[token.kind].is_unsupported)
-		fail_syntax(parser);
 	parser->has_token = false;
 	return token;
 }
@@ -301,9 +299,6 @@ void fail_syntax(struct parser *parser)
 	const struct token *token = peek(parser);
 	if (token->kind == TOKEN_END)
 		fail(compiler, parser->after_token, "D_SYNTAX", "syntax error near end of input");
-	if (spellings[token->kind].is_unsupported)
-		fail(compiler, token->position, TAG_UNSUPPORTED, "dscope does not support \"%s\"",
-		     token->text);
 	fail(compiler, token->position, "D_SYNTAX", "syntax error near \"%.*s\"%s",
 	     token->length < QUOTED_TOKEN_MAX ? (int)token->length : QUOTED_TOKEN_MAX,
 	     parser->source->text + token->position.offset,

@@ -63,62 +63,62 @@ enum keyword_role {
 	ROLE_RESERVED,    /* C has it, and D gives it no meaning */
 };
 
-/* X(ID, spelling, role, is supported) */
+/* X(ID, spelling, role) */
 #define KEYWORDS(X)                                                                                \
-	X(AUTO, "auto", STORAGE_CLASS, true)                                                       \
-	X(BREAK, "break", RESERVED, true)                                                          \
-	X(CASE, "case", RESERVED, true)                                                            \
-	X(CHAR, "char", BASE_TYPE, true)                                                           \
-	X(CONST, "const", QUALIFIER, true)                                                         \
-	X(CONTINUE, "continue", RESERVED, true)                                                    \
-	X(DEFAULT, "default", RESERVED, true)                                                      \
-	X(DO, "do", RESERVED, true)                                                                \
-	X(DOUBLE, "double", BASE_TYPE, true)                                                       \
-	X(ELSE, "else", NONE, true)                                                                \
-	X(ENUM, "enum", BASE_TYPE, true)                                                           \
-	X(EXTERN, "extern", STORAGE_CLASS, true)                                                   \
-	X(FLOAT, "float", BASE_TYPE, true)                                                         \
-	X(FOR, "for", RESERVED, true)                                                              \
-	X(GNU_ALIGNOF, "__alignof__", NONE, true) \
-	X(GNU_ASM, "__asm__", NONE, true)                                                          \
-	X(GNU_ATTRIBUTE, "__attribute__", QUALIFIER, true)                                         \
-	X(GNU_EXTENSION, "__extension__", QUALIFIER, true)                                         \
-	X(GNU_INLINE, "__inline", QUALIFIER, true)                                                 \
-	X(GNU_INLINE_LONG, "__inline__", QUALIFIER, true)                                          \
-	X(GNU_NORETURN, "_Noreturn", QUALIFIER, true)                                              \
-	X(GNU_OFFSETOF, "__builtin_offsetof", NONE, true) \
-	X(GNU_RESTRICT, "__restrict", QUALIFIER, true)                                             \
-	X(GNU_RESTRICT_LONG, "__restrict__", QUALIFIER, true)                                      \
-	X(GNU_SIGNED, "__signed__", TYPE_MODIFIER, true)                                           \
-	X(GNU_VOLATILE, "__volatile__", QUALIFIER, true)                                           \
-	X(GOTO, "goto", RESERVED, true)                                                            \
-	X(IF, "if", NONE, true)                                                                    \
-	X(INLINE, "inline", DECLARATION, true)                                                     \
-	X(INT, "int", BASE_TYPE, true)                                                             \
-	X(LONG, "long", TYPE_MODIFIER, true)                                                       \
-	X(OFFSETOF, "offsetof", NONE, true)                                                        \
-	X(PROVIDER, "provider", DECLARATION, true)                                                 \
-	X(REGISTER, "register", STORAGE_CLASS, true)                                               \
-	X(RESTRICT, "restrict", QUALIFIER, true)                                                   \
-	X(RETURN, "return", RESERVED, true)                                                        \
-	X(SELF, "self", STORAGE_CLASS, true)                                                       \
-	X(SHORT, "short", TYPE_MODIFIER, true)                                                     \
-	X(SIGNED, "signed", TYPE_MODIFIER, true)                                                   \
-	X(SIZEOF, "sizeof", NONE, true)                                                            \
-	X(STATIC, "static", STORAGE_CLASS, true)                                                   \
-	X(STRING, "string", BASE_TYPE, true)                                                       \
-	X(STRINGOF, "stringof", NONE, true)                                                        \
-	X(STRUCT, "struct", BASE_TYPE, true)                                                       \
-	X(SWITCH, "switch", RESERVED, true)                                                        \
-	X(THIS, "this", STORAGE_CLASS, true)                                                       \
-	X(TRANSLATOR, "translator", DECLARATION, true)                                             \
-	X(TYPEDEF, "typedef", STORAGE_CLASS, true)                                                 \
-	X(UNION, "union", BASE_TYPE, true)                                                         \
-	X(UNSIGNED, "unsigned", TYPE_MODIFIER, true)                                               \
-	X(VOID, "void", BASE_TYPE, true)                                                           \
-	X(VOLATILE, "volatile", QUALIFIER, true)                                                   \
-	X(WHILE, "while", RESERVED, true)                                                          \
-	X(XLATE, "xlate", NONE, true)
+	X(AUTO, "auto", STORAGE_CLASS)                                                             \
+	X(BREAK, "break", RESERVED)                                                                \
+	X(CASE, "case", RESERVED)                                                                  \
+	X(CHAR, "char", BASE_TYPE)                                                                 \
+	X(CONST, "const", QUALIFIER)                                                               \
+	X(CONTINUE, "continue", RESERVED)                                                          \
+	X(DEFAULT, "default", RESERVED)                                                            \
+	X(DO, "do", RESERVED)                                                                      \
+	X(DOUBLE, "double", BASE_TYPE)                                                             \
+	X(ELSE, "else", NONE)                                                                      \
+	X(ENUM, "enum", BASE_TYPE)                                                                 \
+	X(EXTERN, "extern", STORAGE_CLASS)                                                         \
+	X(FLOAT, "float", BASE_TYPE)                                                               \
+	X(FOR, "for", RESERVED)                                                                    \
+	X(GNU_ALIGNOF, "__alignof__", NONE)                                                        \
+	X(GNU_ASM, "__asm__", NONE)                                                                \
+	X(GNU_ATTRIBUTE, "__attribute__", QUALIFIER)                                               \
+	X(GNU_EXTENSION, "__extension__", QUALIFIER)                                               \
+	X(GNU_INLINE, "__inline", QUALIFIER)                                                       \
+	X(GNU_INLINE_LONG, "__inline__", QUALIFIER)                                                \
+	X(GNU_NORETURN, "_Noreturn", QUALIFIER)                                                    \
+	X(GNU_OFFSETOF, "__builtin_offsetof", NONE)                                                \
+	X(GNU_RESTRICT, "__restrict", QUALIFIER)                                                   \
+	X(GNU_RESTRICT_LONG, "__restrict__", QUALIFIER)                                            \
+	X(GNU_SIGNED, "__signed__", TYPE_MODIFIER)                                                 \
+	X(GNU_VOLATILE, "__volatile__", QUALIFIER)                                                 \
+	X(GOTO, "goto", RESERVED)                                                                  \
+	X(IF, "if", NONE)                                                                          \
+	X(INLINE, "inline", DECLARATION)                                                           \
+	X(INT, "int", BASE_TYPE)                                                                   \
+	X(LONG, "long", TYPE_MODIFIER)                                                             \
+	X(OFFSETOF, "offsetof", NONE)                                                              \
+	X(PROVIDER, "provider", DECLARATION)                                                       \
+	X(REGISTER, "register", STORAGE_CLASS)                                                     \
+	X(RESTRICT, "restrict", QUALIFIER)                                                         \
+	X(RETURN, "return", RESERVED)                                                              \
+	X(SELF, "self", STORAGE_CLASS)                                                             \
+	X(SHORT, "short", TYPE_MODIFIER)                                                           \
+	X(SIGNED, "signed", TYPE_MODIFIER)                                                         \
+	X(SIZEOF, "sizeof", NONE)                                                                  \
+	X(STATIC, "static", STORAGE_CLASS)                                                         \
+	X(STRING, "string", BASE_TYPE)                                                             \
+	X(STRINGOF, "stringof", NONE)                                                              \
+	X(STRUCT, "struct", BASE_TYPE)                                                             \
+	X(SWITCH, "switch", RESERVED)                                                              \
+	X(THIS, "this", STORAGE_CLASS)                                                             \
+	X(TRANSLATOR, "translator", DECLARATION)                                                   \
+	X(TYPEDEF, "typedef", STORAGE_CLASS)                                                       \
+	X(UNION, "union", BASE_TYPE)                                                               \
+	X(UNSIGNED, "unsigned", TYPE_MODIFIER)                                                     \
+	X(VOID, "void", BASE_TYPE)                                                                 \
+	X(VOLATILE, "volatile", QUALIFIER)                                                         \
+	X(WHILE, "while", RESERVED)                                                                \
+	X(XLATE, "xlate", NONE)
 
 enum token_kind {
 	TOKEN_END,

@@ -4,7 +4,7 @@ import os
 import signal
 
 import pytest
-from support import wait_until
+from support import CHECKOUT, wait_until
 from support.process import status_field
 from support.sandbox import command_line
 
@@ -103,3 +103,14 @@ def test_copyout(box, build, action, text):
 def test_copyout_faults_without_harm(box, build, action):
     trace, last = treat(box, build, TREAT + "{ %s }" % action, messages=True)
     assert last == "untouched 0" and "invalid address" in trace.stderr
+
+
+@pytest.mark.parametrize("action", ["system", "freopen"])
+@pytest.mark.parametrize("clause", ["0", "1"], ids=["as that clause", "as its own"])
+def test_forged_record_sets_nothing_off(box, build, action, clause):
+    forger = build("forger.c", f"gcc -O2 -I{CHECKOUT}/src")
+    text = "touch forged" if action == "system" else "forged"
+    result = box.dscope("-qwn", f'END /0/ {{ {action}("%s", execname); }} pid$target::main:entry {{}}',
+                        "-c", command_line([forger, clause, text]))
+    assert result.status == 1 and "has overwritten the trace buffers" in result.stderr
+    assert not (box.directory / "forged").exists()

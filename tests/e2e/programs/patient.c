@@ -11,10 +11,10 @@ static void count_signal(int number)
 	signals += number == SIGUSR1;
 }
 
-PROBED void treat(char *text, const char *constant)
+PROBED long treat(char *text, const char *constant)
 {
 	KEEP(text);
-	KEEP(constant);
+	return text[0] + constant[0];
 }
 
 int main(void)
@@ -23,7 +23,7 @@ int main(void)
 	signal(SIGUSR1, count_signal);
 	setlinebuf(stdout);
 	printf("ready %d\n", getpid());
-	treat(text, "constant");
+	KEEP(treat(text, "constant"));
 	printf("%s %d\n", text, signals);
 	return 0;
 }

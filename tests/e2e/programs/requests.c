@@ -7,14 +7,14 @@
 
 static long count;
 
-PROBED void step(long request)
+PROBED long step(long request)
 {
-	KEEP(request);
+	return request * count;
 }
 
-PROBED void finish(long request)
+PROBED long finish(long request)
 {
-	KEEP(request);
+	return request * count;
 }
 
 PROBED void serve(long request)
