@@ -33,6 +33,36 @@ int patch_module_exits(struct patch_module *module, const struct image_function 
 	return 0;
 }
 
+int patch_module_extent(struct patch_module *module, const struct image_function *function,
+                        struct image_range *out, struct error *err)
+{
+	const struct body *body = code_body(patch_module_code(module), function);
+	if (body->flaw)
+		return error_set(err, "%s", body->flaw);
+	*out = body->parts.items[0];
+	return 0;
+}
+
+int patch_module_instruction(struct patch_module *module, uint64_t address, struct image_range *out,
+                             struct error *err)
+{
+	struct code *code = patch_module_code(module);
+	const struct instruction *found =
+		code->flaw ? NULL : code_instruction_holding(code, address);
+	const char *flaw = code_flaw_at(code, found ? found->address : address);
+	if (flaw || !found)
+		return error_set(err, "%s", flaw);
+	*out = (struct image_range){ found->address, instruction_end(found) };
+	return 0;
+}
+
+int patch_module_site_before(struct patch_module *module, struct patch_site *site,
+                             struct error *err)
+{
+	const char *flaw = code_site_before(patch_module_code(module), site);
+	return flaw ? error_set(err, "%s", flaw) : 0;
+}
+
 const struct image_function *const *patch_module_implementations(struct patch_module *module,
                                                                  const struct image_function *ifunc,
                                                                  size_t *count)

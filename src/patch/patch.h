@@ -22,6 +22,16 @@ void patch_module_destroy(struct patch_module *module);
  * function's code is not understood. */
 int patch_module_exits(struct patch_module *module, const struct image_function *function,
                        const struct patch_exit **exits, size_t *count, struct error *err);
+/* The function's code without its cold parts. This and the next two fail likewise. */
+int patch_module_extent(struct patch_module *module, const struct image_function *function,
+                        struct image_range *out, struct error *err);
+/* The instruction that holds an address. */
+int patch_module_instruction(struct patch_module *module, uint64_t address, struct image_range *out,
+                             struct error *err);
+/* Takes a site with an instruction's address and its function, if any, and makes it one that fires
+ * whenever that instruction runs. The address becomes 0 for padding, which never does. */
+int patch_module_site_before(struct patch_module *module, struct patch_site *site,
+                             struct error *err);
 /* The functions that an IFUNC's resolver can return. They may be nameless, and other IFUNCs may
  * share them. Those in other modules, such as the vDSO, are not among them. */
 const struct image_function *const *patch_module_implementations(struct patch_module *module,

@@ -1,7 +1,7 @@
 /* The pid provider: the entry and the return of every function that has a symbol. */
-#include <string.h>
+#include "provider/pid.h"
 
-#include "provider/provider.h"
+#include <string.h>
 
 enum variant {
 	ENTRY,
@@ -16,6 +16,7 @@ struct query {
 	struct image *image;
 	const char *pattern;
 	bool wants[VARIANTS];
+	const char *offsets; /* their pattern, or NULL */
 };
 
 /* "f(int) const" answers to "f" too, as a description can hold no parentheses. */
@@ -63,6 +64,8 @@ static void report(const struct query *query, const struct image_function *code,
 		if (query->wants[variant])
 			search->found_point(search->context, &point);
 	}
+	if (query->offsets)
+		offsets_find_points(search, code, name, query->offsets);
 }
 
 /* Probing all that the resolver can choose from needs no call into the target. */
@@ -98,6 +101,36 @@ static void report_clones(const struct query *query, const struct image_function
 			                            function->names[0]));
 }
 
+static void find_functions(const struct query *query, bool is_module_named)
+{
+	const struct module_search *search = query->search;
+	size_t count;
+	const char *name;
+	bool is_found = false;
+	const struct image_function *functions = image_functions(query->image, &count);
+	/* IFUNCs first, so that a call shows as strlen rather than as __strlen_avx2. */
+	for (size_t i = 0; i < count; i++)
+		if (functions[i].is_ifunc && (name = matching_name(query, &functions[i]))) {
+			report_ifunc(query, &functions[i], name);
+			is_found = true;
+		}
+	for (size_t i = 0; i < count; i++) {
+		if (functions[i].is_ifunc || !(name = matching_name(query, &functions[i])))
+			continue;
+		report(query, &functions[i], name);
+		is_found = true;
+		if (*query->pattern)
+			report_clones(query, &functions[i], name);
+	}
+	const char *why = image_why_incomplete(query->image);
+	if (why && (!is_found || !*query->pattern || strpbrk(query->pattern, "*?[")))
+		search->notice(search->context, why);
+	if (!is_found && is_module_named)
+		search->missed(search->context, "D_PROC_FUNC",
+		               arena_printf(search->arena, "%s has no function '%s'",
+		                            search->module->name, query->pattern));
+}
+
 static void find_points(const struct module_search *search,
                         const struct probe_description *description)
 {
@@ -109,54 +142,47 @@ static void find_points(const struct module_search *search,
 		               search->module->file->image,
 		               description->function,
 		               { glob_matches(description->name, "entry"),
-		                 glob_matches(description->name, "return") } };
-	if (!query.wants[ENTRY] && !query.wants[RETURN])
-		return;
-	size_t count;
-	const char *name;
-	bool is_found = false;
-	const struct image_function *functions = image_functions(query.image, &count);
-	/* IFUNCs first, so that a call shows as strlen rather than as __strlen_avx2. */
-	for (size_t i = 0; i < count; i++)
-		if (functions[i].is_ifunc && (name = matching_name(&query, &functions[i]))) {
-			report_ifunc(&query, &functions[i], name);
-			is_found = true;
-		}
-	for (size_t i = 0; i < count; i++) {
-		if (functions[i].is_ifunc || !(name = matching_name(&query, &functions[i])))
-			continue;
-		report(&query, &functions[i], name);
-		is_found = true;
-		if (*query.pattern)
-			report_clones(&query, &functions[i], name);
-	}
-	const char *why = image_why_incomplete(query.image);
-	if (why && (!is_found || !*query.pattern || strpbrk(query.pattern, "*?[")))
-		search->notice(search->context, why);
+		                 glob_matches(description->name, "return") },
+		               offsets_are_wanted(description) ? description->name : NULL };
+	if (strcmp(description->function, "-") == 0)
+		offsets_find_address(search, description->name);
+	else if (query.wants[ENTRY] || query.wants[RETURN] || query.offsets)
+		find_functions(&query, *description->module);
+	else
+		search->missed(search->context, "D_PROC_NAME",
+		               "a pid probe's name is entry, return or a hexadecimal offset");
 }
 
 /* Go's own linker puts C functions among Go's, whose names all have a package and a dot. */
 static enum convention convention_of(const struct image_go *go,
                                      const struct image_function *function)
 {
-	const char *suffix = function->name_count ? strrchr(function->names[0], '.') : NULL;
+	const char *suffix =
+		function && function->name_count ? strrchr(function->names[0], '.') : NULL;
 	if (!suffix || !image_range_holds(go->text, function->address))
 		return CONVENTION_C;
 	return go->uses_registers && strcmp(suffix, ".abi0") ? CONVENTION_GO : CONVENTION_GO_STACK;
 }
 
+struct probe_site pid_site_at(struct image *image, const struct image_function *function,
+                              uint64_t address)
+{
+	const struct image_go *go = image_go(image);
+	struct probe_site site = { .kind = PATCH_ENTRY, .address = address, .function = function };
+	/* A goroutine's stack has no guard page, and little room to spare. */
+	site.lacks_red_zone = image_range_holds(go->text, address);
+	locations_at_entry(convention_of(go, function), site.args);
+	return site;
+}
+
 static int find_sites(const struct module_search *search, const struct probe_point *point,
                       uint32_t used_arguments, struct error *err)
 {
-	struct probe_site site = { .kind = PATCH_ENTRY, .function = point->place };
+	struct image *image = search->module->file->image;
+	const struct image_function *function = point->place;
+	struct probe_site site = pid_site_at(image, function, function->address);
 	(void)used_arguments;
-	const struct image_go *go = image_go(search->module->file->image);
-	enum convention convention = convention_of(go, site.function);
-	/* A goroutine's stack has no guard page, and little room to spare. */
-	site.lacks_red_zone = image_range_holds(go->text, site.function->address);
 	if (point->variant == ENTRY) {
-		site.address = site.function->address;
-		locations_at_entry(convention, site.args);
 		search->found_site(search->context, &site);
 		return 0;
 	}
@@ -165,7 +191,7 @@ static int find_sites(const struct module_search *search, const struct probe_poi
 	if (patch_module_exits(search->module->file->code, site.function, &exits, &count, err) < 0)
 		return -1;
 	site.kind = PATCH_EXIT;
-	locations_at_return(convention, site.args);
+	locations_at_return(convention_of(image_go(image), function), site.args);
 	for (size_t i = 0; i < count; i++) {
 		site.address = exits[i].address;
 		site.datum = (int32_t)exits[i].offset;

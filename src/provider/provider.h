@@ -14,7 +14,7 @@ struct probe_point {
 	const struct provider *provider;
 	struct probe_names names;
 	const void *place; /* points with the same place and variant fire at the same instants */
-	int variant;
+	uint64_t variant;
 };
 
 struct probe_site {
@@ -35,6 +35,8 @@ struct module_search {
 	void (*found_point)(void *context, const struct probe_point *point);
 	void (*found_site)(void *context, const struct probe_site *site);
 	void (*notice)(void *context, const char *text);
+	/* Why the description has no probe here, should it have none elsewhere. */
+	void (*missed)(void *context, const char *tag, const char *reason);
 };
 
 struct provider {

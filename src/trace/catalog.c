@@ -45,6 +45,14 @@ const struct probe_names *catalog_names(const struct catalog *catalog, uint32_t 
 	return id > 0 && id <= catalog->probes.count ? catalog->probes.items[id - 1] : NULL;
 }
 
+const struct catalog_miss *catalog_find_miss(const struct catalog *catalog, size_t description)
+{
+	vec_for_each(miss, &catalog->misses)
+		if (miss->description == description)
+			return miss;
+	return NULL;
+}
+
 static int compare_matches(const void *a, const void *b)
 {
 	const struct catalog_match *left = a, *right = b;
@@ -71,4 +79,5 @@ void catalog_deinit(struct catalog *catalog)
 	map_deinit(&catalog->ids);
 	vec_deinit(&catalog->probes);
 	vec_deinit(&catalog->matches);
+	vec_deinit(&catalog->misses);
 }

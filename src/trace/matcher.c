@@ -4,7 +4,7 @@
 
 struct place_key {
 	const void *place;
-	uint32_t variant, id;
+	uint64_t variant, id;
 };
 
 /* The last clause that was given to a place, under any name, plus one. */
@@ -24,6 +24,7 @@ void matcher_init(struct matcher *matcher, struct session *session)
 {
 	*matcher = (struct matcher){ .session = session };
 	matcher->has_matched = xcalloc(session->script.descriptions.count, sizeof(bool));
+	matcher->has_missed = xcalloc(session->script.descriptions.count, sizeof(bool));
 }
 
 void matcher_notice(struct matcher *matcher, const char *text)
@@ -39,6 +40,20 @@ void matcher_notice(struct matcher *matcher, const char *text)
 static void pass_notice(void *context, const char *text)
 {
 	matcher_notice(((struct search *)context)->matcher, text);
+}
+
+static void report_miss(void *context, const char *tag, const char *reason)
+{
+	const struct search *search = context;
+	struct matcher *matcher = search->matcher;
+	if (matcher->has_missed[search->description] || matcher->has_matched[search->description])
+		return;
+	matcher->has_missed[search->description] = true;
+	reports_post(&matcher->session->reports,
+	             &(struct report){ .kind = REPORT_MISS,
+	                               .match.description = search->description,
+	                               .tag = tag,
+	                               .text = reason });
 }
 
 /* 0 if there is no room for another. */
@@ -72,7 +87,7 @@ static void report_match(struct search *search, uint32_t id)
 static struct matched_point *find_point(struct search *search, const struct probe_point *point,
                                         uint32_t id)
 {
-	const struct place_key key = { point->place, (uint32_t)point->variant, id };
+	const struct place_key key = { point->place, point->variant, id };
 	struct matched_point *matched = map_get(&search->points, &key, sizeof key);
 	if (!matched) {
 		matched = arena_new(&search->matches->arena, struct matched_point);
@@ -85,7 +100,7 @@ static struct matched_point *find_point(struct search *search, const struct prob
 
 static struct place *find_place(struct search *search, const struct probe_point *point)
 {
-	const struct place_key key = { point->place, (uint32_t)point->variant, 0 };
+	const struct place_key key = { point->place, point->variant, 0 };
 	struct place *place = map_get(&search->places, &key, sizeof key);
 	if (!place) {
 		place = arena_new(&search->matches->arena, struct place);
@@ -129,6 +144,7 @@ void module_matches_init(struct module_matches *matches, struct matcher *matcher
 		.context = &search,
 		.found_point = add_point,
 		.notice = pass_notice,
+		.missed = report_miss,
 	};
 	*matches = (struct module_matches){ 0 };
 	for (; search.description < script->descriptions.count; search.description++)

@@ -6,10 +6,10 @@
 
 struct matcher {
 	struct session *session;
-	bool has_started;         /* from then on only a description's first match is reported */
-	bool *has_matched;        /* by description */
-	struct map notices;       /* those already given */
-	uint32_t first_undefined; /* the id at which room ran out, or 0 */
+	bool has_started; /* from then on only a description's first match is reported */
+	bool *has_matched, *has_missed; /* by description */
+	struct map notices;             /* those already given */
+	uint32_t first_undefined;       /* the id at which room ran out, or 0 */
 };
 
 struct matched_point {

@@ -12,7 +12,7 @@ enum {
 	LOG_SIZE = 1 << 29,
 	LOG_SHARE = 16, /* of a limit on address space */
 	RESERVE = 1 << 16,
-	STRINGS = 5
+	STRINGS = 6
 };
 
 struct report_log {
@@ -44,9 +44,10 @@ void reports_deinit(struct reports *reports)
 /* An entry is the report, followed by its strings. */
 static const char **string_field(struct report *report, int index)
 {
-	const char **fields[STRINGS] = { &report->names.provider, &report->names.module,
-		                         &report->names.function, &report->names.name,
-		                         &report->text };
+	const char **fields[STRINGS] = {
+		&report->names.provider, &report->names.module, &report->names.function,
+		&report->names.name,     &report->tag,          &report->text
+	};
 	return fields[index];
 }
 

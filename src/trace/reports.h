@@ -7,6 +7,7 @@
 enum report_kind {
 	REPORT_PROBE, /* it has the next id */
 	REPORT_MATCH,
+	REPORT_MISS, /* why a description has found nothing in a module */
 	REPORT_NOTICE,
 	REPORT_KILLED, /* a process has crashed, or one that was named has died of a signal */
 	REPORT_READY,  /* the commands are armed, and wait for ORDER_START */
@@ -19,7 +20,7 @@ struct report {
 	struct probe_names names;
 	struct catalog_match match;
 	int signal;
-	const char *text;
+	const char *tag, *text;
 };
 
 struct reports {

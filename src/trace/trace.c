@@ -84,6 +84,9 @@ static void read_reports(struct front_end *front)
 			catalog_add(&session->catalog, &report.names);
 		else if (report.kind == REPORT_MATCH)
 			vec_push(&session->catalog.matches, report.match);
+		else if (report.kind == REPORT_MISS)
+			vec_push(&session->catalog.misses,
+			         { report.match.description, report.tag, report.text });
 		else if (report.kind == REPORT_NOTICE ||
 		         (report.kind == REPORT_KILLED && report.signal != ending_signal))
 			pass_message(front, report.text);

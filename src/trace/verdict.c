@@ -110,6 +110,17 @@ static const char *explain_no_match(const struct session *session,
 	return "does not match any probes";
 }
 
+static int refuse_miss(const struct session *session, const struct catalog_miss *miss,
+                       struct error *err)
+{
+	const struct probe_description *pattern =
+		session->script.descriptions.items[miss->description].pattern;
+	error_at(err, pattern->position, miss->tag,
+	         "probe description %s:%s:%s:%s does not match any probes: %s", pattern->provider,
+	         pattern->module, pattern->function, pattern->name, miss->reason);
+	return script_blame(&session->script, pattern->position.source, err);
+}
+
 static int check_each_matched(const struct session *session, const size_t *counts,
                               struct error *err)
 {
@@ -120,6 +131,9 @@ static int check_each_matched(const struct session *session, const size_t *count
 		if (counts[i] ||
 		    (!session_has_process(session) && needs_process(session, description->pattern)))
 			continue;
+		const struct catalog_miss *miss = catalog_find_miss(&session->catalog, i);
+		if (miss)
+			return refuse_miss(session, miss, err);
 		return refuse(session, description, explain_no_match(session, description->pattern),
 		              err);
 	}

@@ -13,11 +13,11 @@ from support.attach import (ARMED, assert_clean, attach, changed_code, collect, 
                             dscope_mappings, mappings, start_attach, start_target, supervisor_of)
 from support.process import status_field
 
-HEAVY = """pid$target::serve:, syscall::: { @all[probefunc, probename] = count(); }
+HEAVY = """pid$target::serve:*r*, syscall::: { @all[probefunc, probename] = count(); }
            service*:::request { @all["request", copyinstr(arg1)] = count(); }"""
 SERVED = 'pid$target::serve:entry { @["served"] = count(); }'
 COUNTED = """pid$target::counted:entry { @["counted"] = count(); }
-             pid$target::fragile: { self->calls++; }"""
+             pid$target::fragile:*r* { self->calls++; }"""
 
 
 def states(pid):

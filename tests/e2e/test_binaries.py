@@ -95,7 +95,7 @@ def test_no_section_headers(box, build):
 def test_each_call_counts_once(box, build, linker, functions, calls):
     library = build("symbols.c", f"gcc -O2 -shared -fPIC -fuse-ld={linker}", name="libsymbols.so",
                     link=[f"-Wl,--version-script={PROGRAMS / 'symbols.map'}"])
-    probes = ", ".join(f"pid$target:libsymbols:{function}:" for function in functions.split())
+    probes = ", ".join(f"pid$target:libsymbols:{function}:*r*" for function in functions.split())
     trace = box.trace(probes + " { @[probename] = count(); }",
                       [errands.program(build), "open", library, "run"], flags=["-Z"])
     assert trace.totals == {"entry": calls, "return": calls}

@@ -159,7 +159,7 @@ def test_list_format(box):
 
 
 def test_list_probes_of_a_command(box, build):
-    probes = box.list_probes("pid$target:a.out:tail_*:", [build("functions.c")])
+    probes = box.list_probes("pid$target:a.out:tail_*:*r*", [build("functions.c")])
     assert all(re.fullmatch(r"pid\d+", probe[0]) for probe in probes)
     assert sorted(probe[1:] for probe in probes) == [
         ("functions", function, name)

@@ -13,7 +13,7 @@ from support.sandbox import command_line
 
 # The functions are probed so that their faults strike in moved code.
 SCRIPT = """victim*:::fire { printf("%d %d\\n", arg0, arg1); @fired = count(); }
-            victim*:::spin, pid$target::load:, pid$target::overflow: { calls[probename]++; }
+            victim*:::spin, pid$target::load:*r*, pid$target::overflow:*r* { calls[probename]++; }
             END { printa("%@d\\n", @fired); }"""
 DEATHS = {"segv": "SIGSEGV", "overflow": "SIGSEGV", "abort": "SIGABRT", "trap": "SIGILL",
           "9": "SIGKILL", "15": "SIGTERM", "2": "SIGINT"}

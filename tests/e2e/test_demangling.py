@@ -26,7 +26,7 @@ def test_cxx(box, build, compiler, pattern, expected):
 
 
 def test_cxx_exception_passes_through_probes(box, build):
-    trace = box.trace("pid$target:a.out:checked*: { @[probefunc, probename] = count(); }",
+    trace = box.trace("pid$target:a.out:checked*:*r* { @[probefunc, probename] = count(); }",
                       [build("names.cc")])
     assert trace.totals == {"checked(long) entry": 10, "checked(long) return": 5}
 

@@ -13,7 +13,7 @@ from support.process import status_field
 COUNT = """pid$target::serve:entry { @["served"] = count(); }
            END { printf("END\\n"); }"""
 # Every kind of site, and each thing that a clause might wait for or fault on.
-HEAVY = """pid$target::serve:, syscall::: { @[probefunc, probename] = count(); }
+HEAVY = """pid$target::serve:*r*, syscall::: { @[probefunc, probename] = count(); }
            service*:::request { printf("%d %s\\n", arg0, copyinstr(arg1)); }"""
 EXIT_EARLY = """pid$target::serve:entry { @["served"] = count(); }
                 pid$target::serve:entry /arg0 == 499/ { exit(0); }"""

@@ -40,7 +40,7 @@ def test_arguments_and_results(box, build):
     assert trace.lines[-5:] == ["1 2 3 4 5 6 7 8 9 10", "385", "gopher 2", "go pher", "exit 0"]
 
 
-@pytest.mark.parametrize("script", ["pid$target::main.mix: { @ = count(); }", EVERYTHING],
+@pytest.mark.parametrize("script", ["pid$target::main.mix:*r* { @ = count(); }", EVERYTHING],
                          ids=["one function", "everything"])
 def test_attaching_to_preempted_goroutines(box, build, script):
     trace_repeatedly(box, [build("goroutines.go")], script, until="pid$target::main.turn:return",

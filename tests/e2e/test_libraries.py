@@ -50,6 +50,6 @@ def test_constructor_of_the_executable(box, build):
 
 def test_python_extension_module(box):
     program = "import _ctypes; print(_ctypes.__name__)"
-    trace = box.trace("pid$target:_ctypes*:PyInit__ctypes: { @[probename] = count(); }",
+    trace = box.trace("pid$target:_ctypes*:PyInit__ctypes:*r* { @[probename] = count(); }",
                       ["python3", "-c", program], flags=["-Z"])
     assert trace.totals == {"entry": 1, "return": 1}

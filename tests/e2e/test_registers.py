@@ -6,7 +6,7 @@ from support import CHECKOUT
 from support.visits import trace_repeatedly
 
 ROUNDS = 2000
-SITES = "pid$target::through_*:, state$target:::middle, syscall::getppid:"
+SITES = "pid$target::through_*:*r*, state$target:::middle, syscall::getppid:"
 COUNT = f"{SITES} {{ @[probefunc, probename] = count(); }}"
 # It takes the runtime through its loops, a table that grows, and a system call that fails.
 BUSY = f"""{COUNT} {SITES} {{

@@ -77,7 +77,7 @@ def test_every_call_has_its_probes(box):
 
 
 def test_call_inside_a_probed_function(box, build):
-    trace = box.trace("""pid$target::own_getpgid:, syscall::getpgid:
+    trace = box.trace("""pid$target::own_getpgid:*r*, syscall::getpgid:
                          { printf("%s %s\\n", probefunc, probename); }""", [build("syscalls.c")])
     assert trace.lines == ["own_getpgid entry", "getpgid entry", "getpgid return",
                            "own_getpgid return"]

@@ -79,7 +79,7 @@ def java(box):
     return ["java", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-Xmx32m", "-Xss256k", "Faults"]
 
 
-JVM_SCRIPT = """pid$target:libjvm*:JVM_*:, pid$target:libjvm*:*Safe*:, pid$target:libc.so*::,
+JVM_SCRIPT = """pid$target:libjvm*:JVM_*:*r*, pid$target:libjvm*:*Safe*:*r*, pid$target:libc.so*::,
                 syscall:::entry, syscall:::return { @[probefunc, probename] = count(); }"""
 
 
@@ -92,7 +92,7 @@ def test_jvm_faults(box, java):
 def test_jvm_knows_safefetch_by_its_pc(box, java):
     command = [java[0], "-Dcrash=true", "-XX:-CreateCoredumpOnCrash", "-XX:ErrorFile=report",
                *java[1:]]
-    trace = box.trace("pid$target:libjvm*:SafeFetch*_impl: { @[probename] = count(); }", command,
+    trace = box.trace("pid$target:libjvm*:SafeFetch*_impl:*r* { @[probename] = count(); }", command,
                       flags=["-Z"], messages=True, compare=False)
     if not trace.totals:
         pytest.skip("this JVM generates SafeFetch at run time, or has no symbol for it")

@@ -89,7 +89,7 @@ def test_list(box, build):
 
 def test_static_probe_between_entry_and_return(box, build):
     """At -O2 all three can be within five bytes."""
-    trace = box.trace("""pid$target::two_sites:, demo$target:::repeated
+    trace = box.trace("""pid$target::two_sites:*r*, demo$target:::repeated
                          { printf("%s ", probename); }""", [build("usdt.c")])
     assert trace.text.split() == ["entry", "repeated", "repeated", "return"]
 

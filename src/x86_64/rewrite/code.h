@@ -168,7 +168,8 @@ const struct body *code_body(struct code *code, const struct image_function *fun
 bool body_holds(const struct body *body, uint64_t address);
 void code_free_bodies(struct code *code);
 
-/* ifunc.c and syscalls.c: see patch/patch.h. */
+/* ifunc.c, offsets.c and syscalls.c: see patch/patch.h. */
+const char *code_site_before(struct code *code, struct patch_site *site);
 const struct image_function *const *
 code_implementations(struct code *code, const struct image_function *ifunc, size_t *count);
 const struct patch_syscall *code_syscalls(struct code *code, size_t *count);

@@ -249,10 +249,11 @@ static void emit_exits_before(struct emitter *emitter, const struct copy *copy)
 static bool emit_instruction(struct emitter *emitter, const struct copy *copy)
 {
 	const struct instruction *instruction = copy->instruction;
-	switch (instruction->flow) {
-	case FLOW_SYSCALL:
+	if (stays_in_place(instruction)) {
 		emit_jump_back(emitter, instruction->address);
 		return false;
+	}
+	switch (instruction->flow) {
 	case FLOW_CALL:
 	case FLOW_CALL_INDIRECT:
 		emit_call(emitter, instruction);
@@ -306,7 +307,7 @@ static void emit_copies(struct emitter *emitter)
 			runs_on = false;
 		}
 		if (!layout_has_door(emitter->layout, copy->instruction) &&
-		    copy->instruction->flow != FLOW_SYSCALL)
+		    !stays_in_place(copy->instruction))
 			vec_push(&emitter->draft->to_pool, { copy->address, copy->outer });
 	}
 }

@@ -71,6 +71,15 @@ static inline bool is_call(const struct instruction *instruction)
 	return instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_INDIRECT;
 }
 
+/* It cannot move, and whatever runs behind it is reached as from elsewhere. So it is taken by
+ * taking the ways to it, and its copy is a jump back. */
+static inline bool stays_in_place(const struct instruction *instruction)
+{
+	return (instruction->traits & IS_IMMOVABLE) &&
+	       (instruction->flow == FLOW_SYSCALL || instruction->flow == FLOW_CALL_INDIRECT ||
+	        instruction->flow == FLOW_TRAP);
+}
+
 static inline bool falls_through(const struct instruction *instruction)
 {
 	return instruction->flow < FLOW_JUMP;

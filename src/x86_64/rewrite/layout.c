@@ -441,7 +441,7 @@ static bool divert(struct layout *layout, struct instruction *instruction, int d
 {
 	struct code *code = layout->code;
 	if (depth == 0 || code_is_pinned(code, instruction) ||
-	    (instruction->flow != FLOW_SYSCALL && !can_move(layout, instruction, true)))
+	    (!stays_in_place(instruction) && !can_move(layout, instruction, true)))
 		return false;
 	struct checkpoint before = checkpoint(layout);
 	struct instruction *previous =
@@ -529,7 +529,7 @@ static bool take(struct layout *layout, struct instruction *instruction, int dep
 
 void layout_take_simply(struct layout *layout, struct instruction *instruction)
 {
-	if (instruction->flow == FLOW_SYSCALL && !code_is_target(layout->code, instruction))
+	if (stays_in_place(instruction) && !code_is_target(layout->code, instruction))
 		instruction = code_previous(layout->code, instruction);
 	try_windows(layout, instruction, (struct attempt){ PATCH_WINDOW, false });
 	layout->history.count = 0;

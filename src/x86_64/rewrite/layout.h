@@ -48,7 +48,7 @@ void layout_deinit(struct layout *layout);
 void layout_reserve(struct layout *layout, const struct instruction *instruction);
 /* Takes an instruction if a plain window will do, so that no rarer tactic uses up its room. */
 void layout_take_simply(struct layout *layout, struct instruction *instruction);
-/* A taken system call stays in place: only the ways to it lead through the pool. */
+/* See stays_in_place for those of which only the ways to them lead through the pool. */
 enum patch_tactic layout_take(struct layout *layout, struct instruction *instruction);
 /* Makes all these jumps, or none, choose their destination in the pool. */
 bool layout_redirect(struct layout *layout, const instruction_list *jumps);

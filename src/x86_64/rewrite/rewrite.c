@@ -60,7 +60,7 @@ static const char *explain_failure(struct code *code, struct instruction *instru
 	if (code_is_signal_return(code, instruction->address) ||
 	    (previous && code_is_signal_return(code, previous->address)))
 		return "unwinders recognise the return from a signal handler by its bytes";
-	if (instruction->flow != FLOW_SYSCALL && (instruction->traits & IS_IMMOVABLE))
+	if (!stays_in_place(instruction) && (instruction->traits & IS_IMMOVABLE))
 		return "the instruction cannot run at another address";
 	return "there is no room for a jump between the branch targets around it";
 }
@@ -92,12 +92,27 @@ static void finish_hook(struct layout *layout, struct hook *hook)
 	}
 }
 
+/* Whether it is reached only from the hook before it, and so needs no door of its own. */
+static bool is_follower(struct code *code, const hook_list *hooks, const struct hook *hook)
+{
+	const struct hook *before = hook;
+	while (before > hooks->items && before->address == hook->address)
+		before--;
+	return instruction_end(before->instruction) == hook->address &&
+	       !code_is_target(code, hook->instruction);
+}
+
+/* Followers come last: until they are taken, their bytes can be vacated for others' hops. */
 static void place_hooks(struct layout *layout, hook_list *hooks)
 {
 	vec_for_each(hook, hooks)
 		layout_reserve(layout, hook->instruction);
 	vec_for_each(hook, hooks)
-		layout_take_simply(layout, hook->instruction);
+		if (!is_follower(layout->code, hooks, hook))
+			layout_take_simply(layout, hook->instruction);
+	vec_for_each(hook, hooks)
+		if (!is_follower(layout->code, hooks, hook))
+			layout_take(layout, hook->instruction);
 	vec_for_each(hook, hooks)
 		hook->site->tactic = layout_take(layout, hook->instruction);
 	layout->may_pun = !layout->code->holds_go;

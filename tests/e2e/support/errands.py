@@ -11,8 +11,8 @@ from .stage import PROGRAMS
 # musl's compiler does not look where sys/sdt.h is.
 MUSL = "musl-gcc -O2 -idirafter /usr/include/x86_64-linux-gnu"
 
-EXPORTED = 'pid$target::errand: { @[probemod, probefunc, probename] = count(); }'
-LOCAL = 'pid$target::dispatch: { @[probemod, probefunc, probename] = count(); }'
+EXPORTED = 'pid$target::errand:*r* { @[probemod, probefunc, probename] = count(); }'
+LOCAL = 'pid$target::dispatch:*r* { @[probemod, probefunc, probename] = count(); }'
 STATIC = 'errand$target:::round { @rounds[probemod, "rounds"] = sum(arg0); }'
 SYSCALLS = 'syscall::getppid: { @calls[probename] = count(); }'
 EVERYTHING = "\n".join([EXPORTED, LOCAL, STATIC, SYSCALLS])
