@@ -42,6 +42,8 @@ struct compiler {
 	VEC(struct declared_provider) providers;
 	const struct expansion *expansion; /* the innermost, or NULL */
 	size_t expanded_size;
+	uint32_t packing; /* from #pragma pack; 0 for none */
+	VEC(uint32_t) outer_packings;
 	VEC(struct annotation) annotations;
 	struct map attributes_by_name;
 

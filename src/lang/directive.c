@@ -185,6 +185,8 @@ static const struct pragma *find_pragma(const char *name)
 /* As in C, a pragma for some other program is ignored. */
 static void read_pragma(struct parser *parser, struct position position)
 {
+	if (pragma_pack(parser, position))
+		return;
 	const char *name = directive_word(parser);
 	if (!*name && !*parser->next)
 		fail(parser->compiler, position, "D_SYNTAX",

@@ -27,9 +27,8 @@ static bool is_word(const struct token *token, const char *word)
 	if (token->kind != TOKEN_NAME)
 		return false;
 	const char *text = token->text + strspn(token->text, "_");
-	size_t length = strcspn(text, "_");
-	return length == strlen(word) && strncmp(text, word, length) == 0 &&
-	       !text[length + strspn(text + length, "_")];
+	size_t length = strlen(word);
+	return strncmp(text, word, length) == 0 && !text[length + strspn(text + length, "_")];
 }
 
 /* alignment: [ '(' constant ')' ] */
@@ -41,7 +40,7 @@ static uint32_t parse_alignment(struct parser *parser)
 	if (node->kind != NODE_INTEGER || __builtin_popcountll(node->value) != 1 ||
 	    node->value > ALIGNMENT_MAX)
 		fail(parser->compiler, node->position, "D_SYNTAX",
-		     "an alignment must be a power of 2, up to %d", ALIGNMENT_MAX);
+		     "an alignment or a vector's size must be a power of 2, up to %d", ALIGNMENT_MAX);
 	expect(parser, TOKEN_CLOSE_PAREN);
 	return node->value;
 }
@@ -79,7 +78,7 @@ static void parse_attribute(struct parser *parser, struct attributes *attributes
 	else if (is_word(&name, "mode"))
 		attributes->integer_size = parse_mode(parser);
 	else if (is_word(&name, "vector_size"))
-		fail(parser->compiler, name.position, TAG_UNSUPPORTED, "D has no vector types");
+		attributes->vector_size = parse_alignment(parser);
 	else if (peek(parser)->kind == TOKEN_OPEN_PAREN)
 		skip_brackets(parser, TOKEN_OPEN_PAREN, TOKEN_CLOSE_PAREN);
 }
@@ -112,7 +111,7 @@ bool take_qualifier(struct parser *parser, struct attributes *attributes)
 	return true;
 }
 
-const struct type *apply_integer_size(const struct type *type, const struct attributes *attributes)
+static const struct type *resize_integer(const struct type *type, const struct attributes *attributes)
 {
 	static const struct type *const by_size[][2] = {
 		[1] = { &type_uchar, &type_char },
@@ -123,4 +122,16 @@ const struct type *apply_integer_size(const struct type *type, const struct attr
 	if (!attributes->integer_size || !type_is_integer(type))
 		return type;
 	return by_size[attributes->integer_size][type->is_signed];
+}
+
+/* A vector becomes an array with a vector's alignment. */
+const struct type *apply_attributes(struct arena *arena, const struct type *type,
+                                    const struct attributes *attributes)
+{
+	type = resize_integer(type, attributes);
+	if (attributes->vector_size <= type->size || !(type_is_integer(type) || type_is_float(type)))
+		return type;
+	struct type vector = *type_array_of(arena, type, attributes->vector_size / type->size);
+	vector.alignment = vector.size;
+	return type_alias(arena, &vector, vector.name);
 }

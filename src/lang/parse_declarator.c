@@ -189,8 +189,9 @@ static void derive_function(struct parser *parser, struct reading *reading)
 static bool is_c_name(const struct token *token)
 {
 	enum token_kind kind = token->kind;
-	return kind == TOKEN_NAME || kind == TOKEN_SELF || kind == TOKEN_THIS || kind == TOKEN_STRING ||
-	       kind == TOKEN_PROVIDER || kind == TOKEN_TRANSLATOR || kind == TOKEN_XLATE;
+	return kind == TOKEN_NAME || kind == TOKEN_SELF || kind == TOKEN_THIS ||
+	       kind == TOKEN_STRING || kind == TOKEN_PROVIDER || kind == TOKEN_TRANSLATOR ||
+	       kind == TOKEN_XLATE;
 }
 
 struct token expect_c_name(struct parser *parser)
@@ -216,7 +217,8 @@ static void read_core(struct parser *parser, struct reading *reading)
 		read_declarator(parser, reading);
 		expect(parser, TOKEN_CLOSE_PAREN);
 	} else if (needs_name || (naming == NAME_OF_PARAMETER && is_c_name(peek(parser)))) {
-		struct token name = naming == NAME_REQUIRED ? expect(parser, TOKEN_NAME) : expect_c_name(parser);
+		struct token name = naming == NAME_REQUIRED ? expect(parser, TOKEN_NAME)
+		                                            : expect_c_name(parser);
 		reading->declarator.name = name.text;
 		reading->declarator.position = name.position;
 	}
@@ -300,10 +302,11 @@ struct declarator parse_declarator(struct parser *parser, const struct specifier
 	declarator->attributes = specifiers->attributes;
 	read_declarator(parser, &reading);
 	enum token_kind next = peek(parser)->kind;
-	if (specifiers->is_implicit && declarator->name && (next == TOKEN_NAME || next == TOKEN_STAR))
+	if (specifiers->is_implicit && declarator->name &&
+	    (next == TOKEN_NAME || next == TOKEN_STAR))
 		fail_unknown_type(parser->compiler, declarator->name, declarator->position);
 	parse_attributes(parser, &declarator->attributes);
-	declarator->type = apply_integer_size(specifiers->type, &declarator->attributes);
+	declarator->type = apply_attributes(&parser->compiler->arena, specifiers->type, &declarator->attributes);
 	for (size_t i = reading.derivations.count; i--;)
 		apply(parser->compiler, declarator, &reading.derivations.items[i]);
 	return *declarator;

@@ -49,8 +49,8 @@ static struct enumerator parse_enumerator(struct parser *parser, int64_t value,
 	    earlier->position.offset >= start.offset)
 		fail(compiler, name.position, "D_UNKNOWN",
 		     "failed to define enumerator '%s': Duplicate member name", name.text);
-	symbol_declare(compiler, &(struct symbol){ SYMBOL_ENUMERATOR, name.text, name.position, type,
-	                                           .value = value });
+	symbol_declare(compiler, &(struct symbol){ SYMBOL_ENUMERATOR, name.text, name.position,
+	                                           type, .value = value });
 	return (struct enumerator){ name.text, value };
 }
 

@@ -1,4 +1,6 @@
 /* C's expression grammar, with ^^, stringof, aggregations and tuple subscripts. */
+#include <string.h>
+
 #include "lang/parser.h"
 
 /* Of the binary operators; 0 for other tokens. */
@@ -105,7 +107,8 @@ static const struct syntax *parse_measure(struct parser *parser)
 {
 	struct syntax *number = syntax_create(parser, SYNTAX_NUMBER, take(parser));
 	number->type = &type_size;
-	number->value = number->op == TOKEN_GNU_ALIGNOF ? parse_alignof(parser) : parse_offsetof(parser);
+	number->value =
+		number->op == TOKEN_GNU_ALIGNOF ? parse_alignof(parser) : parse_offsetof(parser);
 	return number;
 }
 
@@ -209,6 +212,17 @@ static const struct syntax *parse_sizeof(struct parser *parser)
 	return size;
 }
 
+/* <errno.h> makes `errno` a macro for `(*__errno_location())`. */
+static const struct syntax *restore_errno(struct syntax *prefix)
+{
+	const struct syntax *call = prefix->operands.items[0];
+	if (prefix->op == TOKEN_STAR && call->kind == SYNTAX_CALL && !call->operands.count &&
+	    strcmp(call->text, "__errno_location") == 0)
+		*prefix = (struct syntax){ SYNTAX_NAME, .height = 1, .position = call->position,
+			                   .text = "errno" };
+	return prefix;
+}
+
 /* unary: prefix-operator unary | cast | sizeof | postfix */
 static const struct syntax *parse_unary(struct parser *parser)
 {
@@ -227,7 +241,7 @@ static const struct syntax *parse_unary(struct parser *parser)
 	case TOKEN_AMPERSAND:
 	case TOKEN_STRINGOF: {
 		struct syntax *prefix = syntax_create(parser, SYNTAX_PREFIX, take(parser));
-		return add_operand(parser, prefix, descend(parser, parse_unary));
+		return restore_errno(add_operand(parser, prefix, descend(parser, parse_unary)));
 	}
 	default:
 		return parse_postfix(parser, parse_primary(parser));

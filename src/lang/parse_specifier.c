@@ -32,8 +32,9 @@ void fail_unknown_type(struct compiler *compiler, const char *name, struct posit
 	}
 	for (size_t i = 0; type_predefined_at(i); i++)
 		suggestion_offer(&suggestion, type_predefined_at(i)->name);
-	fail(compiler, position, "D_SYNTAX", "syntax error near \"%s\", which is not a known type%s",
-	     name, suggestion_hint(&suggestion));
+	fail(compiler, position, "D_SYNTAX",
+	     "syntax error near \"%s\", which is not a known type%s", name,
+	     suggestion_hint(&suggestion));
 }
 
 void enter_declaration(struct parser *parser)

@@ -114,13 +114,16 @@ static void parse_fields(struct parser *parser, struct fields *fields)
 static void place_field(struct compiler *compiler, struct record_layout *layout,
                         struct field *field, bool is_packed)
 {
+	uint32_t packing = field->position.source->is_predefined ? 0 : compiler->packing;
 	is_packed |= field->attributes.is_packed;
-	if (field->is_bit_field && is_packed)
+	if (field->is_bit_field && (is_packed || packing))
 		fail(compiler, field->position, TAG_UNSUPPORTED,
 		     "dscope does not support packed bit-fields");
 	uint32_t alignment = is_packed ? 1 : field->member.type->alignment;
 	if (field->attributes.alignment > alignment)
 		alignment = field->attributes.alignment;
+	if (packing && alignment > packing)
+		alignment = packing;
 	if (field->is_bit_field)
 		record_place_bits(layout, &field->member);
 	else

@@ -97,6 +97,11 @@ void refuse_lookalikes_until(struct parser *parser, const char *end);
 
 struct probe_description parse_description(struct parser *parser);
 
+/* pragma_pack.c */
+
+/* Reads what follows `#pragma`, if it is `pack(...)`, and tells whether it was. */
+bool pragma_pack(struct parser *parser, struct position position);
+
 /* parse_*.c */
 
 void parse_source(struct parser *parser);

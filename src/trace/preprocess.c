@@ -39,9 +39,11 @@ static int write_input(int fd, const struct script_source *source, struct error 
 static void add_words(word_list *words, const struct cpp_options *options, const char *path,
                       struct arena *arena)
 {
-	/* Without __GNUC__, the system's headers leave out the extensions that D lacks. */
+	/* __GNUC__ stays: without it, the system's headers drop the attributes that decide layouts.
+	 */
 	static const char *const for_any[] = {
-		"-U__GNUC__",   "-D__builtin_va_list=void *", "-D__SUNW_D=1", "-D__SUNW_D_64=1",
+		"-D__SUNW_D=1",
+		"-D__SUNW_D_64=1",
 		"-D__dscope=1",
 	};
 	/* The first leaves a pasted quotation mark for the lexer to explain. The second keeps line

@@ -82,7 +82,17 @@ def test_the_system_headers(box):
     values = [f"sizeof ({name})" for name in [
         "struct stat", "struct dirent", "struct epoll_event", "struct rusage", "struct iphdr",
         "struct sockaddr_storage", "struct addrinfo", "struct link_map", "siginfo_t", "register_t",
-        "pthread_mutex_t", "max_align_t", "FILE", "regex_t", "uint_fast16_t"]]
+        "pthread_mutex_t", "max_align_t", "FILE", "regex_t", "uint_fast16_t",
+        "La_x86_64_regs"]]
     values += ["offsetof(struct stat, st_mtim.tv_nsec)", "offsetof(struct epoll_event, data)",
                "O_CLOEXEC", "ENOENT", "S_IFDIR", "SOCK_DGRAM", "EPOLLET", "UINT32_MAX"]
     assert_as_in_c(box, includes, [], values, flags=["-C"])
+
+
+def test_errno_is_still_the_built_in_after_its_header(box):
+    script = """
+        #include <errno.h>
+        syscall::chdir:return { printf("%d", errno == ENOENT); }
+    """
+    command = ["/bin/sh", "-c", "cd missing 2>/dev/null; true"]
+    assert box.trace(script, command, flags=["-C"]).lines == ["1"]

@@ -58,14 +58,16 @@ static void each_rule_has_its_tag(void **state)
 		{ "translator int < int i > { };", "D_XLATE_SOU", "int" },
 		{ TRANSLATOR "translator struct o < int j > { };", "D_XLATE_REDECL", "already" },
 		{ TRANSLATOR "translator struct o < char c > { z = c; };", "D_XLATE_MEMB", "z" },
-		{ TRANSLATOR "translator struct o < string s > { a = s; };", "D_XLATE_INCOMPAT", "string" },
+		{ TRANSLATOR "translator struct o < string s > { a = s; };", "D_XLATE_INCOMPAT",
+		  "string" },
 		{ TRANSLATOR "BEGIN { xlate<struct o>(\"\").a; }", "D_XLATE_NONE", "string" },
 		{ TRANSLATOR "BEGIN { xlate<struct o>(1).b; }", "D_XLATE_NOCONV", "b" },
 		{ TRANSLATOR "BEGIN { xlate<struct o>(1).c; }", "D_TYPE_MEMBER", "c" },
 		{ TRANSLATOR "BEGIN { xlate<struct o>(1)->a; }", "D_OP_PTR", "pointer" },
 		{ TRANSLATOR "BEGIN { xlate<struct o *>(1).a; }", "D_OP_SOU", "->" },
 		{ TRANSLATOR "BEGIN { (long)xlate<struct o *>(1); }", "D_CAST_INVAL", "xlate" },
-		{ TRANSLATOR "int v; BEGIN { xlate<struct o>(v).a = 1; }", "D_OP_LVAL", "translated" },
+		{ TRANSLATOR "int v; BEGIN { xlate<struct o>(v).a = 1; }", "D_OP_LVAL",
+		  "translated" },
 		{ "provider p2 { };", "D_PROV_BADNAME", "digit" },
 		{ "provider p { probe a(); probe a(int); };", "D_DECL_IDRED", "probe" },
 		{ "provider p { probe a(int, ...); };", "D_DECL_PROTO_VARARGS", "variable-length" },
@@ -133,7 +135,8 @@ static void nesting_and_growth_have_limits(void **state)
 	assert_chain_refused("int ", "(", 10000, "", "too complex");
 	assert_chain_refused("int f", "(int ", 10000, "", "too complex");
 	assert_chain_refused("int a[", "sizeof (int [", 10000, "", "too complex");
-	assert_chain_refused("typedef int t0;", "typedef struct { t^ m; } t#;", 100, "", "too complex");
+	assert_chain_refused("typedef int t0;", "typedef struct { t^ m; } t#;", 100, "",
+	                     "too complex");
 	assert_chain_refused("typedef int t0;", "typedef t^ t#[1];", 100, "", "too complex");
 	assert_chain_refused("inline int i0 = pid;", "inline int i# = i^;", 10000,
 	                     "BEGIN { i10000; }", "too complex");
