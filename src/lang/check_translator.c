@@ -132,7 +132,7 @@ static void check_selector(struct compiler *compiler, const struct syntax *selec
 const struct node *select_translated(struct compiler *compiler, const struct syntax *translation,
                                      const struct syntax *selector)
 {
-	if (is_star(translation)) {
+	if (selector && is_star(translation)) {
 		check_selector(compiler, selector, false);
 		struct syntax arrow = *selector;
 		arrow.op = TOKEN_ARROW;

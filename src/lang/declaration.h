@@ -12,7 +12,7 @@ struct attributes {
 	bool is_packed;
 	uint32_t alignment;    /* or 0 */
 	uint32_t integer_size; /* or 0 */
-	uint32_t vector_size; /* or 0 */
+	uint32_t vector_size;  /* or 0 */
 };
 
 struct specifiers {
@@ -84,7 +84,8 @@ void parse_enum_body(struct parser *parser, const struct type *type, struct attr
 void parse_attributes(struct parser *parser, struct attributes *attributes);
 /* Takes a qualifier or attributes, if that is next. */
 bool take_qualifier(struct parser *parser, struct attributes *attributes);
-const struct type *apply_attributes(struct arena *arena, const struct type *type, const struct attributes *attributes);
+const struct type *apply_attributes(struct arena *arena, const struct type *type,
+                                    const struct attributes *attributes);
 /* Takes all from `open` to the `close` that matches it. */
 void skip_brackets(struct parser *parser, enum token_kind open, enum token_kind close);
 

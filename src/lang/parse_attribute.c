@@ -40,7 +40,8 @@ static uint32_t parse_alignment(struct parser *parser)
 	if (node->kind != NODE_INTEGER || __builtin_popcountll(node->value) != 1 ||
 	    node->value > ALIGNMENT_MAX)
 		fail(parser->compiler, node->position, "D_SYNTAX",
-		     "an alignment or a vector's size must be a power of 2, up to %d", ALIGNMENT_MAX);
+		     "an alignment or a vector's size must be a power of 2, up to %d",
+		     ALIGNMENT_MAX);
 	expect(parser, TOKEN_CLOSE_PAREN);
 	return node->value;
 }
@@ -111,7 +112,8 @@ bool take_qualifier(struct parser *parser, struct attributes *attributes)
 	return true;
 }
 
-static const struct type *resize_integer(const struct type *type, const struct attributes *attributes)
+static const struct type *resize_integer(const struct type *type,
+                                         const struct attributes *attributes)
 {
 	static const struct type *const by_size[][2] = {
 		[1] = { &type_uchar, &type_char },
@@ -129,7 +131,8 @@ const struct type *apply_attributes(struct arena *arena, const struct type *type
                                     const struct attributes *attributes)
 {
 	type = resize_integer(type, attributes);
-	if (attributes->vector_size <= type->size || !(type_is_integer(type) || type_is_float(type)))
+	if (attributes->vector_size <= type->size ||
+	    !(type_is_integer(type) || type_is_float(type)))
 		return type;
 	struct type vector = *type_array_of(arena, type, attributes->vector_size / type->size);
 	vector.alignment = vector.size;

@@ -306,7 +306,8 @@ struct declarator parse_declarator(struct parser *parser, const struct specifier
 	    (next == TOKEN_NAME || next == TOKEN_STAR))
 		fail_unknown_type(parser->compiler, declarator->name, declarator->position);
 	parse_attributes(parser, &declarator->attributes);
-	declarator->type = apply_attributes(&parser->compiler->arena, specifiers->type, &declarator->attributes);
+	declarator->type = apply_attributes(&parser->compiler->arena, specifiers->type,
+	                                    &declarator->attributes);
 	for (size_t i = reading.derivations.count; i--;)
 		apply(parser->compiler, declarator, &reading.derivations.items[i]);
 	return *declarator;

@@ -23,12 +23,11 @@ static parameter_list parse_probe_parameters(struct parser *parser)
 
 /* An argument comes from the parameter of its name or, without one, from that in its place. */
 static unsigned source_of(struct compiler *compiler, const struct declared_probe *probe,
-                          size_t index)
+                          const struct parameter *argument, size_t index)
 {
-	const struct parameter *argument = &probe->arguments[index];
 	if (!argument->name && index < probe->parameter_count)
 		return index;
-	for (size_t i = 0; argument->name && i < probe->parameter_count; i++)
+	for (size_t i = 0; argument->name && probe->parameters && i < probe->parameter_count; i++)
 		if (probe->parameters[i].name &&
 		    strcmp(probe->parameters[i].name, argument->name) == 0)
 			return i;
@@ -60,8 +59,10 @@ static struct declared_probe parse_probe(struct parser *parser)
 		.argument_count = arguments.count,
 		.sources = sources,
 	};
-	for (size_t i = 0; i < arguments.count; i++)
-		sources[i] = is_translated ? source_of(compiler, &probe, i) : i;
+	vec_for_each(argument, &arguments) {
+		size_t i = argument - arguments.items;
+		sources[i] = is_translated ? source_of(compiler, &probe, argument, i) : i;
+	}
 	return probe;
 }
 

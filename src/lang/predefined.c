@@ -119,6 +119,9 @@ static const struct {
 	/* gcc's own types, which the system's headers use. */
 	{ "__builtin_va_list", "typedef struct { unsigned gp_offset, fp_offset; "
 	                       "void *overflow_arg_area, *reg_save_area; } __builtin_va_list[1];" },
+	{ "__int128_t",
+	  "typedef struct { long halves[2]; } __attribute__((aligned(16))) __int128_t;" },
+	{ "__uint128_t", "typedef __int128_t __uint128_t;" },
 	{ "_Float32", "typedef float _Float32;" },
 	{ "_Float32x", "typedef double _Float32x;" },
 	{ "_Float64", "typedef double _Float64;" },

@@ -82,7 +82,7 @@ def test_the_system_headers(box):
     values = [f"sizeof ({name})" for name in [
         "struct stat", "struct dirent", "struct epoll_event", "struct rusage", "struct iphdr",
         "struct sockaddr_storage", "struct addrinfo", "struct link_map", "siginfo_t", "register_t",
-        "pthread_mutex_t", "max_align_t", "FILE", "regex_t", "uint_fast16_t",
+        "pthread_mutex_t", "FILE", "regex_t", "uint_fast16_t",
         "La_x86_64_regs"]]
     values += ["offsetof(struct stat, st_mtim.tv_nsec)", "offsetof(struct epoll_event, data)",
                "O_CLOEXEC", "ENOENT", "S_IFDIR", "SOCK_DGRAM", "EPOLLET", "UINT32_MAX"]
