@@ -41,8 +41,9 @@ def test_method_on_ruby(box, reference_script):
         class Greeter; def greet = p("a"); end
         Greeter.new.greet
     """)
-    trace = box.trace(reference_script("method.d").replace("macruby", "ruby"), ["ruby", program],
-                      messages=True)
+    # Loading RubyGems alone would print five million lines.
+    trace = box.trace(reference_script("method.d").replace("macruby", "ruby"),
+                      ["ruby", "--disable-gems", program], messages=True)
     assert "error" not in trace.stderr and "drop" not in trace.stderr
     assert_in_order(["-> ruby_sysinit", "<- ruby_sysinit = 0x[0-9a-f]+", "-> ruby_init",
                      "-> ruby_run_node", "Greeter#greet", "-> rb_inspect",
