@@ -58,6 +58,13 @@ def test_buffer_policy(box, build, policy, numbers):
     assert trace.lines == [*map(str, numbers), "end"]
 
 
+def test_ring_defers_printa_to_the_end(box):
+    result = box.dscope("-q", "-xbufpolicy=ring", "-n", """
+        BEGIN { @ = count(); printa("begin %@d\\n", @); }
+        tick-1ms { @ = count(); if (++ticks == 3) { printa("tick %@d\\n", @); exit(0); } }""")
+    assert (result.stdout, result.stderr) == ("begin 4\ntick 4\n\n", "")
+
+
 def test_flow(box, build):
     result = box.dscope("-F", "-n", """
         BEGIN, pid$target::serve:entry, pid$target::serve:return,

@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from support import CHECKOUT, wait_until
+from support.hardening import hardened
 from support.process import status_field
 from support.sandbox import command_line
 
@@ -105,12 +106,22 @@ def test_copyout_faults_without_harm(box, build, action):
     assert last == "untouched 0" and "invalid address" in trace.stderr
 
 
+@pytest.mark.parametrize("call, action", [("kill", "raise(0)"),
+                                          ("process_vm_writev", 'copyoutstr("", 0, 0)')])
+def test_filter_counts_only_if_the_script_needs_the_call(box, build, call, action):
+    command = [hardened(build), "default=allow", f"kill={call}", "load"]
+    box.trace("pid$target::serve:entry { x++; }", command, flags=["-w"])
+    trace = box.trace("pid$target::serve:entry { %s; }" % action, command, flags=["-w"],
+                      messages=True)
+    assert f"may kill it for {call}" in trace.stderr
+
+
 @pytest.mark.parametrize("action", ["system", "freopen"])
 @pytest.mark.parametrize("clause", ["0", "1"], ids=["as that clause", "as its own"])
 def test_forged_record_sets_nothing_off(box, build, action, clause):
     forger = build("forger.c", f"gcc -O2 -I{CHECKOUT}/src")
     text = "touch forged" if action == "system" else "forged"
-    result = box.dscope("-qwn", f'END /0/ {{ {action}("%s", execname); }} pid$target::main:entry {{}}',
-                        "-c", command_line([forger, clause, text]))
+    script = f'END /0/ {{ {action}("%s", execname); }} pid$target::main:entry {{}}'
+    result = box.dscope("-qwn", script, "-c", command_line([forger, clause, text]))
     assert result.status == 1 and "has overwritten the trace buffers" in result.stderr
     assert not (box.directory / "forged").exists()

@@ -19,6 +19,9 @@
 /* Every kind of value, action and aggregation that the consumer decodes. */
 static const char script[] =
 	"a {}"
+	"a { trace(speculation()); discard(arg0); }"
+	"a { speculate(arg0); trace(execname); }"
+	"a { commit(arg0); }"
 	"a { trace(arg0); trace((char)arg0); trace(execname); trace(probeprov); }"
 	"a { printf(\"%*d %.*s %S %c %Y %T %#x\", (int)arg0 % 9, arg0, 3, probefunc, execname,"
 	"           arg0, arg0, arg0, arg0); }"
@@ -44,7 +47,7 @@ enum step {
 };
 
 enum {
-	CLAUSES = 12,
+	CLAUSES = 15,
 	PROBE = PROBE_ID_ERROR + 1
 };
 

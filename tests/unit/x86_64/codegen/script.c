@@ -81,7 +81,8 @@ struct script *script_create(const char *text, bool optimized)
 	for (uint32_t lane = 0; lane < SCRIPT_LANES; lane++)
 		area_lane_open(script->area, lane, &(struct lane_owner){ .execname = "" });
 	script->output_fd = memfd_create("output", MFD_CLOEXEC);
-	script->sink = text_sink_create(&(struct text_options){ script->output_fd, true });
+	script->sink =
+		text_sink_create(&(struct text_options){ .fd = script->output_fd, .quiet = true });
 	struct consumer_options options = { .sink = script->sink,
 		                            .probe_names = names_of,
 		                            .message = keep_message,
