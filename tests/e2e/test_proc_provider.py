@@ -119,3 +119,20 @@ def test_signals_that_interrupt_clauses_fire_once(play):
 def test_a_child_that_is_not_followed_is_only_created(box, build):
     trace = box.trace(COUNTS, [build("life.c"), "spawn"], flags=["-x", "follow=off"])
     assert trace.totals == {"create": 1, "lwp-create": 1, "lwp-exit": 1, "exit": 1}
+
+
+def test_typed_arguments(play):
+    trace = play("""proc:::lwp-create { self->ids = args[0]->pr_lwpid + args[1]->pr_pid; }
+                    proc:::create { printf("%d %d %s\\n", self->ids == 2 * args[0]->pr_pid,
+                                           args[0]->pr_ppid == pid, args[0]->pr_fname); }
+                    proc:::exec { printf("%s\\n", args[0]); }
+                    proc:::exec-failure { printf("%d\\n", args[0] == ENOENT); }
+                    proc:::exit { printf("%d\\n", args[0] == CLD_EXITED); }""", "spawn")
+    assert trace.lines == ["1 1 life", "/no/such/program", "1", "/bin/true", "1", "1"]
+
+
+def test_typed_arguments_of_a_signal(play):
+    trace = play("""proc:::signal-handle /args[0] == SIGUSR1/ {
+                        printf("%d %d\\n", args[1]->si_signo, args[1]->si_pid == pid);
+                    }""", "signals")
+    assert trace.lines == [f"{signal.SIGUSR1:d} 1"]
