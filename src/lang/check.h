@@ -110,6 +110,9 @@ const struct node *check_effect(struct compiler *compiler, const struct syntax *
 
 const struct node *check_dereference(struct compiler *compiler, const struct syntax *syntax);
 const struct node *check_index(struct compiler *compiler, const struct syntax *syntax);
+/* The member of a complete struct or union that `syntax` names. */
+struct member resolve_member(struct compiler *compiler, const struct type *type,
+                             const struct syntax *syntax);
 const struct node *check_member(struct compiler *compiler, const struct syntax *syntax);
 const struct node *check_address(struct compiler *compiler, const struct syntax *syntax);
 

@@ -1,4 +1,6 @@
 /* Hands each kind of expression to its rule, and holds the rules for casts and sizeof. */
+#include <string.h>
+
 #include "lang/check.h"
 
 const struct node **check_operands(struct compiler *compiler, const struct syntax *syntax,
@@ -78,6 +80,9 @@ static const struct node *check_sizeof(struct compiler *compiler, const struct s
 	if (node_is_bit_field(value))
 		fail(compiler, syntax->position, "D_SIZEOF_BITFIELD",
 		     "cannot apply sizeof to a bit-field");
+	if (syntax->operands.items[0]->kind == SYNTAX_TEXT)
+		return node_integer(compiler, &type_size, strlen(value->text) + 1,
+		                    syntax->position);
 	return size_of(compiler, value->type, syntax->position);
 }
 

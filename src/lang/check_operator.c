@@ -250,7 +250,7 @@ const struct node *check_binary(struct compiler *compiler, const struct syntax *
 		integer_operation_type(compiler, syntax, rule, left->type, right->type);
 	/* C leaves `1 << 40` undefined. dtrace shifts in 64 bits, and scripts count on it. */
 	if (rule.op == OPERATOR_SHIFT_LEFT && right->kind == NODE_INTEGER &&
-	    right->value / 8 >= type->size)
+	    right->value / 8 >= type->size && right->value < 64)
 		type = type->is_signed ? &type_long : &type_ulong;
 	return node_binary(compiler, rule.op, type, left, right, syntax->position);
 }
@@ -287,8 +287,10 @@ static const struct node *check_place(struct compiler *compiler, const struct sy
 	const struct syntax *target = syntax->operands.items[0];
 	if (is_declared_value(compiler, target))
 		fail(compiler, syntax->position, "D_OP_LVAL",
-		     "operator %s cannot change a constant, an inline or a translated member",
-		     token_spelling(syntax->op));
+		     "operator %s cannot change %s, which is a constant, an inline or a translated "
+		     "member",
+		     token_spelling(syntax->op),
+		     (target->kind == SYNTAX_INDEX ? target->operands.items[0] : target)->text);
 	bool is_variable = target->kind == SYNTAX_NAME || names_element(compiler, target);
 	const struct node *place = is_variable ? check_name(compiler, target, new_type)
 	                                       : check_expression(compiler, target);

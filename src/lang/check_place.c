@@ -1,6 +1,7 @@
 /* The rules of the operators that name a place: `*`, `[]`, `.`, `->`, and their opposite, `&`. */
 #include <inttypes.h>
 
+#include "base/suggest.h"
 #include "lang/check.h"
 
 static const struct node *array_element(struct compiler *compiler, const struct node *array,
@@ -89,6 +90,29 @@ static const struct node *check_record(struct compiler *compiler, const struct s
 	return node_of(compiler, NODE_DEREFERENCE, left->type->pointee, syntax->position, left);
 }
 
+static void offer_members(struct suggestion *suggestion, const struct type *type)
+{
+	for (size_t i = 0; i < type->record->member_count; i++) {
+		const struct member *member = &type->record->members[i];
+		if (member->name)
+			suggestion_offer(suggestion, member->name);
+		else
+			offer_members(suggestion, member->type);
+	}
+}
+
+struct member resolve_member(struct compiler *compiler, const struct type *type,
+                             const struct syntax *syntax)
+{
+	struct member member;
+	if (type_find_member(type, syntax->text, &member))
+		return member;
+	struct suggestion suggestion = { .typed = syntax->text };
+	offer_members(&suggestion, type);
+	fail(compiler, syntax->position, "D_TYPE_MEMBER", "%s is not a member of %s%s",
+	     syntax->text, type->name, suggestion_hint(&suggestion));
+}
+
 const struct node *check_member(struct compiler *compiler, const struct syntax *syntax)
 {
 	const struct node *record = check_record(compiler, syntax);
@@ -96,10 +120,7 @@ const struct node *check_member(struct compiler *compiler, const struct syntax *
 		fail(compiler, syntax->position, "D_OP_INCOMPLETE",
 		     "operator %s cannot be applied to %s, which has no definition",
 		     token_spelling(syntax->op), record->type->name);
-	struct member member;
-	if (!type_find_member(record->type, syntax->text, &member))
-		fail(compiler, syntax->position, "D_TYPE_MEMBER", "%s is not a member of %s",
-		     syntax->text, record->type->name);
+	struct member member = resolve_member(compiler, record->type, syntax);
 	return node_member(compiler, record, &member, syntax->position);
 }
 

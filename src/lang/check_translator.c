@@ -60,10 +60,7 @@ static const struct node *translate_member(struct compiler *compiler,
                                            const struct translator *translator,
                                            const struct node *input, const struct syntax *selector)
 {
-	struct member member;
-	if (!type_find_member(translator->output, selector->text, &member))
-		fail(compiler, selector->position, "D_TYPE_MEMBER", "%s is not a member of %s",
-		     selector->text, translator->output->name);
+	resolve_member(compiler, translator->output, selector);
 	struct template *template = member_template(translator, selector->text);
 	if (!template)
 		fail(compiler, selector->position, "D_XLATE_NOCONV",

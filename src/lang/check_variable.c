@@ -9,6 +9,15 @@ struct tuple {
 	size_t count;
 };
 
+static const struct type null_type = { TYPE_INTEGER, "int", sizeof(int), .is_signed = true,
+	                               .alignment = sizeof(int) };
+
+/* NULL is an int, but a variable or a key that starts as NULL must hold an address later. */
+static const struct type *inferred_type(const struct type *type)
+{
+	return type == &null_type ? &type_long : type;
+}
+
 /* The `name` of `name` or of `name[keys]`. */
 static const struct syntax *name_in(const struct syntax *syntax)
 {
@@ -36,8 +45,9 @@ static struct signature signature_of(struct tuple tuple)
 {
 	struct signature signature = { .count = tuple.count };
 	for (size_t i = 0; i < tuple.count; i++)
-		signature.types[i] = type_is_text_array(tuple.keys[i]->type) ? &type_string
-		                                                             : tuple.keys[i]->type;
+		signature.types[i] = type_is_text_array(tuple.keys[i]->type)
+		                             ? &type_string
+		                             : inferred_type(tuple.keys[i]->type);
 	return signature;
 }
 
@@ -72,9 +82,8 @@ static const struct node *predefined(struct compiler *compiler, const struct syn
 {
 	if (name->scope != SCOPE_GLOBAL)
 		return NULL;
-	/* It is a long so that a variable which starts as NULL can hold an address later. */
 	if (strcmp(name->text, "NULL") == 0)
-		return node_integer(compiler, &type_long, 0, name->position);
+		return node_integer(compiler, &null_type, 0, name->position);
 	refuse_whole_array(compiler, name);
 	if (builtin_is_unsupported(name->text))
 		fail(compiler, name->position, TAG_UNSUPPORTED,
@@ -121,7 +130,7 @@ static const struct variable *create_implicitly(struct compiler *compiler,
 	struct variable model = {
 		.name = name->text,
 		.scope = name->scope,
-		.type = type,
+		.type = inferred_type(type),
 		.keys = signature_of(tuple),
 		.position = name->position,
 	};

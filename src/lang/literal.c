@@ -92,13 +92,14 @@ static const char *read_code(const char *text, unsigned base, unsigned most_digi
 	return text;
 }
 
-/* `text` follows a backslash. As in dtrace, an unknown escape keeps its backslash. */
-static const char *read_escape(const char *text, char *out)
+/* `text` follows a backslash. As in dtrace, an unknown escape keeps its backslash, and in a
+ * string \' and \? are unknown. */
+static const char *read_escape(const char *text, bool in_string, char *out)
 {
 	static const char letters[] = "abfnrtv\\\"'?";
 	static const char meanings[] = "\a\b\f\n\r\t\v\\\"'?";
 	const char *letter = strchr(letters, *text);
-	if (letter) {
+	if (letter && !(in_string && strchr("'?", *letter))) {
 		*out = meanings[letter - letters];
 		return text + 1;
 	}
@@ -146,7 +147,7 @@ static size_t read_quoted(struct parser *parser, struct token *token, const char
 	for (const char *next = start; next < end; length++) {
 		text[length] = *next++;
 		if (text[length] == '\\')
-			next = read_escape(next, &text[length]);
+			next = read_escape(next, *parser->next == '"', &text[length]);
 	}
 	parser->next = end + 1;
 	token->text = text;

@@ -25,4 +25,6 @@ BEGIN
 	printf("%d\n", offsetof(struct words, string));
 	printf("%d %d %d\n", sizeof (matrix_t), sizeof (char [7]), sizeof (int (*)[7]));
 	printf("%d %d\n", sizeof (pid_t), sizeof (struct timespec));
+	address = NULL;
+	printf("%d %d %d\n", sizeof ("hi"), sizeof (NULL), sizeof (address));
 }

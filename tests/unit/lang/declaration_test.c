@@ -25,6 +25,8 @@ static void each_rule_has_its_tag(void **state)
 		{ "struct a { char c : 9; };", "D_DECL_BFSIZE", "too big" },
 		{ "struct a { int *p : 1; };", "D_DECL_BFTYPE", "p" },
 		{ "struct a { int i : 1; } __attribute__((packed));", "D_UNSUPPORTED", "packed" },
+		{ "struct { union { int count; }; } v; BEGIN { v.cuont; }", "D_TYPE_MEMBER",
+		  "did you mean 'count'" },
 		{ "int a[];", "D_DECL_ARRNULL", "dimension" },
 		{ "int a[0];", "D_DECL_ARRSUB", "positive" },
 		{ "int a[pid];", "D_DECL_ARRSUB", "constant" },
