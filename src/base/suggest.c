@@ -16,22 +16,27 @@ static unsigned least(unsigned a, unsigned b)
 	return a < b ? a : b;
 }
 
-/* Counts insertions, deletions, replacements and swaps of neighbours. Case costs nothing. */
-static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+/* Counts insertions, deletions, replacements and swaps of neighbours. Case costs nothing.
+ * It gives up once the count must pass `allowed`, as it soon does for most of a module's names. */
+static unsigned edit_distance(const char *a, size_t a_length, const char *b, size_t b_length,
+                              unsigned allowed)
 {
-	unsigned rows[3][SUGGESTION_LENGTH_MAX + 1] = { 0 };
+	unsigned rows[3][SUGGESTION_LENGTH_MAX + 1];
 	for (size_t j = 0; j <= b_length; j++)
 		rows[0][j] = j;
 	for (size_t i = 1; i <= a_length; i++) {
 		unsigned *row = rows[i % 3], *above = rows[(i + 2) % 3], *older = rows[(i + 1) % 3];
-		row[0] = i;
+		unsigned best = row[0] = i;
 		for (size_t j = 1; j <= b_length; j++) {
 			row[j] = least(least(above[j], row[j - 1]) + 1,
 			               above[j - 1] + !is_alike(a[i - 1], b[j - 1]));
 			if (i > 1 && j > 1 && is_alike(a[i - 1], b[j - 2]) &&
 			    is_alike(a[i - 2], b[j - 1]))
 				row[j] = least(row[j], older[j - 2] + 1);
+			best = least(best, row[j]);
 		}
+		if (best > allowed)
+			return best;
 	}
 	return rows[a_length % 3][b_length];
 }
@@ -45,7 +50,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
 	    length > typed + allowed || typed > length + allowed ||
 	    strcmp(name, suggestion->typed) == 0)
 		return;
-	unsigned distance = edit_distance(suggestion->typed, typed, name, length);
+	unsigned distance = edit_distance(suggestion->typed, typed, name, length, allowed);
 	if (distance > allowed || (*suggestion->best && distance >= suggestion->distance))
 		return;
 	suggestion->distance = distance;

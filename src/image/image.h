@@ -100,6 +100,8 @@ bool image_find_symbol(struct image *image, const char *name, struct image_symbo
  * a library, whose place only the loader knows, and for an ambiguous name. */
 bool image_find_thread_symbol(struct image *image, const char *name, int64_t *offset);
 
+/* Whether it has neither a full symbol table nor a debug file. */
+bool image_is_stripped(struct image *image);
 /* A sentence on why local symbols, and in a snapshot USDT notes, are missing although the file was
  * built with them; or NULL. */
 const char *image_why_incomplete(struct image *image);

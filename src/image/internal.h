@@ -39,7 +39,7 @@ struct symbol {
 
 struct symbol_list {
 	VEC(struct symbol) symbols;
-	bool was_read;
+	bool was_read, has_local_ones;
 };
 
 struct cold_part {

@@ -142,9 +142,16 @@ struct symbol_list *image_all_symbols(struct image *image)
 	struct symbol_list *exported = image_exported_symbols(image);
 	vec_for_each(symbol, &exported->symbols)
 		vec_push(&list->symbols, *symbol);
-	if (!add_full_table(image, image))
+	bool has_table = add_full_table(image, image);
+	if (!has_table)
 		add_debug_file(image);
+	list->has_local_ones = has_table || image->debug_file;
 	return list;
+}
+
+bool image_is_stripped(struct image *image)
+{
+	return !image_all_symbols(image)->has_local_ones;
 }
 
 const char *image_why_incomplete(struct image *image)

@@ -59,7 +59,7 @@ static bool file_name_matches(const char *pattern, const char *name)
 	return matches;
 }
 
-static bool module_matches(const char *pattern, const struct module *module)
+bool provider_module_matches(const char *pattern, const struct module *module)
 {
 	if (file_name_matches(pattern, module->name) ||
 	    (module->is_main && strcmp(pattern, "a.out") == 0))
@@ -72,7 +72,7 @@ void providers_find_points(const struct module_search *search,
                            const struct probe_description *description)
 {
 	if (!provider_may_be_per_process(description->provider) ||
-	    !module_matches(description->module, search->module))
+	    !provider_module_matches(description->module, search->module))
 		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(providers); i++)
 		providers[i]->find_points(search, description);

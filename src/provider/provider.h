@@ -53,6 +53,7 @@ extern const struct provider pid_provider, usdt_provider;
 void providers_find_points(const struct module_search *search,
                            const struct probe_description *description);
 
+bool provider_module_matches(const char *pattern, const struct module *module);
 /* An empty pattern matches all. */
 bool glob_matches(const char *pattern, const char *text);
 /* For a provider that each process has, under its base name and the pid. */

@@ -25,6 +25,8 @@ void matcher_init(struct matcher *matcher, struct session *session)
 	*matcher = (struct matcher){ .session = session };
 	matcher->has_matched = xcalloc(session->script.descriptions.count, sizeof(bool));
 	matcher->has_missed = xcalloc(session->script.descriptions.count, sizeof(bool));
+	vec_for_each(match, &session->catalog.matches)
+		matcher->has_matched[match->description] = true;
 }
 
 void matcher_notice(struct matcher *matcher, const char *text)
@@ -147,9 +149,14 @@ void module_matches_init(struct module_matches *matches, struct matcher *matcher
 		.missed = report_miss,
 	};
 	*matches = (struct module_matches){ 0 };
-	for (; search.description < script->descriptions.count; search.description++)
-		providers_find_points(&in_module,
-		                      script->descriptions.items[search.description].pattern);
+	for (; search.description < script->descriptions.count; search.description++) {
+		const struct probe_description *pattern =
+			script->descriptions.items[search.description].pattern;
+		providers_find_points(&in_module, pattern);
+		if (!matcher->has_matched[search.description])
+			diagnosis_add_module(&matcher->session->diagnoses[search.description],
+			                     pattern, module, pid);
+	}
 	map_deinit(&search.places);
 	map_deinit(&search.points);
 }

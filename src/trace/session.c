@@ -1,6 +1,7 @@
 #include "trace/session.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -88,7 +89,10 @@ int session_init(struct session *session, const struct trace_request *request, s
 		vec_for_each(description, &session->script.descriptions)
 			add_described_pid(session, description->pattern->provider);
 	enablings_init(&session->enablings, &session->script, &session->catalog);
-	return 0;
+	session->diagnoses = diagnoses_create(session->script.descriptions.count);
+	return session->diagnoses
+	               ? 0
+	               : error_set_errno(err, errno, "cannot map memory (see `ulimit -v`)");
 }
 
 bool session_concerns_others(const struct session *session)
@@ -142,6 +146,7 @@ void session_deinit(struct session *session)
 		area_destroy(session->area);
 	enablings_deinit(&session->enablings);
 	catalog_deinit(&session->catalog);
+	diagnoses_destroy(session->diagnoses, session->script.descriptions.count);
 	script_deinit(&session->script);
 }
 

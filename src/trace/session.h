@@ -3,6 +3,7 @@
 
 #include "area/runner.h"
 #include "target/launch.h"
+#include "trace/diagnosis.h"
 #include "trace/enabling.h"
 #include "trace/reports.h"
 
@@ -16,6 +17,7 @@ struct session {
 	VEC(pid_t) pids; /* of running processes, from -p and from descriptions */
 	struct script script;
 	struct catalog catalog;
+	struct diagnosis *diagnoses; /* by description */
 	struct enablings enablings;
 	struct area *area;
 	struct reports reports;

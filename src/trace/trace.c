@@ -312,6 +312,8 @@ static int finish(struct front_end *front, struct error *err)
 		return explain_failure(front, err);
 	if (output_error == EPIPE)
 		return 128 + SIGPIPE;
+	if (front->is_ready || !session_has_process(&front->session))
+		verdict_at_exit(&front->session);
 	if (output_error)
 		return error_set_errno(err, output_error, "failed to write the output");
 	consumer_exited(front->consumer, &status);

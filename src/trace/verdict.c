@@ -33,10 +33,20 @@ static bool needs_process(const struct session *session, const struct probe_desc
 	return has_fixed || (*pattern->provider && provider_may_be_per_process(pattern->provider));
 }
 
+/* Under -Z, a script for several systems may well name some. */
+static bool allows_kernel_probes(const struct script *script)
+{
+	vec_for_each(description, &script->descriptions)
+		if (!provider_is_in_kernel(description->pattern->provider))
+			return script->options.allows_no_match;
+	return false;
+}
+
 int verdict_on_providers(const struct session *session, struct error *err)
 {
+	bool allows_kernel = allows_kernel_probes(&session->script);
 	vec_for_each(description, &session->script.descriptions) {
-		if (provider_is_in_kernel(description->pattern->provider))
+		if (!allows_kernel && provider_is_in_kernel(description->pattern->provider))
 			return refuse(session, description,
 			              "names a kernel probe, and dscope traces only "
 			              "processes: " HOW_TO_NAME_A_PROCESS
@@ -100,25 +110,46 @@ static void announce(const struct session *session, const size_t *counts)
 	}
 }
 
-static const char *explain_no_match(const struct session *session,
-                                    const struct probe_description *pattern)
+static bool runs_a_script(const struct session *session)
 {
 	vec_for_each(launch, &session->launches)
-		if (needs_process(session, pattern) && launch_is_script(launch))
-			return "does not match any probes; the command is a script, and -Z allows "
-			       "for probes in the programs that it runs";
-	return "does not match any probes";
+		if (launch_is_script(launch))
+			return true;
+	return false;
 }
 
-static int refuse_miss(const struct session *session, const struct catalog_miss *miss,
-                       struct error *err)
+static const char *advice_on_waiting(const struct session *session, size_t index)
 {
-	const struct probe_description *pattern =
-		session->script.descriptions.items[miss->description].pattern;
-	error_at(err, pattern->position, miss->tag,
-	         "probe description %s:%s:%s:%s does not match any probes: %s", pattern->provider,
-	         pattern->module, pattern->function, pattern->name, miss->reason);
-	return script_blame(&session->script, pattern->position.source, err);
+	const struct script *script = &session->script;
+	const struct diagnosis *diagnosis = &session->diagnoses[index];
+	if (script->options.allows_no_match || session->request->mode == TRACE_LIST ||
+	    !needs_process(session, script->descriptions.items[index].pattern))
+		return "";
+	if (runs_a_script(session))
+		return "; the command is a script, and -Z allows for probes in the programs that "
+		       "it "
+		       "runs";
+	return diagnosis->field <= FIELD_MODULE ? "; -Z allows for a library that is loaded later"
+	                                        : "";
+}
+
+/* "probe description P:M:F:N VERB any probes: reason". Free it. */
+static char *explain_no_match(const struct session *session, size_t index, const char *verb)
+{
+	const struct probe_description *pattern = session->script.descriptions.items[index].pattern;
+	const struct catalog_miss *miss = catalog_find_miss(&session->catalog, index);
+	char *reason = !session_has_process(session) && needs_process(session, pattern)
+	                       ? xstrdup("it needs a process: " HOW_TO_NAME_A_PROCESS)
+	                       : diagnosis_explain(&session->diagnoses[index], pattern,
+	                                           miss ? miss->reason : NULL);
+	char *text =
+		xasprintf("probe description %s:%s:%s:%s %s any probes: %s%s", pattern->provider,
+	                  pattern->module, pattern->function, pattern->name, verb, reason,
+	                  strchr(reason, '?') ? "" : advice_on_waiting(session, index));
+	char *shown = escape_controls(text);
+	free(text);
+	free(reason);
+	return shown;
 }
 
 static int check_each_matched(const struct session *session, const size_t *counts,
@@ -127,30 +158,60 @@ static int check_each_matched(const struct session *session, const size_t *count
 	const struct script *script = &session->script;
 	for (size_t i = 0; i < script->descriptions.count && !script->options.allows_no_match;
 	     i++) {
-		const struct description *description = &script->descriptions.items[i];
-		if (counts[i] ||
-		    (!session_has_process(session) && needs_process(session, description->pattern)))
+		const struct probe_description *pattern = script->descriptions.items[i].pattern;
+		if (counts[i] || (!session_has_process(session) && needs_process(session, pattern)))
 			continue;
 		const struct catalog_miss *miss = catalog_find_miss(&session->catalog, i);
-		if (miss)
-			return refuse_miss(session, miss, err);
-		return refuse(session, description, explain_no_match(session, description->pattern),
-		              err);
+		char *text = explain_no_match(session, i, "does not match");
+		error_at(err, pattern->position, miss ? miss->tag : "D_PDESC_ZERO", "%s", text);
+		free(text);
+		return script_blame(script, pattern->position.source, err);
 	}
 	return 0;
+}
+
+static size_t *count_matches(const struct session *session)
+{
+	size_t *counts = xcalloc(session->script.descriptions.count + 1, sizeof *counts);
+	vec_for_each(match, &session->catalog.matches)
+		counts[match->description]++;
+	return counts;
+}
+
+/* Clauses often share a description, which is reported once. */
+static void report_unmatched(const struct session *session, const char *verb)
+{
+	size_t *counts = count_matches(session);
+	struct map reported = { 0 };
+	for (size_t i = 0; i < session->script.descriptions.count; i++) {
+		if (counts[i])
+			continue;
+		char *text = explain_no_match(session, i, verb);
+		if (!map_get(&reported, text, strlen(text)))
+			session->request->message(text);
+		map_put(&reported, text, strlen(text), &reported);
+		free(text);
+	}
+	map_deinit(&reported);
+	free(counts);
 }
 
 int verdict_on_matches(struct session *session, struct error *err)
 {
 	catalog_sort_matches(&session->catalog);
-	if (session->request->mode == TRACE_LIST)
+	if (session->request->mode == TRACE_LIST) {
+		report_unmatched(session, "does not match");
 		return write_list(session, err);
-	size_t *counts = xcalloc(session->script.descriptions.count, sizeof *counts);
-	vec_for_each(match, &session->catalog.matches)
-		counts[match->description]++;
+	}
+	size_t *counts = count_matches(session);
 	int result = check_each_matched(session, counts, err);
 	if (result == 0 && session->request->mode == TRACE_RUN && !session->script.options.quiet)
 		announce(session, counts);
 	free(counts);
 	return result;
+}
+
+void verdict_at_exit(const struct session *session)
+{
+	report_unmatched(session, "never matched");
 }

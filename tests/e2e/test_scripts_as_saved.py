@@ -108,7 +108,7 @@ def test_deep_nesting_is_refused(box, before, opening, middle, closing, after):
 ERLANG_EXAMPLES = sorted(Path("/usr/lib/erlang/lib").glob("runtime_tools-*/examples/*.d"))
 
 
-@pytest.mark.skipif(not ERLANG_EXAMPLES, reason="the package erlang-examples is not installed")
+@pytest.mark.skipif(not ERLANG_EXAMPLES, reason="the package erlang-runtime-tools is not installed")
 def test_erlangs_examples_compile(box):
     results = {path.name: box.dscope("-Z", "-e", "-s", path) for path in ERLANG_EXAMPLES}
     assert {name: result.stderr for name, result in results.items()
