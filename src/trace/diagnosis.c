@@ -1,6 +1,5 @@
 #include "trace/diagnosis.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -225,7 +224,11 @@ char *diagnosis_explain(const struct diagnosis *diagnosis, const struct probe_de
 		              "; %s is stripped, so without its debug file only the functions that "
 		              "it exports are known",
 		              copy.stripped_module);
-	if (copy.field == FIELD_PROVIDER && copy.lacks_pid)
+	bool lacks_pid = copy.field == FIELD_PROVIDER && copy.lacks_pid;
+	if (lacks_pid && pattern->provider[strlen(survey.provider)])
+		buffer_printf(&out, "; another process has it, and '%s*' covers them all",
+		              survey.provider);
+	else if (lacks_pid)
 		buffer_printf(&out, "; did you mean '%1$s$target' or '%1$s*'?", survey.provider);
 	else
 		buffer_printf(&out, "%s", suggestion_hint(&copy.suggestion));

@@ -191,7 +191,7 @@ def test_leader_has_exited(box, build):
 def test_threads_exec_meanwhile(box, build):
     target = start_target(box, build("awkward.c"), "exec")
     for _ in range(40):
-        detach(attach(box, COUNTED, target.pid, flags=["-Z"]))
+        detach(attach(box, COUNTED, target.pid, flags=["-Z"]), unmatched=True)
     tracer = attach(box, COUNTED, target.pid, flags=["-Z"])
     assert finish(target) == "finished\n"
     assert collect(tracer).totals == {"counted": 1000}

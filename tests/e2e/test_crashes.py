@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from support.attach import attach, collect, start_attach, start_target
+from support.attach import attach, collect, start_attach, start_target, without_unmatched
 from support.process import is_alive, status_field
 from support.sandbox import command_line
 
@@ -79,7 +79,7 @@ def test_process_that_is_killed_during_the_attach(box, lineage, steps):
             assert is_alive(tracer.pid), tracer.stderr
         os.killpg(target.pid, signal.SIGKILL)
         assert re.fullmatch(r"(dscope: .*(was killed by SIGKILL|it has exited)\n)+",
-                            tracer.wait().stderr)
+                            without_unmatched(tracer.wait().stderr))
         assert target.wait().status == -signal.SIGKILL
 
 

@@ -181,8 +181,12 @@ def test_child_that_outlives_the_command_is_restored(box, lineage):
                                                              ('"$@"; exit', 0, 111)])
 def test_wrapper_script(box, lineage, last_line, in_target, in_others):
     box.write("wrapper", f"#!/usr/bin/env sh\necho $(basename $1)\n{last_line}\n", 0o755)
-    trace = box.trace(COUNT, ["./wrapper", *lineage("10 fork 100")], flags=["-Z"])
+    trace = box.trace(COUNT, ["./wrapper", *lineage("10 fork 100")], flags=["-Z"], messages=True)
     assert trace.totals == expected(in_target, in_others)
+    if in_target:
+        assert trace.stderr == ""
+    else:
+        assert "; another process has it, and 'lineage*' covers them all\n" in trace.stderr
 
 
 def test_wrapper_script_without_z_is_explained(box, lineage):

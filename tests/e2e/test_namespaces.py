@@ -96,7 +96,7 @@ def test_ids_are_the_tracers(box, build):
 def test_detach_from_a_process_with_its_own_ids(box, lineage):
     command = [*AS_ROOT, *OWN_PIDS, *lineage("wait inspect")]
     target = start_target(box, *command)
-    detach(attach(box, SCRIPT, only_child(target.pid), flags=["-Z"]))
+    detach(attach(box, SCRIPT, only_child(target.pid), flags=["-Z"]), unmatched=True)
     assert_clean(only_child(target.pid))
     target.close_input()
     assert target.wait() == box.run(*command)
@@ -108,7 +108,7 @@ def test_leader_that_has_exited_in_a_container(box, lineage):
     target = start_target(box, *command)
     tracer = attach(box, SCRIPT, only_child(target.pid), flags=["-Z"])
     target.close_input()
-    assert collect(tracer).totals == {"lineage step": 10, "any getppid": 10}
+    assert collect(tracer, unmatched=True).totals == {"lineage step": 10, "any getppid": 10}
 
 
 def test_tracer_whose_proc_is_another_namespaces_is_refused(box, lineage):

@@ -8,7 +8,7 @@ import pytest
 
 from support import wait_until
 from support.attach import (ARMED, assert_clean, attach, detach, mappings, start_attach,
-                            start_target)
+                            start_target, without_unmatched)
 
 EVERYTHING = "compute signal thread fork vfork spawn syscall dlopen"
 COUNT = """pid$target::counted:entry, storm$target:::counted { @[probename] = count(); }
@@ -43,7 +43,7 @@ class Storm:
     def trace_once(self, script):
         tracer = attach(self.box, script, self.pid, flags=["-Z"])
         self.order("cl")
-        assert detach(tracer).totals == {"entry": 1000, "counted": 1000}
+        assert detach(tracer, unmatched=True).totals == {"entry": 1000, "counted": 1000}
         tracer.destroy()
 
     def assert_clean(self):
@@ -68,8 +68,9 @@ class Storm:
         result = tracer.wait()
         tracer.destroy()
         self.order("l")
-        assert result.stderr == "" or "the supervisor process has died" in result.stderr
-        return result.stderr != ""
+        messages = without_unmatched(result.stderr)
+        assert messages == "" or "the supervisor process has died" in messages
+        return messages != ""
 
 
 @pytest.fixture

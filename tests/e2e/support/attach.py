@@ -36,18 +36,24 @@ def attach(box, script, *pids, flags=(), env=None):
     return tracer
 
 
-def collect(tracer, *, messages=False):
+def without_unmatched(messages):
+    """Leaves out what -Z reports at exit."""
+    return "".join(line for line in messages.splitlines(keepends=True)
+                   if " never matched any probes: " not in line)
+
+
+def collect(tracer, *, messages=False, unmatched=False):
     """The Trace of an attached dscope that ends by itself. Its `stdout` is empty."""
     result = tracer.wait()
     assert result.status == 0, result.stderr
-    assert messages or result.stderr == ""
+    assert messages or (without_unmatched(result.stderr) if unmatched else result.stderr) == ""
     return Trace(result.status, "", result.stderr, result.stdout.removeprefix(ARMED))
 
 
-def detach(tracer, *, messages=False):
+def detach(tracer, **allowed):
     """Ends an attached dscope as Ctrl-C does, and collects it."""
     os.kill(tracer.pid, signal.SIGINT)
-    return collect(tracer, messages=messages)
+    return collect(tracer, **allowed)
 
 
 def supervisor_of(pid):
