@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "abi/facts.h"
-#include "abi/x86_64/registers.h"
 #include "abi/value.h"
+#include "abi/x86_64/registers.h"
 #include "base/alloc.h"
 #include "lang/predefined.h"
 
