@@ -109,8 +109,9 @@ enum syscall_hook {
 	HOOK_NOTE_ERRNO = 4,
 	HOOK_NOTE_WAIT = 8,         /* a stop would make it begin its timeout anew */
 	HOOK_GUARD = 16,            /* it may make the process unfit for tracing */
-	HOOK_FORGET_FACTS = 1 << 8, /* it may change one that the thread keeps */
 	HOOK_TELL_FAILED_EXEC = 32,
+	HOOK_FORGET_FACTS = 64, /* it may change one that the thread keeps */
+	HOOK_FORGET_PATHS = 128, /* it may change the path behind a descriptor */
 };
 
 #define HOOKS_ON_ENTRY_ONLY (HOOK_NOTE_WAIT | HOOK_GUARD)
@@ -151,4 +152,4 @@ struct descriptor_message {
 
 /* rt_idle_lane serves threads that have no lane. It looks like one in mid-firing, so that they
  * fire nothing. Their GS base is this far into it. */
-#define IDLE_LANE_BASE 4096
+#define IDLE_LANE_BASE 8192

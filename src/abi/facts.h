@@ -28,6 +28,10 @@ enum fact {
 };
 
 #define FACT_BIT(fact) ((uint64_t)1 << (fact))
+/* Those that a target keeps until a system call of its own changes them. */
+#define IDENTITY_FACTS ((FACT_BIT(FACT_PPID) - 1) | FACT_BIT(FACT_ARGS))
+#define FILE_TEXT_FACTS (FACT_BIT(FACT_FILE_SYSTEM + 1) - FACT_BIT(FACT_FILE_PATH))
+
 #define FACT_TEXT_MAX 1024
 #define ANCESTORS_MAX 64
 
@@ -41,7 +45,7 @@ struct question {
 	int64_t subject;
 };
 
-/* What cannot be found out is -1, or the empty text. */
+/* What cannot be found out is -1, or the empty text. A text about an open file comes with 0. */
 struct answer {
 	int64_t number;
 	union {
@@ -57,12 +61,24 @@ struct inquiry {
 	struct answer answer;
 };
 
+#define KEPT_PATHS 8
+
+/* A text about an open file. */
+struct kept_path {
+	uint64_t stamp;
+	int32_t fd;
+	uint32_t fact;
+	char text[176];
+};
+
 struct kept_facts {
 	uint64_t known; /* FACT_BIT of each */
 	int64_t numbers[FACTS_KEPT];
 	int64_t parent_stamp, ancestors_stamp;
 	int32_t ancestors[ANCESTORS_MAX];
 	uint64_t cpu_time, cpu_time_at;
+	uint64_t seen_running_at; /* later than cpu_time_at if the kernel had to be asked */
+	struct kept_path paths[KEPT_PATHS];
 };
 
 /* Puts spaces between arguments that end in NULs, and returns their length without the last. */

@@ -13,6 +13,7 @@ enum argument_type {
 	ARGUMENT_THREAD,      /* lwpsinfo_t *, from a thread's id */
 	ARGUMENT_SIGNAL_INFO, /* siginfo_t * */
 	ARGUMENT_HANDLER,
+	ARGUMENT_DECLARED, /* by a provider block of the script */
 };
 
 static inline bool argument_is_integer(enum argument_type type)

@@ -93,6 +93,13 @@ void refuse_whole_array(struct compiler *compiler, const struct syntax *name);
 void refuse_kernel_variable(struct compiler *compiler, const struct syntax *name);
 void note_builtin_usage(struct usage *usage, const struct node *node);
 
+/* declared_probe.c */
+
+typedef VEC(const struct declared_probe *) probe_list;
+
+probe_list declared_probes_matching(struct compiler *compiler,
+                                    const struct probe_description *description);
+
 /* check_clause.c */
 
 void check_program(struct compiler *compiler);

@@ -57,40 +57,69 @@ static int64_t constant_index(struct compiler *compiler, const struct syntax *el
 	return (int64_t)index->value;
 }
 
-static enum argument_type argument_type_at(struct compiler *compiler, const struct syntax *element,
-                                           const struct probe_description *description,
-                                           int64_t index)
+/* What args[n] is at one probe, or at all of a clause's. */
+struct argument {
+	enum argument_type type;
+	unsigned source;                    /* it is made from this argN */
+	const struct type *passed, *shown; /* ARGUMENT_DECLARED */
+};
+
+static struct argument declared_argument(const struct declared_probe *probe, unsigned index)
 {
-	enum argument_type type = ARGUMENT_NONE;
-	if (index >= 0 && index < PROBE_ARGS_MAX)
-		type = compiler->settings->argument_type
-		               ? compiler->settings->argument_type(description, (unsigned)index)
-		               : ARGUMENT_INT64;
-	if (type == ARGUMENT_NONE)
-		fail(compiler, element->position, "D_ARGS_IDX",
-		     "index %lld is out of range for %s args[ ]", (long long)index,
-		     description->raw);
-	return type;
+	if (index >= probe->argument_count || probe->sources[index] >= PROBE_ARGS_MAX)
+		return (struct argument){ .type = ARGUMENT_NONE };
+	unsigned source = probe->sources[index];
+	return (struct argument){ ARGUMENT_DECLARED, source, probe->parameters[source].type,
+		                  probe->arguments[index].type };
+}
+
+static struct argument merge(struct argument a, struct argument b)
+{
+	bool agree = a.source == b.source &&
+	             (!a.passed || !b.passed ||
+	              (type_equal(a.passed, b.passed) && type_equal(a.shown, b.shown)));
+	a.type = agree ? argument_type_merge(a.type, b.type) : ARGUMENT_MIXED;
+	return a;
+}
+
+static struct argument argument_at(struct compiler *compiler,
+                                   const struct probe_description *description, unsigned index)
+{
+	probe_list declared = declared_probes_matching(compiler, description);
+	struct argument argument = { .type = ARGUMENT_INT64, .source = index };
+	if (declared.count)
+		argument = declared_argument(declared.items[0], index);
+	else if (compiler->settings->argument_type)
+		argument.type = compiler->settings->argument_type(description, index);
+	vec_for_each(probe, &declared)
+		argument = merge(argument, declared_argument(*probe, index));
+	return argument;
 }
 
 /* A clause is compiled once, so all of its probes must agree. */
-static enum argument_type argument_type(struct compiler *compiler, const struct syntax *element,
-                                        int64_t index)
+static struct argument clause_argument(struct compiler *compiler, const struct syntax *element)
 {
+	int64_t index = constant_index(compiler, element);
 	if (!compiler->clause)
 		fail(compiler, element->position, "D_ARGS_NONE",
 		     "args[ ] may not be referenced outside of a probe clause");
-	enum argument_type type = ARGUMENT_NONE;
+	struct argument all = { .type = ARGUMENT_NONE };
 	vec_for_each(description, &compiler->clause->descriptions) {
-		enum argument_type own = argument_type_at(compiler, element, description, index);
-		type = type == ARGUMENT_NONE ? own : argument_type_merge(type, own);
+		struct argument own = { .type = ARGUMENT_NONE };
+		if (index >= 0 && index < PROBE_ARGS_MAX)
+			own = argument_at(compiler, description, (unsigned)index);
+		if (own.type == ARGUMENT_NONE)
+			fail(compiler, element->position, "D_ARGS_IDX",
+			     "index %lld is out of range for %s args[ ]", (long long)index,
+			     description->raw);
+		all = all.type == ARGUMENT_NONE ? own : merge(all, own);
 	}
-	if (type == ARGUMENT_MIXED)
+	if (all.type == ARGUMENT_MIXED)
 		fail(compiler, element->position, "D_ARGS_MULTI",
 		     "args[%d] may not be referenced, because the clause's probes do not agree on "
 		     "its type; use arg%d, or a clause for each probe",
 		     (int)index, (int)index);
-	return type;
+	return all;
 }
 
 /* `second` may be NULL, and `first` too. */
@@ -124,14 +153,33 @@ static const struct syntax *make_element(struct compiler *compiler, const char *
 	                   make_syntax(compiler, key, SYNTAX_NAME, array, NULL, NULL), key);
 }
 
+static const struct syntax *expand_declared(struct compiler *compiler, const struct syntax *word,
+                                            struct argument argument)
+{
+	if (!type_is_scalar(argument.passed) && !type_is_string(argument.passed))
+		fail(compiler, word->position, "D_ARGS_TYPE",
+		     "args[ ] cannot yield a value of type %s; %s holds its first 8 bytes",
+		     argument.passed->name, word->text);
+	const struct syntax *passed = make_cast(compiler, word, argument.passed);
+	const struct type *shown = argument.shown;
+	if (type_equal(argument.passed, shown))
+		return passed;
+	if (!type_is_record(type_is_pointer(shown) ? shown->pointee : shown))
+		return make_cast(compiler, passed, shown);
+	struct syntax *translation = make_syntax(compiler, word, SYNTAX_XLATE, NULL, passed, NULL);
+	translation->type = shown;
+	return translation;
+}
+
 static const struct syntax *expand_argument(struct compiler *compiler, const struct syntax *element)
 {
-	int64_t index = constant_index(compiler, element);
-	enum argument_type type = argument_type(compiler, element, index);
+	struct argument argument = clause_argument(compiler, element);
 	const struct syntax *word =
 		make_syntax(compiler, element, SYNTAX_NAME,
-	                    arena_printf(&compiler->arena, "arg%d", (int)index), NULL, NULL);
-	switch (type) {
+	                    arena_printf(&compiler->arena, "arg%u", argument.source), NULL, NULL);
+	switch (argument.type) {
+	case ARGUMENT_DECLARED:
+		return expand_declared(compiler, word, argument);
 	case ARGUMENT_INT:
 		return make_cast(compiler, word, &type_int);
 	case ARGUMENT_STRING:

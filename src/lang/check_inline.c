@@ -136,6 +136,15 @@ static const struct node *check_expansion(struct compiler *compiler, struct expa
 	return expansion.result;
 }
 
+/* So that an error points into the script, not at a predefined declaration. */
+static const struct node *node_moved(struct compiler *compiler, const struct node *node,
+                                     struct position position)
+{
+	struct node *copy = arena_memdup(&compiler->arena, node, sizeof *node);
+	copy->position = position;
+	return copy;
+}
+
 const struct node *expand_template(struct compiler *compiler, struct template *template,
                                    const struct node **arguments, const struct syntax *selector,
                                    struct position position)
@@ -158,8 +167,10 @@ const struct node *expand_template(struct compiler *compiler, struct template *t
 	template->is_used |= !selector;
 	if (!selector && !template->parameters.count && result->kind == NODE_INTEGER)
 		template->constant = result;
-	if (!count)
+	if (!count && !template->body->position.source->is_predefined)
 		return result;
+	if (!count)
+		return node_moved(compiler, result, position);
 	steps[count++] = result;
 	return node_create(compiler, NODE_SEQUENCE, result->type, position, steps, count);
 }

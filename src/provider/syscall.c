@@ -23,6 +23,11 @@ static bool hook_concerns(enum syscall_hook hook, int number)
 		return number == SYS_setuid || number == SYS_setgid || number == SYS_setreuid ||
 		       number == SYS_setregid || number == SYS_setresuid ||
 		       number == SYS_setresgid || number == SYS_prctl;
+	case HOOK_FORGET_PATHS:
+		return number == SYS_close || number == SYS_close_range || number == SYS_dup2 ||
+		       number == SYS_dup3 || number == SYS_rename || number == SYS_renameat ||
+		       number == SYS_renameat2 || number == SYS_unlink || number == SYS_unlinkat ||
+		       number == SYS_rmdir || number == SYS_chroot || number == SYS_pivot_root;
 	case HOOK_WATCH_CODE:
 		return number == SYS_mmap;
 	default:

@@ -1,12 +1,17 @@
 /* The facts of abi/facts.h. To ask takes a target two context switches, so it keeps what it can. */
 #include <linux/futex.h>
 
+#include "runtime/engine/engine.h"
 #include "runtime/guest.h"
 #include "runtime/x86_64/syscall.h"
 
 #define RECHECK_NS 50000000
 /* What changes with no sign in the thread is asked again after 2^26 ns. */
 #define AGE_BITS 26
+#define DESCRIPTOR_CLASSES 256
+
+/* They count the process's calls that may give descriptors, or all of them, another path. */
+static uint32_t descriptor_changes[DESCRIPTOR_CLASSES], path_changes;
 
 static bool await_answer(struct context *context)
 {
@@ -101,6 +106,37 @@ static const struct string *own_arguments(struct context *context)
 	return string_keep(context, string, length);
 }
 
+void facts_note_file_call(uint32_t number, const int64_t *args)
+{
+	if (number == __NR_close)
+		shared_add(descriptor_changes[(uint32_t)args[0] % DESCRIPTOR_CLASSES], 1);
+	else if (number == __NR_dup2 || number == __NR_dup3)
+		shared_add(descriptor_changes[(uint32_t)args[1] % DESCRIPTOR_CLASSES], 1);
+	else
+		shared_add(path_changes, 1);
+}
+
+/* That a descriptor is closed is never kept, so the calls that open one need no hook. */
+static const struct string *file_text(struct context *context, enum fact fact, int32_t fd)
+{
+	struct kept_path *kept = &context->facts.paths[((uint32_t)fd + 3 * fact) % KEPT_PATHS];
+	uint32_t changes = shared_load(path_changes) +
+	                   shared_load(descriptor_changes[(uint32_t)fd % DESCRIPTOR_CLASSES]);
+	uint64_t stamp = (uint64_t)age_stamp() << 32 | changes;
+	if (kept->stamp == stamp && kept->fd == fd && kept->fact == fact)
+		return string_from(context, kept->text, sizeof kept->text);
+
+	const struct answer *answer = ask(context, fact, fd);
+	const struct string *text = string_from(context, answer->text, FACT_TEXT_MAX - 1);
+	if (text && answer->number == 0 && text->length < sizeof kept->text) {
+		copy_bytes(kept->text, text->text, text->length + 1);
+		kept->stamp = stamp;
+		kept->fd = fd;
+		kept->fact = fact;
+	}
+	return text;
+}
+
 const struct string *rt___fact_text(uint32_t fact, int64_t subject)
 {
 	struct context *context = current_context();
@@ -108,6 +144,8 @@ const struct string *rt___fact_text(uint32_t fact, int64_t subject)
 		return (const struct string *)context->execname;
 	if (!subject && fact == FACT_ARGS && !context->runtime.in_tracer)
 		return own_arguments(context);
+	if (FACT_BIT(fact % FACT_COUNT) & FILE_TEXT_FACTS && !context->runtime.in_tracer)
+		return file_text(context, fact, (int32_t)subject);
 	return string_from(context, ask(context, fact, subject)->text, FACT_TEXT_MAX - 1);
 }
 

@@ -55,26 +55,35 @@ uint64_t rt_walltimestamp(void)
 
 /* Only the kernel knows when the thread did not run. Its clock is read some time after the
  * firing's, so the step is held to that of `timestamp`. */
-static OUT_OF_LINE uint64_t read_cpu_time(struct context *context, uint64_t elapsed)
+static OUT_OF_LINE void read_cpu_time(struct context *context, uint64_t time)
 {
-	if (context->runtime.in_tracer)
-		return ask(context, FACT_CPU_TIME, 0)->number;
-	uint64_t last = context->facts.cpu_time, now = kernel_clock(KERNEL_CLOCK_THREAD);
-	if (!last)
-		return now;
-	return now < last ? last : smaller(now, last + elapsed);
+	struct kept_facts *kept = &context->facts;
+	const struct clock *clock = &context->runtime.clock;
+	/* The tracer's clauses run for one thread after another. */
+	if (context->runtime.in_tracer) {
+		kept->cpu_time = ask(context, FACT_CPU_TIME, 0)->number;
+		return;
+	}
+	uint64_t last = kept->cpu_time, now = kernel_clock(KERNEL_CLOCK_THREAD);
+	if (now > last)
+		kept->cpu_time = last ? smaller(now, last + time - kept->cpu_time_at) : now;
+	/* Else a slow system call would make the next firing need one too. */
+	kept->seen_running_at = clock->scale ? clock_from_ticks(clock, cpu_ticks()) : time;
 }
 
 uint64_t rt_vtimestamp(void)
 {
 	struct context *context = current_context();
 	struct kept_facts *kept = &context->facts;
-	uint64_t time = rt_timestamp(), elapsed = time - kept->cpu_time_at;
-	/* The tracer's clauses run for one thread after another. */
-	if (likely(elapsed < (context->runtime.in_tracer ? 1 : UNBROKEN_RUN_NS)))
-		kept->cpu_time += elapsed;
-	else
-		kept->cpu_time = read_cpu_time(context, elapsed);
+	uint64_t time = rt_timestamp(), unseen = time - kept->seen_running_at;
+	if (time == kept->cpu_time_at)
+		return kept->cpu_time;
+	if (likely(unseen < UNBROKEN_RUN_NS)) {
+		kept->cpu_time += unseen;
+		kept->seen_running_at = time;
+	} else {
+		read_cpu_time(context, time);
+	}
 	kept->cpu_time_at = time;
 	return kept->cpu_time;
 }

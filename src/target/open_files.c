@@ -46,13 +46,13 @@ void open_files_name_directory(pid_t tid, enum fact fact, char text[FACT_TEXT_MA
 }
 
 /* The kernel calls a file without a path something like "pipe:[123]". */
-static void name_file(pid_t tid, int fd, enum fact fact, char text[FACT_TEXT_MAX])
+static bool name_file(pid_t tid, int fd, enum fact fact, char text[FACT_TEXT_MAX])
 {
 	char name[32], link[PATH_MAX];
 	snprintf(name, sizeof name, "fd/%d", fd);
 	if (!read_link(tid, name, link)) {
 		put_string(text, NOT_OPEN);
-		return;
+		return false;
 	}
 	const char *path = inside_root(tid, link);
 	const char *slash = *path == '/' ? strrchr(path, '/') : NULL;
@@ -64,6 +64,7 @@ static void name_file(pid_t tid, int fd, enum fact fact, char text[FACT_TEXT_MAX
 		put_text(text, path, slash == path ? 1 : (size_t)(slash - path));
 	else
 		put_string(text, UNKNOWN);
+	return true;
 }
 
 static int64_t info_number(pid_t tid, int fd, const char *field, int base)
@@ -103,7 +104,7 @@ static const char *mount_field(const char *line, enum fact fact)
 	return space ? space + 1 : UNKNOWN;
 }
 
-static void name_mount(pid_t tid, int fd, enum fact fact, char text[FACT_TEXT_MAX])
+static bool name_mount(pid_t tid, int fd, enum fact fact, char text[FACT_TEXT_MAX])
 {
 	int64_t mount = info_number(tid, fd, "mnt_id", 10);
 	put_string(text, mount < 0 ? NOT_OPEN : UNKNOWN);
@@ -113,6 +114,7 @@ static void name_mount(pid_t tid, int fd, enum fact fact, char text[FACT_TEXT_MA
 		if (strtoll(line, NULL, 10) == mount)
 			put_field(text, mount_field(line, fact));
 	buffer_deinit(&table);
+	return mount >= 0;
 }
 
 void open_files_describe(pid_t tid, int fd, enum fact fact, struct answer *answer)
@@ -122,7 +124,7 @@ void open_files_describe(pid_t tid, int fd, enum fact fact, struct answer *answe
 	else if (fact == FACT_FILE_FLAGS)
 		answer->number = info_number(tid, fd, "flags", 8);
 	else if (fact == FACT_FILE_MOUNT || fact == FACT_FILE_SYSTEM)
-		name_mount(tid, fd, fact, answer->text);
+		answer->number = name_mount(tid, fd, fact, answer->text) ? 0 : -1;
 	else
-		name_file(tid, fd, fact, answer->text);
+		answer->number = name_file(tid, fd, fact, answer->text) ? 0 : -1;
 }

@@ -89,11 +89,12 @@ static bool may_read_memory(const struct description *description)
 
 static void note_built_ins(struct enablings *enablings, const struct usage *usage)
 {
-	const uint64_t kept_until_changed = (FACT_BIT(FACT_PPID) - 1) | FACT_BIT(FACT_ARGS);
 	enablings->facts |= usage->facts;
 	enablings->uses_caller |= usage->uses_caller;
-	if (usage->facts & kept_until_changed)
+	if (usage->facts & IDENTITY_FACTS)
 		syscall_add_hook(enablings->syscalls, HOOK_FORGET_FACTS);
+	if (usage->facts & FILE_TEXT_FACTS)
+		syscall_add_hook(enablings->syscalls, HOOK_FORGET_PATHS);
 	if (usage->facts & FACT_BIT(FACT_CPU_TIME))
 		bans_extend_run(CALLS_FOR_CPU_TIME);
 	if (usage->facts & (FACT_BIT(FACT_PPID) | FACT_BIT(FACT_ANCESTORS)))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/passes.h"
+#include "provider/arguments.h"
 
 void inspect_code(const struct script *script)
 {
@@ -46,15 +47,12 @@ static struct stability description_attributes(const struct probe_description *d
 	return attributes;
 }
 
-static void print_attributes(int fd, const char *of, struct stability attributes)
-{
-	dprintf(fd,
-	        "\tMinimum %s Attributes\n\t\tIdentifier Names: %s\n\t\tData Semantics:   %s\n"
-	        "\t\tDependency Class: %s\n\n",
-	        of, stability_name(attributes, STABILITY_NAMES),
-	        stability_name(attributes, STABILITY_DATA),
-	        stability_name(attributes, STABILITY_CLASS));
-}
+#define ATTRIBUTES_FORMAT \
+	"\t%s Attributes\n\t\tIdentifier Names: %s\n\t\tData Semantics:   %s\n" \
+	"\t\tDependency Class: %s\n\n"
+#define ATTRIBUTES(of, attributes) \
+	ATTRIBUTES_FORMAT, of, stability_name(attributes, STABILITY_NAMES), \
+		stability_name(attributes, STABILITY_DATA), stability_name(attributes, STABILITY_CLASS)
 
 void inspect_stability(const struct script *script)
 {
@@ -72,8 +70,22 @@ void inspect_stability(const struct script *script)
 		}
 		char *title = script_title(&request->sources.items[index], "");
 		dprintf(request->output, "\nStability attributes for %s:\n\n", title);
-		print_attributes(request->output, "Probe Description", descriptions);
-		print_attributes(request->output, "Statement", statements);
+		dprintf(request->output, ATTRIBUTES("Minimum Probe Description", descriptions));
+		dprintf(request->output, ATTRIBUTES("Minimum Statement", statements));
 		free(title);
 	}
+}
+
+void inspect_probe(FILE *out, const struct probe_names *probe)
+{
+	const struct stability attributes = description_attributes(&(struct probe_description){
+		.provider = probe->provider, .module = probe->module, .function = probe->function });
+	fputc('\n', out);
+	fprintf(out, ATTRIBUTES("Probe Description", attributes));
+	fprintf(out, ATTRIBUTES("Argument", attributes));
+	fputs("\tArgument Types\n", out);
+	unsigned count = 0;
+	for (const char *type; (type = probe_argument_type_name(probe, count)); count++)
+		fprintf(out, "\t\targs[%u]: %s\n", count, type);
+	fputs(count ? "\n" : "\t\tNone\n\n", out);
 }

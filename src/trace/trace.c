@@ -143,7 +143,7 @@ static int open_consumer(struct front_end *front, struct error *err)
 	front->consumer = consumer_create(session->area, &settings);
 	area_lane_open(
 		session->area, FRONT_END_LANE,
-		&(struct lane_owner){ .pid = getpid(), .tid = getpid(), .execname = "dscope" });
+		&(struct lane_owner){ .pid = getpid(), .tid = getpid(), .execname = program_invocation_short_name });
 	return session_create_runner(session, consumer_make_room, front->consumer, &front->runner,
 	                             err);
 }
@@ -159,7 +159,7 @@ static int fire(struct front_end *front, const struct enabling *enabling, struct
 		.probe = enabling->id,
 		.pid = getpid(),
 		.tid = getpid(),
-		.execname = "dscope",
+		.execname = program_invocation_short_name,
 		.memory_pid = session_has_process(session) ? session->script.settings.target : 0,
 	};
 	return runner_fire(front->runner, &firing, err);

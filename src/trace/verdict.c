@@ -7,6 +7,7 @@
 
 #include "output/escape.h"
 #include "provider/provider.h"
+#include "trace/inspect.h"
 
 #define HOW_TO_NAME_A_PROCESS                                                                      \
 	"start one with -c, attach to one with -p, or to all of your own with --all"
@@ -83,6 +84,8 @@ static int write_list(const struct session *session, struct error *err)
 		write_column(out, names->function, 33);
 		write_column(out, names->name, 0);
 		fputc('\n', out);
+		if (session->request->is_verbose)
+			inspect_probe(out, names);
 		free(provider);
 	}
 	bool has_failed = ferror(out);

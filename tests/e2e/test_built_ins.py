@@ -2,11 +2,13 @@
 
 import os
 import re
+import signal
 import subprocess
 
 import pytest
 
-from support.hardening import needs_root
+from support.attach import assert_clean, attach, detach, start_target, supervisor_of
+from support.hardening import hardened, needs_root
 from support.namespace import AS_ROOT, OWN_PIDS, require_namespaces
 from support.sandbox import command_line
 
@@ -99,7 +101,9 @@ def test_files(box, identity):
     assert re.fullmatch(r"(pipe:\[\d+\])\|<unknown>\|\1\|0\|0", lines.pop(3))
     assert lines == [f"{here}/some file|{here}|some file|5|{flags}",
                      f"{here}/renamed|{here}|renamed|2|{flags}", closed,
-                     "/proc/version|/proc|version|0|0", "in /proc", "/|/|/|0|0", closed]
+                     "/proc/version|/proc|version|0|0", "in /proc", "/|/|/|0|0", closed,
+                     "/dev/null|/dev|null|0|0", f"{here}/renamed|{here}|renamed|0|0",
+                     f"{here}/renamed (deleted)|{here}|renamed (deleted)|0|0"]
 
 
 def test_files_of_a_process_with_its_own_root(box, build):
@@ -171,6 +175,59 @@ def test_typed_arguments_of_a_new_thread(box, identity):
     script = f"""proc:::lwp-create {{ new = args[0]->pr_lwpid; owner = args[1]->pr_pid; }}
         {HERE} {{ printf("%d %d", new == tid, owner == pid); }}"""
     assert box.trace(script, identity("thread"), compare=False).text.strip() == "1 1"
+
+
+def test_arguments_typed_by_a_provider_block(box, lineage):
+    script = """typedef struct { int twice; } view_t;
+        translator view_t < long n > { twice = 2 * n; };
+        provider lineage { probe step(long n) : (view_t *n, char n, long n); };
+        lineage$target:::step {
+            @["wrong"] = sum(args[0]->twice != (int)(2 * arg0) || args[2] != arg0);
+            @["size"] = max(sizeof(args[1]));
+        }"""
+    assert box.trace(script, lineage("3")).totals == {"wrong": 0, "size": 1}
+
+
+def test_verbose_listing_has_argument_types(box):
+    listing = box.output(box.stage.dscope, "-lv", "-n", "proc:::lwp-create, BEGIN")
+    assert "\tArgument Types\n\t\targs[0]: lwpsinfo_t *\n\t\targs[1]: psinfo_t *\n\n" in listing
+    assert "\tArgument Types\n\t\tNone\n" in listing
+
+
+def test_an_error_points_into_the_script(box):
+    assert "\nBEGIN { trace(-execargs + curpsinfo); }\n" in box.dscope(
+        "-en", "BEGIN { trace(-execargs + curpsinfo); }").stderr
+
+
+def start_asking(box, identity):
+    """Returns a target whose threads keep asking the supervisor, and its tracer."""
+    target = start_target(box, *identity("busy"))
+    tracer = attach(box, f"""{HERE} {{ @ = sum(curpsinfo->pr_pid != pid || curpsinfo->pr_sid < 0); }}
+                             {HERE} /n++ == 1000/ {{ printf("asking\\n"); }}""", target.pid)
+    tracer.wait_for_output("asking")
+    return target, tracer
+
+
+def test_detach_from_threads_that_ask(box, identity):
+    target, tracer = start_asking(box, identity)
+    assert detach(tracer).text.split() == ["asking", "0"]
+    assert_clean(target.pid)
+    target.close_input()
+    assert target.wait().status == 0
+
+
+def test_threads_that_ask_outlive_the_supervisor(box, identity):
+    target, _ = start_asking(box, identity)
+    os.kill(supervisor_of(target.pid), signal.SIGKILL)
+    target.close_input()
+    assert target.wait().status == 0
+
+
+@pytest.mark.parametrize("value, is_released", [("ppid", True), ("uid + fds[0].fi_offset", False)])
+def test_only_a_script_that_needs_a_call_minds_a_filter_on_it(box, build, value, is_released):
+    command = [hardened(build), "default=allow", "kill=getppid", "kill=getuid", "kill=lseek", "load"]
+    trace = box.trace(f"pid$target::serve:entry {{ self->x = {value}; }}", command, messages=True)
+    assert ("may kill it for getppid" in trace.stderr) == is_released
 
 
 @pytest.mark.parametrize("name", ["curthread", "caller", "stackdepth", "ipl"])

@@ -16,6 +16,9 @@ void engine_call_supervisor(enum engine_request request);
 /* Calls the supervisor if the system call that is about to be made is a guarded act. */
 void engine_guard(uint32_t number, const int64_t *args);
 
+/* For a system call that has HOOK_FORGET_PATHS. */
+void facts_note_file_call(uint32_t number, const int64_t *args);
+
 /* A firing function, for the site at the loader's debug hook. */
 void rt_loader_event(void);
 

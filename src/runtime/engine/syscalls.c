@@ -39,11 +39,13 @@ static bool may_hide_memory(uint32_t number, const int64_t *args)
 	}
 }
 
-/* Both before and after the call: in between, another thread may learn the pages again. */
-static void forget_memory(const struct syscall_action *action, uint32_t number, const int64_t *args)
+/* Both before and after the call: in between, another thread may learn it again. */
+static void forget(const struct syscall_action *action, uint32_t number, const int64_t *args)
 {
 	if (action->hooks & HOOK_FORGET_MEMORY && may_hide_memory(number, args))
 		rt_memory_forget();
+	if (action->hooks & HOOK_FORGET_PATHS)
+		facts_note_file_call(number, args);
 }
 
 void rt_syscall_entered(const struct syscall_frame *frame)
@@ -61,7 +63,7 @@ void rt_syscall_entered(const struct syscall_frame *frame)
 			context->args[i] = 0;
 		fire(context, action->entry_probe, action->entry_function);
 	}
-	forget_memory(action, number, frame->args);
+	forget(action, number, frame->args);
 	if (action->hooks & HOOK_NOTE_WAIT) {
 		context->engine.wait_began = rt_timestamp();
 		context->engine.wait_site = syscall_frame_site(frame);
@@ -104,7 +106,7 @@ void rt_syscall_returned(const struct syscall_frame *frame)
 	int64_t result = frame->number_or_result;
 	bool failed = result < 0 && result >= -ERRNO_MAX;
 
-	forget_memory(action, number, frame->args);
+	forget(action, number, frame->args);
 	if (action->hooks & HOOK_FORGET_FACTS)
 		context->facts.known = 0;
 	context->error_number = failed ? (int32_t)-result : 0;

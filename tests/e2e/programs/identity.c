@@ -94,6 +94,13 @@ static void files(void)
 	here(open("/proc/version", O_RDONLY));
 	here(open("/", O_RDONLY));
 	here(-1);
+
+	int other = open("/dev/null", O_RDONLY);
+	here(other);
+	require(dup2(file = open("renamed", O_RDONLY), other) == other, "dup2");
+	here(other);
+	require(!unlink("renamed"), "unlink");
+	here(other);
 }
 
 static long cpu_time(void)
@@ -126,6 +133,27 @@ static void times(void)
 	pthread_join(worker, NULL);
 }
 
+static void *fire_until_told(void *is_over)
+{
+	while (!__atomic_load_n((int *)is_over, __ATOMIC_RELAXED))
+		here(0);
+	return NULL;
+}
+
+static void busy(void)
+{
+	pthread_t workers[3];
+	int is_over = 0;
+	for (int i = 0; i < 3; i++)
+		require(!pthread_create(&workers[i], NULL, fire_until_told, &is_over), "busy");
+	puts("ready");
+	while (getchar() != EOF)
+		continue;
+	__atomic_store_n(&is_over, 1, __ATOMIC_RELAXED);
+	for (int i = 0; i < 3; i++)
+		pthread_join(workers[i], NULL);
+}
+
 static void step(const char *name)
 {
 	static const struct {
@@ -133,7 +161,7 @@ static void step(const char *name)
 		void (*run)(void);
 	} known[] = { { "show", show },     { "thread", thread },  { "fork", go_on_in_child },
 		      { "orphan", orphan }, { "exec", exec_rest }, { "setuid", change_ids },
-		      { "files", files },   { "times", times } };
+		      { "files", files },   { "times", times }, { "busy", busy } };
 	for (size_t i = 0; i < sizeof known / sizeof *known; i++)
 		if (strcmp(known[i].name, name) == 0)
 			known[i].run();
