@@ -183,9 +183,9 @@ def test_arguments_typed_by_a_provider_block(box, lineage):
         provider lineage { probe step(long n) : (view_t *n, char n, long n); };
         lineage$target:::step {
             @["wrong"] = sum(args[0]->twice != (int)(2 * arg0) || args[2] != arg0);
-            @["size"] = max(sizeof(args[1]));
+            @["size"] = sum(sizeof(args[1]));
         }"""
-    assert box.trace(script, lineage("3")).totals == {"wrong": 0, "size": 1}
+    assert box.trace(script, lineage("3")).totals == {"wrong": 0, "size": 3}
 
 
 def test_verbose_listing_has_argument_types(box):
