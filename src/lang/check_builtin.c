@@ -60,7 +60,7 @@ static int64_t constant_index(struct compiler *compiler, const struct syntax *el
 /* What args[n] is at one probe, or at all of a clause's. */
 struct argument {
 	enum argument_type type;
-	unsigned source;                    /* it is made from this argN */
+	unsigned source;                   /* it is made from this argN */
 	const struct type *passed, *shown; /* ARGUMENT_DECLARED */
 };
 
