@@ -30,6 +30,7 @@ static const struct {
 	{ "\u2212", "\u2212", DASH },
 	{ "\u2026", "\u2026", "typographic ellipsis; write three plain dots" },
 	{ "\uff01", "\uff5e", "full-width character; write the ASCII one" },
+	{ "\x1b", "\x1b", "escape sequence, such as a terminal's colour code; delete it" },
 	{ "\x93", "\x94", DOUBLE_QUOTE },
 	{ "\x91", "\x92", SINGLE_QUOTE },
 	{ "\x96", "\x97", DASH },
@@ -58,9 +59,8 @@ void refuse_lookalikes_until(struct parser *parser, const char *end)
 
 const char *source_flaw(const char *text, size_t size)
 {
-	_Static_assert(SOURCE_SIZE_MAX == 4 << 20, "the message names the limit");
 	if (size > SOURCE_SIZE_MAX)
-		return "the script is larger than the limit of 4 MiB";
+		return "the script is larger than the limit of " SOURCE_SIZE_MAX_TEXT;
 	if (size >= 4 && (!memcmp(text, "\xff\xfe\0\0", 4) || !memcmp(text, "\0\0\xfe\xff", 4)))
 		return "the script is in UTF-32; save it as UTF-8";
 	if (size >= 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2)))

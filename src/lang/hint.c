@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/suggest.h"
+#include "lang/predefined.h"
 #include "lang/symbol.h"
 
 static const char *ask(struct compiler *compiler, const char *prefix, const char *name)
@@ -20,7 +21,11 @@ static void offer_globals(const struct compiler *compiler, struct suggestion *su
 		if (symbol->kind != SYMBOL_TYPE)
 			suggestion_offer(suggestion, symbol->name);
 	}
+	for (size_t i = 0; predefined_name_at(i); i++)
+		suggestion_offer(suggestion, predefined_name_at(i));
 	suggestion_offer(suggestion, "NULL");
+	suggestion_offer(suggestion, "self");
+	suggestion_offer(suggestion, "this");
 }
 
 const char *hint_variable(struct compiler *compiler, enum variable_scope scope, const char *name)
@@ -45,5 +50,19 @@ const char *hint_routine(struct compiler *compiler, const char *name)
 		return "; the version option hides it";
 	for (size_t i = 0; (routine = routine_at(i)); i++)
 		suggestion_offer(&suggestion, routine->name);
+	return ask(compiler, "", suggestion.best);
+}
+
+const char *hint_type(struct compiler *compiler, const char *name)
+{
+	struct suggestion suggestion = { .typed = name };
+	map_for_each(entry, &compiler->symbols) {
+		const struct symbol *symbol = entry->value;
+		if (symbol->kind == SYMBOL_TYPE)
+			suggestion_offer(&suggestion, symbol->name);
+	}
+	for (size_t i = 0; type_predefined_at(i); i++)
+		suggestion_offer(&suggestion, type_predefined_at(i)->name);
+	suggestion_offer(&suggestion, "string");
 	return ask(compiler, "", suggestion.best);
 }

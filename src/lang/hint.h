@@ -6,3 +6,4 @@
 /* Looks in the other scopes too, for a forgotten self-> or this->. */
 const char *hint_variable(struct compiler *compiler, enum variable_scope scope, const char *name);
 const char *hint_routine(struct compiler *compiler, const char *name);
+const char *hint_type(struct compiler *compiler, const char *name);

@@ -15,6 +15,7 @@
 
 #define STRING_SIZE_DEFAULT 256
 #define SOURCE_SIZE_MAX (4 << 20)
+#define SOURCE_SIZE_MAX_TEXT "4 MiB"
 #define LIBRARY_DEPTH_MAX 64
 /* Stands for the file's name, where a source has none. */
 #define NAMELESS_SOURCE "<command line>"

@@ -1,6 +1,7 @@
 /* Cuts a source into tokens, on demand. */
 #include <string.h>
 
+#include "lang/hint.h"
 #include "lang/parser.h"
 
 #define QUOTED_TOKEN_MAX 64
@@ -68,7 +69,7 @@ void lexer_start(struct parser *parser)
 	const struct source *source = parser->main = parser->source;
 	parser->next = parser->line_start = source->text;
 	parser->line = 1;
-	parser->after_token = lexer_position(parser);
+	parser->after_previous = lexer_position(parser);
 
 	const char *flaw = source_flaw(source->text, source->size);
 	if (!flaw)
@@ -224,8 +225,6 @@ static void begin_token(struct parser *parser)
 static const struct token *end_token(struct parser *parser)
 {
 	parser->token.length = lexer_position(parser).offset - parser->token.position.offset;
-	if (parser->token.kind != TOKEN_END)
-		parser->after_token = lexer_position(parser);
 	parser->has_token = true;
 	parser->line_has_token = true;
 	return &parser->token;
@@ -274,6 +273,7 @@ const struct token *peek_description(struct parser *parser, bool may_be_declarat
 struct token take(struct parser *parser)
 {
 	struct token token = *peek(parser);
+	parser->after_previous = lexer_position(parser);
 	parser->has_token = false;
 	return token;
 }
@@ -293,14 +293,33 @@ struct token expect(struct parser *parser, enum token_kind kind)
 	return take(parser);
 }
 
+/* A cast to a misspelt type fails at the token after "(name)" or "(name *". */
+static const char *hint_cast(struct parser *parser)
+{
+	const char *start = parser->source->text, *end = start + parser->after_previous.offset;
+	if (end == start || !strchr(")*", end[-1]))
+		return "";
+	for (end--; end > start && end[-1] == ' ';)
+		end--;
+	const char *name = end;
+	while (name > start && is_name_character(name[-1]))
+		name--;
+	if (name == start || name[-1] != '(')
+		return "";
+	return hint_type(parser->compiler,
+	                 arena_strndup(&parser->compiler->arena, name, end - name));
+}
+
 void fail_syntax(struct parser *parser)
 {
 	struct compiler *compiler = parser->compiler;
 	const struct token *token = peek(parser);
 	if (token->kind == TOKEN_END)
-		fail(compiler, parser->after_token, "D_SYNTAX", "syntax error near end of input");
+		fail(compiler, parser->after_previous, "D_SYNTAX",
+		     "syntax error near end of input");
 	fail(compiler, token->position, "D_SYNTAX", "syntax error near \"%.*s\"%s",
 	     token->length < QUOTED_TOKEN_MAX ? (int)token->length : QUOTED_TOKEN_MAX,
 	     parser->source->text + token->position.offset,
-	     token->role == ROLE_RESERVED ? ", a reserved word that has no meaning in D" : "");
+	     token->role == ROLE_RESERVED ? ", a reserved word that has no meaning in D"
+	                                  : hint_cast(parser));
 }

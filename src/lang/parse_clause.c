@@ -1,6 +1,7 @@
 /* The top level of a source: clauses, with declarations between them. */
 #include <string.h>
 
+#include "lang/hint.h"
 #include "lang/parser.h"
 
 #define IF_DEPTH_MAX 256
@@ -92,8 +93,9 @@ static _Noreturn void fail_without_body(struct parser *parser, const struct synt
 	bool is_like_declaration =
 		!*skip_name(last->raw) && (next == TOKEN_NAME || next == TOKEN_STAR);
 	fail(parser->compiler, last->position, "D_SYNTAX",
-	     "expected predicate and/or actions following probe description%s",
-	     is_like_declaration ? " (or, if this is a declaration, the type is unknown)" : "");
+	     "expected predicate and/or actions following probe description%s%s",
+	     is_like_declaration ? " (or, if this is a declaration, the type is unknown)" : "",
+	     is_like_declaration ? hint_type(parser->compiler, last->raw) : "");
 }
 
 /* clause: description { ',' description } [ predicate ] body */

@@ -1,6 +1,6 @@
 /* The words at the start of a declaration or of a type name. */
-#include "base/suggest.h"
 #include "lang/declaration.h"
+#include "lang/hint.h"
 
 struct type_words {
 	struct position position;
@@ -24,17 +24,9 @@ bool starts_type(struct parser *parser, const struct token *token)
 
 void fail_unknown_type(struct compiler *compiler, const char *name, struct position position)
 {
-	struct suggestion suggestion = { .typed = name };
-	map_for_each(entry, &compiler->symbols) {
-		const struct symbol *symbol = entry->value;
-		if (symbol->kind == SYMBOL_TYPE)
-			suggestion_offer(&suggestion, symbol->name);
-	}
-	for (size_t i = 0; type_predefined_at(i); i++)
-		suggestion_offer(&suggestion, type_predefined_at(i)->name);
 	fail(compiler, position, "D_SYNTAX",
 	     "syntax error near \"%s\", which is not a known type%s", name,
-	     suggestion_hint(&suggestion));
+	     hint_type(compiler, name));
 }
 
 void enter_declaration(struct parser *parser)

@@ -21,8 +21,8 @@ struct parser {
 	bool line_has_token;
 	bool in_predicate;
 	bool has_directive;
-	bool is_abandoned; /* the rest of a library was skipped */
-	struct position after_token;
+	bool is_abandoned;              /* the rest of a library was skipped */
+	struct position after_previous; /* the end of the last token that was taken */
 
 	struct token token; /* valid while `has_token` */
 	bool has_token;

@@ -129,6 +129,11 @@ static const struct {
 	{ "_Float128", "typedef long double _Float128;" },
 };
 
+const char *predefined_name_at(size_t index)
+{
+	return index < ARRAY_LENGTH(declarations) ? declarations[index].name : NULL;
+}
+
 const char *predefined_declaration(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(declarations); i++)

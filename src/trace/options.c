@@ -43,7 +43,7 @@ static bool parse_number(const char *text, uint64_t *number)
 static int set_amount(const struct option *option, uint64_t *field, const char *value,
                       struct error *err)
 {
-	uint64_t amount;
+	uint64_t amount = 0;
 	if (option->kind == OPTION_NUMBER && !parse_number(value, &amount))
 		return error_set(err, "'%s' is no whole number", value);
 	if (option->kind == OPTION_SIZE && !units_parse_size(value, &amount))
@@ -138,14 +138,14 @@ int options_set(struct options *options, const char *name, const char *value, en
 		return error_set(err, time == OPTION_AT_RUN_TIME
 		                              ? "it cannot be changed once tracing has begun"
 		                              : "it can be given only on the command line");
-	uint64_t discarded;
-	bool takes_effect =
-		option->help && !(time == OPTION_IN_SCRIPT && is_pinned(options, option));
 	if (time == OPTION_ON_COMMAND_LINE)
 		vec_push(&options->pinned, option);
-	return set_value(option,
-	                 takes_effect ? (char *)options + option->field : (char *)&discarded, value,
-	                 err);
+	if (option->help && !(time == OPTION_IN_SCRIPT && is_pinned(options, option)))
+		return set_value(option, (char *)options + option->field, value, err);
+	struct options discarded = { 0 };
+	int result = set_value(option, (char *)&discarded + option->field, value, err);
+	options_deinit(&discarded);
+	return result;
 }
 
 int options_assign(struct options *options, const char *assignment, struct error *err)

@@ -110,8 +110,9 @@ static int run(const word_list *words, int input, struct buffer *out, struct err
 	if (buffer_read_up_to(out, ends[0], SOURCE_SIZE_MAX + 1) < 0)
 		result = error_set_errno(err, errno, "cannot read the preprocessor's output");
 	else if (out->size > SOURCE_SIZE_MAX)
-		result = error_set(err, "once preprocessed, it is larger than the limit of %d MiB",
-		                   SOURCE_SIZE_MAX >> 20);
+		result = error_set(
+			err,
+			"once preprocessed, it is larger than the limit of " SOURCE_SIZE_MAX_TEXT);
 	if (result < 0)
 		kill(pid, SIGKILL);
 	close(ends[0]);

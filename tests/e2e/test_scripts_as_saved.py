@@ -63,6 +63,7 @@ def test_errors_keep_their_place(box, form, flags):
     ("BEGIN\u00a0{ exit(0); }".encode(), "no-break space"),
     ("#pragma D option\u00a0quiet\nBEGIN { exit(0); }".encode(), "no-break space"),
     ("BEGIN { \u200bexit(0); }".encode(), "zero-width"),
+    (b"\x1b[32mBEGIN\x1b[0m {}", "colour code"),
     (SCRIPT.encode("utf-16"), "UTF-16"),
     (SCRIPT.encode("utf-16-be"), "UTF-16"),
     (SCRIPT.encode("utf-32"), "UTF-32"),
