@@ -90,8 +90,9 @@ void rt_stddev(uint64_t *row, int64_t value);
 #define ARRAY_THREAD_LOCAL (1u << 16)
 int64_t rt_array_load(uint32_t array, const uint64_t *key, const uint64_t *key_end);
 void rt_array_store(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t value);
-/* Adds to a 64-bit element in one step, and returns the sum. */
-int64_t rt_array_add(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t amount);
+/* Adds to an element in one step, and returns the sum. `mask` has the bits of its type. */
+int64_t rt_array_add(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t amount,
+                     uint64_t mask);
 /* (T) (F) */
 const struct string *rt_array_load_string(uint32_t array, const uint64_t *key,
                                           const uint64_t *key_end);

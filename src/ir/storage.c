@@ -208,8 +208,9 @@ struct ir_value place_add(struct lowering *lowering, const struct place *place,
 	if (storage_of(place) == STORAGE_ELEMENT)
 		return change_part(lowering, place, UINT64_MAX, amount);
 	if (place->variable->keys.count) {
+		uint64_t mask = UINT64_MAX >> (64 - 8 * place->type->size);
 		struct ir_value sum = call_array(lowering, IR_ROUTINE_ARRAY_ADD, place, amount,
-		                                 NO_VALUE, NO_VALUE);
+		                                 ir_constant((int64_t)mask), NO_VALUE);
 		return lower_wrap(lowering, ir_binary(function, IR_SUB, sum, amount), place->type);
 	}
 	struct ir_instruction add = { .op = IR_FETCH_ADD,

@@ -219,13 +219,14 @@ void rt_array_store(uint32_t array, const uint64_t *key, const uint64_t *key_end
 	access_end(&access);
 }
 
-int64_t rt_array_add(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t amount)
+int64_t rt_array_add(uint32_t array, const uint64_t *key, const uint64_t *key_end, int64_t amount,
+                     uint64_t mask)
 {
 	struct access access;
 	if (!access_begin(&access, array, key, key_end))
 		return amount;
 	uint64_t sum = (access.element ? *value_of(&access) : 0) + amount;
-	assign(&access, &sum, sum != 0);
+	assign(&access, &sum, (sum & mask) != 0);
 	access_end(&access);
 	return sum;
 }

@@ -17,7 +17,7 @@ static void store(uint32_t array, uint64_t key, int64_t value)
 
 static void add_one(uint64_t key)
 {
-	RT(rt_array_add)(0, &key, &key + 1, 1);
+	RT(rt_array_add)(0, &key, &key + 1, 1, UINT64_MAX);
 }
 
 static void string_elements_follow_a_model(void **state)
@@ -33,8 +33,11 @@ static void string_elements_follow_a_model(void **state)
 		uint32_t array = local ? LOCAL : 1;
 		assert_text(RT(rt_array_load_string)(array, key, end),
 		            model[local][index] ? model[local][index] : "");
-		model[local][index] = i % 3 ? text + next_random(&seed) % sizeof text : "";
-		RT(rt_array_store_string)(array, key, end, string_of(model[local][index]));
+		model[local][index] = i % 3 ? text + next_random(&seed) % sizeof text : NULL;
+		const struct string *null =
+			(const void *)((struct context *)own_lane())[-1].null_string;
+		RT(rt_array_store_string)
+		(array, key, end, i % 3 ? string_of(model[local][index]) : null);
 	}
 	assert_int_equal(own_lane()->drops[DROP_VARIABLE], 0);
 }

@@ -15,10 +15,10 @@ static void assert_message(const char *text, const char *expected)
 
 static void the_caret_stands_under_the_fault(void **state)
 {
-	assert_message("\ufeffBEGIN\r\n{\r\n\tx = \"\u00e9\" + 1;\r\n}",
-	               "line 3: operands have incompatible types: \"string\" + \"int\"\n"
+	assert_message("\ufeffBEGIN\r\n{\r\n\tx = \"\u00e9\" - 1;\r\n}",
+	               "line 3: operands have incompatible types: \"string\" - \"int\"\n"
 	               "test.d:3:10:\n"
-	               "\tx = \"\u00e9\" + 1;\n"
+	               "\tx = \"\u00e9\" - 1;\n"
 	               "\t        ^");
 	assert_message("/* one\n two */ BEGIN { exit(0);\n\n",
 	               "line 2: syntax error near end of input\n"

@@ -53,6 +53,10 @@ static void show_head(struct buffer *out, const struct node *node)
 	static const char *const scopes[] = { "", "self->", "this->" };
 	static const char *const plain[] = {
 		[NODE_DEREFERENCE] = "load",
+		[NODE_MEMBER] = "member",
+		[NODE_ELEMENT] = "element",
+		[NODE_ADDRESS] = "&",
+		[NODE_RECORD] = "record",
 		[NODE_CHARACTER] = "char-at",
 		[NODE_STRING_AT] = "string-at",
 		[NODE_STRING_ADDRESS] = "address",

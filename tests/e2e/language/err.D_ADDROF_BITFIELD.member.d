@@ -1,0 +1,1 @@
+struct s { int m : 2; } v; BEGIN { p = &v.m; }

@@ -1,0 +1,1 @@
+struct s { int m; } a[int]; BEGIN { p = &a[0].m; }

@@ -1,0 +1,1 @@
+struct s { int m; } v; BEGIN { n = (int)v; }

@@ -1,0 +1,1 @@
+int a[2], b[2]; BEGIN { a = b; }

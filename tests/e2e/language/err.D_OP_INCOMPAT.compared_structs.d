@@ -1,0 +1,1 @@
+struct s { int m; } a, b; BEGIN { n = a == b; }

@@ -1,0 +1,1 @@
+struct s *p; BEGIN { n = p->m; }

@@ -1,0 +1,1 @@
+struct s { int m; } *p; BEGIN { p.m = 1; }

@@ -1,0 +1,1 @@
+struct s { int m : 2; } v; BEGIN { n = sizeof (v.m); }
