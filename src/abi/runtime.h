@@ -99,19 +99,20 @@ const struct string *rt_array_load_string(uint32_t array, const uint64_t *key,
 void rt_array_store_string(uint32_t array, const uint64_t *key, const uint64_t *key_end,
                            const struct string *value);
 
-/* For an element that is a struct or an array: `size` bytes at `offset` among its `whole`. */
+/* For an element that is a struct or an array: `size` bytes at `offset` among its `whole`,
+ * `packed` in one operand. */
 #define ARRAY_PART_BITS 20
 #define ARRAY_PART(offset, size, whole)                                                            \
 	((offset) | (uint64_t)(size) << ARRAY_PART_BITS | (uint64_t)(whole) << 2 * ARRAY_PART_BITS)
 /* Stores (old & kept) + amount in a part of up to 8 bytes, in one step, and returns the old. */
 uint64_t rt_array_change(uint32_t array, const uint64_t *key, const uint64_t *key_end,
-                         uint64_t part, uint64_t kept, uint64_t amount);
+                         uint64_t packed, uint64_t kept, uint64_t amount);
 /* Returns a D pointer to a copy. (S) (F) */
 uint64_t rt_array_copy_out(uint32_t array, const uint64_t *key, const uint64_t *key_end,
-                           uint64_t part);
+                           uint64_t packed);
 /* From a D pointer. (S) (F) */
 uint64_t rt_array_copy_in(uint32_t array, const uint64_t *key, const uint64_t *key_end,
-                          uint64_t part, uint64_t pointer);
+                          uint64_t packed, uint64_t pointer);
 
 /* A string variable is written with rt_put_string(its address, value). A this-> string may be
  * used where it lies; a global or self-> one is shared memory, and must be read with this.

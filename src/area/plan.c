@@ -129,7 +129,7 @@ int area_plan_make(const struct program_desc *program, const struct area_limits 
 	const struct area_limits chosen = {
 		.bufsize = choose_size(limits->bufsize, MIB),
 		.aggsize = choose_size(limits->aggsize, 2 * MIB),
-		.dynvarsize = choose_size(limits->dynvarsize, 4 * MIB),
+		.dynvarsize = MAX(choose_size(limits->dynvarsize, 4 * MIB), KIB),
 		.scratchsize = choose_size(limits->scratchsize, 64 * KIB),
 		.speculations = limits->speculations ? limits->speculations : SPECULATIONS_DEFAULT,
 	};

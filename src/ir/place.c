@@ -158,18 +158,39 @@ struct ir_value lower_assign(struct lowering *lowering, const struct node *node)
 	return write_target(lowering, &target, value);
 }
 
+static bool is_plain_variable(const struct node *node)
+{
+	return node->kind == NODE_VARIABLE && !node->operand_count;
+}
+
+static bool changes(const struct node *node, const struct variable *variable)
+{
+	for (size_t i = 0; i < node->operand_count; i++)
+		if (changes(node->operands[i], variable))
+			return true;
+	return (node->kind == NODE_ASSIGN || node->kind == NODE_UPDATE) &&
+	       is_plain_variable(node->operands[0]) && node->operands[0]->variable == variable;
+}
+
 struct ir_value lower_update(struct lowering *lowering, const struct node *node)
 {
 	enum operator_id op = node->update.op;
-	struct ir_value operand = lower_expression(lowering, node->operands[1]);
-	struct target target = locate_target(lowering, node->operands[0]);
-	bool one_step = (op == OPERATOR_ADD || op == OPERATOR_SUBTRACT) &&
+	const struct node *left = node->operands[0], *right = node->operands[1];
+	/* C leaves `i += i++` open; dtrace reads the left side first. */
+	struct ir_value old = NO_VALUE;
+	if (is_plain_variable(left) && changes(right, left->variable))
+		old = lower_read(lowering, left);
+	struct ir_value operand = lower_expression(lowering, right);
+	struct target target = locate_target(lowering, left);
+	bool one_step = !old.kind && (op == OPERATOR_ADD || op == OPERATOR_SUBTRACT) &&
 	                place_adds_in_one_step(&target.place);
-	struct ir_value amount = operand;
-	if (one_step && op == OPERATOR_SUBTRACT)
-		amount = ir_binary(lowering->function, IR_SUB, ir_constant(0), operand);
-	struct ir_value old = one_step ? place_add(lowering, &target.place, amount)
-	                               : read_target(lowering, &target);
+	if (one_step)
+		old = place_add(lowering, &target.place,
+		                op == OPERATOR_ADD ? operand
+		                                   : ir_binary(lowering->function, IR_SUB,
+		                                               ir_constant(0), operand));
+	else if (!old.kind)
+		old = read_target(lowering, &target);
 	struct ir_value updated =
 		lower_arithmetic(lowering, op, node->update.type,
 	                         lower_wrap(lowering, old, node->update.type), operand);

@@ -142,7 +142,7 @@ enum node_kind {
 	/* `+=`, `++` and their kin. Evaluates [1], then the operands of scalar place [0], once.
 	 * Stores wrap(place's type, wrap(`update.type`, old) `update.op` [1]); the operation is
 	 * that of a NODE_BINARY of `update.type`. Yields the new value, or the old if
-	 * `update.yields_old`. */
+	 * `update.yields_old`. A variable that [1] changes is read before [1]. */
 	NODE_UPDATE,
 
 	/* `call.routine` on the operands, as its row says. For printf, the operands are what

@@ -109,6 +109,18 @@ class TestFullArrays:
     def test_assigning_zero_cures_it(self, box, build, array):
         assert self.kept(box, build, array, f"{array}[arg0] = 0;", "16k") == (FIRED, "")
 
+    @pytest.mark.parametrize("kind, member, release", [
+        ("struct { int a, b; }", ".b", "[arg0].b = 0"),
+        ("struct { int a, b; }", ".b", "[arg0] = 0"),
+        ("uint8_t", "", "[arg0] += 255"),
+    ])
+    def test_an_element_of_zeros_is_freed(self, box, build, array, kind, member, release):
+        script = f"""{"self" if "self" in array else ""} {kind} items[int64_t];
+                     burst*:::fire {{ {array}[arg0]{member} = 1; @ = sum({array}[arg0]{member});
+                                      {array}{release}; }}"""
+        trace = burst(box, build, script, "dynvarsize=16k")
+        assert (trace.totals[""], trace.stderr) == (FIRED, "")
+
 
 def test_scratch_space(box, build):
     script = "burst*:::fire { this->room = alloca(arg0 * 1024); @ = count(); }"
