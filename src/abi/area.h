@@ -125,7 +125,6 @@ struct context {
 	uint64_t execname[STRING_SIZE(EXECNAME_MAX) / 8]; /* a struct string */
 	uint64_t null_string[STRING_SIZE(0) / 8];         /* an empty one, known by its address */
 	uint64_t fault, fault_value;
-	uint64_t fault_epid; /* set only for ERROR clauses */
 	uint64_t strings_used, scratch_used;
 	uint64_t gs_base;   /* its own address, for C code */
 	uint64_t area;      /* where this process has the fixed part */

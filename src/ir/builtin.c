@@ -23,16 +23,15 @@ static struct ir_value read_fact(struct lowering *lowering, enum fact fact, cons
 }
 
 /* Each probe has a run of numbers, one for each clause of the program. */
-struct ir_value lower_epid(struct lowering *lowering)
+static struct ir_value enabled_probe_id(struct lowering *lowering)
 {
 	struct ir_function *function = lowering->function;
 	int64_t clauses = (int64_t)lowering->program->source->clause_count;
 	struct ir_value last =
 		ir_binary(function, IR_MUL, read_context(lowering, GS_CONTEXT(probe), &type_uint),
 	                  ir_constant(clauses));
-	struct ir_value id = ir_binary(
-		function, IR_SUB, last,
-		ir_constant(clauses - 1 - lowering->program->clauses[lowering->clause_index].rank));
+	struct ir_value id = ir_binary(function, IR_SUB, last,
+	                               ir_constant(clauses - 1 - lowering->clause_index));
 	return lower_wrap(lowering, id, &type_uint);
 }
 
@@ -52,7 +51,7 @@ struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *b
 	case BUILTIN_GID:
 		return read_fact(lowering, FACT_GID, builtin->type);
 	case BUILTIN_EPID:
-		return lower_epid(lowering);
+		return enabled_probe_id(lowering);
 	case BUILTIN_VTIMESTAMP:
 		return lower_call(lowering, IR_ROUTINE_VTIMESTAMP, NO_OPERANDS);
 	case BUILTIN_UCALLER:

@@ -6,7 +6,6 @@
 #include "ir/program.h"
 
 struct clause_layout {
-	uint32_t rank; /* for epid */
 	uint32_t record_size;
 	bool uses_scratch;
 	/* The this-> variables that it may read before it has set them. */

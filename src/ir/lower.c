@@ -95,8 +95,6 @@ static void lower_clause(struct lowering *lowering, const struct clause *clause)
 	lower_body(lowering, clause);
 	ir_jump(function, end);
 	ir_rare_label(function, lowering->fault_label);
-	if (lowering->fault_handler == IR_ROUTINE_ON_ERROR)
-		ir_store(function, ir_thread(GS_CONTEXT(fault_epid)), 8, lower_epid(lowering));
 	lower_call(lowering, lowering->fault_handler, OPERANDS(ir_constant(clause->index)));
 	if (lowering->fault_handler == IR_ROUTINE_ON_ERROR)
 		lower_leave_after_exit(lowering);

@@ -80,7 +80,6 @@ struct ir_value lower_assign(struct lowering *lowering, const struct node *node)
 struct ir_value lower_update(struct lowering *lowering, const struct node *node);
 
 /* builtin.c */
-struct ir_value lower_epid(struct lowering *lowering);
 struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *builtin);
 
 /* subroutine.c */

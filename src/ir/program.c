@@ -406,16 +406,6 @@ static int survey_program(struct survey *survey)
 	return 0;
 }
 
-/* ERROR's clauses come last, so that the first of BEGIN's has the epid 1 wherever they stand. */
-static void rank_clauses(struct ir_program *program)
-{
-	uint32_t count = program->desc.clause_count, first = 0, last = count;
-	for (uint32_t i = 0; i < count; i++) {
-		const struct probe_description *probe = program->source->clauses[i].descriptions;
-		program->clauses[i].rank = strcmp(probe->name, "ERROR") == 0 ? --last : first++;
-	}
-}
-
 int ir_program_create(const struct program *source, struct ir_program **out, struct error *err)
 {
 	struct ir_program *program = xcalloc(1, sizeof *program);
@@ -424,7 +414,6 @@ int ir_program_create(const struct program *source, struct ir_program **out, str
 		                               .aggregation_count = source->aggregation_count,
 		                               .strsize = source->string_size };
 	program->clauses = xcalloc(source->clause_count + 1, sizeof *program->clauses);
-	rank_clauses(program);
 	program->variable_offsets = xcalloc(source->variable_count + 1, sizeof(uint32_t));
 	struct survey survey = {
 		.program = program,

@@ -177,9 +177,9 @@ static const struct syntax *expand_argument(struct compiler *compiler, const str
 	const struct syntax *word =
 		make_syntax(compiler, element, SYNTAX_NAME,
 	                    arena_printf(&compiler->arena, "arg%u", argument.source), NULL, NULL);
-	switch (argument.type) {
-	case ARGUMENT_DECLARED:
+	if (argument.passed)
 		return expand_declared(compiler, word, argument);
+	switch (argument.type) {
 	case ARGUMENT_INT:
 		return make_cast(compiler, word, &type_int);
 	case ARGUMENT_STRING:

@@ -106,7 +106,7 @@ void rt_error_enter(uint32_t clause)
 		context->args[i] = 0;
 	}
 	state->faulted_probe = context->probe;
-	context->args[1] = context->fault_epid;
+	context->args[1] = context->probe;
 	context->args[2] = clause;
 	context->args[4] = context->fault;
 	context->args[5] = context->fault_value;

@@ -16,8 +16,8 @@ FAULTS = [
 
 @pytest.mark.parametrize("statement, message, code", FAULTS, ids=[fault[0] for fault in FAULTS])
 def test_fault_in_the_target(box, build, statement, message, code):
-    trace = box.trace(f"""pid$target::here:entry {{ printf("before\\n"); }}
-        pid$target::here:entry {{ self->id = epid; printf("dropped\\n"); {statement}; reached = 1; }}
+    trace = box.trace(f"""pid$target::here:entry {{ printf("before\\n"); self->id = id; }}
+        pid$target::here:entry {{ printf("dropped\\n"); {statement}; reached = 1; }}
         pid$target::here:entry {{ printf("after %d\\n", reached); }}
         ERROR {{ printf("ERROR %d %d %d\\n", arg1 == self->id, arg2, arg4); }}
     """, [build("once.c")], messages=True)

@@ -141,10 +141,9 @@ static void a_fault_replaces_the_record_and_fires_error(void **state)
 	*RT(rt_record_begin)(0, 8) = ACTION_TABLE;
 	assert_null(RT(rt_copyinstr)(0x10, 8));
 	RT(rt_fault)(0);
-	context->fault_epid = 9;
 	RT(rt_error_enter)(0);
 	assert_int_equal(context->probe, PROBE_ID_ERROR);
-	assert_memory_equal(context->args, ((int64_t[]){ 0, 9, 0, 0, 1, 0x10 }), 48);
+	assert_memory_equal(context->args, ((int64_t[]){ 0, PROBE_MAIN, 0, 0, 1, 0x10 }), 48);
 	RT(rt_error_leave)();
 	assert_int_equal(context->probe, PROBE_MAIN);
 	assert_int_equal(context->args[1], 77);

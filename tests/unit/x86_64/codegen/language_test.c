@@ -241,7 +241,7 @@ static void error_clauses_run_between_the_others(void **state)
 	                      "arg5, this->n); }",
 	                      true);
 	script_fire(script, PROBE_ENTRY, 16, 77);
-	assert_string_equal(script_output(script), "ERROR 17 1 1 16 9 then entry 16 77");
+	assert_string_equal(script_output(script), "ERROR 4 1 1 16 9 then entry 16 77");
 	assert_non_null(strstr(buffer_text(&script->messages), "invalid address (0x10)"));
 	assert_non_null(strstr(buffer_text(&script->messages), "divide-by-zero"));
 	script_destroy(script);
