@@ -107,10 +107,10 @@ enum syscall_hook {
 	HOOK_FORGET_MEMORY = 1, /* it may make memory unreadable */
 	HOOK_WATCH_CODE = 2,    /* it may map a module */
 	HOOK_NOTE_ERRNO = 4,
-	HOOK_NOTE_WAIT = 8,         /* a stop would make it begin its timeout anew */
-	HOOK_GUARD = 16,            /* it may make the process unfit for tracing */
+	HOOK_NOTE_WAIT = 8, /* a stop would make it begin its timeout anew */
+	HOOK_GUARD = 16,    /* it may make the process unfit for tracing */
 	HOOK_TELL_FAILED_EXEC = 32,
-	HOOK_FORGET_FACTS = 64, /* it may change one that the thread keeps */
+	HOOK_FORGET_FACTS = 64,  /* it may change one that the thread keeps */
 	HOOK_FORGET_PATHS = 128, /* it may change the path behind a descriptor */
 };
 

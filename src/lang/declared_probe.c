@@ -30,7 +30,8 @@ probe_list declared_probes_matching(struct compiler *compiler,
 		if (!names_provider(provider_pattern, provider->name))
 			continue;
 		for (size_t i = 0; i < provider->probe_count; i++)
-			if (!*name_pattern || fnmatch(name_pattern, provider->probes[i].name, 0) == 0)
+			if (!*name_pattern ||
+			    fnmatch(name_pattern, provider->probes[i].name, 0) == 0)
 				list_push(compiler, &found, &provider->probes[i]);
 	}
 	return found;

@@ -47,12 +47,13 @@ static struct stability description_attributes(const struct probe_description *d
 	return attributes;
 }
 
-#define ATTRIBUTES_FORMAT \
-	"\t%s Attributes\n\t\tIdentifier Names: %s\n\t\tData Semantics:   %s\n" \
+#define ATTRIBUTES_FORMAT                                                                          \
+	"\t%s Attributes\n\t\tIdentifier Names: %s\n\t\tData Semantics:   %s\n"                    \
 	"\t\tDependency Class: %s\n\n"
-#define ATTRIBUTES(of, attributes) \
-	ATTRIBUTES_FORMAT, of, stability_name(attributes, STABILITY_NAMES), \
-		stability_name(attributes, STABILITY_DATA), stability_name(attributes, STABILITY_CLASS)
+#define ATTRIBUTES(of, attributes)                                                                 \
+	ATTRIBUTES_FORMAT, of, stability_name(attributes, STABILITY_NAMES),                        \
+		stability_name(attributes, STABILITY_DATA),                                        \
+		stability_name(attributes, STABILITY_CLASS)
 
 void inspect_stability(const struct script *script)
 {
@@ -78,8 +79,10 @@ void inspect_stability(const struct script *script)
 
 void inspect_probe(FILE *out, const struct probe_names *probe)
 {
-	const struct stability attributes = description_attributes(&(struct probe_description){
-		.provider = probe->provider, .module = probe->module, .function = probe->function });
+	const struct stability attributes =
+		description_attributes(&(struct probe_description){ .provider = probe->provider,
+	                                                            .module = probe->module,
+	                                                            .function = probe->function });
 	fputc('\n', out);
 	fprintf(out, ATTRIBUTES("Probe Description", attributes));
 	fprintf(out, ATTRIBUTES("Argument", attributes));

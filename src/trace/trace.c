@@ -141,9 +141,10 @@ static int open_consumer(struct front_end *front, struct error *err)
 		.drop_tags = options->drop_tags,
 	};
 	front->consumer = consumer_create(session->area, &settings);
-	area_lane_open(
-		session->area, FRONT_END_LANE,
-		&(struct lane_owner){ .pid = getpid(), .tid = getpid(), .execname = program_invocation_short_name });
+	area_lane_open(session->area, FRONT_END_LANE,
+	               &(struct lane_owner){ .pid = getpid(),
+	                                     .tid = getpid(),
+	                                     .execname = program_invocation_short_name });
 	return session_create_runner(session, consumer_make_room, front->consumer, &front->runner,
 	                             err);
 }

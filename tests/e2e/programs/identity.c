@@ -161,7 +161,7 @@ static void step(const char *name)
 		void (*run)(void);
 	} known[] = { { "show", show },     { "thread", thread },  { "fork", go_on_in_child },
 		      { "orphan", orphan }, { "exec", exec_rest }, { "setuid", change_ids },
-		      { "files", files },   { "times", times }, { "busy", busy } };
+		      { "files", files },   { "times", times },    { "busy", busy } };
 	for (size_t i = 0; i < sizeof known / sizeof *known; i++)
 		if (strcmp(known[i].name, name) == 0)
 			known[i].run();
