@@ -13,7 +13,7 @@ static void expect_fault(const char *declarations, const char *body, const char 
 static void an_index_is_checked_in_every_kind_of_place(void **state)
 {
 	static const char declarations[] = "struct s { int a[3]; char rest[]; } g, *p, k[int]; "
-	                                   "self struct s t; this struct s l;";
+					   "self struct s t; this struct s l;";
 	static const char *const records[] = { "g.", "self->t.", "this->l.", "k[0].", "p->" };
 	static const char *const uses[] = { "3; x = %sa[i]", "3; %sa[i] = 1", "3; %sa[i]++",
 		                            "-1; %sa[i] = 1", "1L << 62; %sa[i] = 1" };
