@@ -14,6 +14,7 @@ add_compile_definitions(_GNU_SOURCE)
 include_directories(src)
 
 include(cmake/runtime.cmake)
+include(cmake/adapters.cmake)
 
 if(DSCOPE_UNIT_TESTS)
   enable_testing()
@@ -68,7 +69,9 @@ component(x86_64/engine x86_64_encode runtime Zydis)
 component(patch x86_64_rewrite)
 component(target area patch x86_64_engine pthread)
 component(provider lang target)
-component(trace x86_64_codegen output provider target)
+component(adapter target)
+target_sources(adapter PRIVATE ${adapter_sources})
+component(trace x86_64_codegen output provider adapter target)
 component(cli trace)
 
 include(cmake/fuzz.cmake)

@@ -64,7 +64,7 @@ bool provider_module_matches(const char *pattern, const struct module *module)
 	if (file_name_matches(pattern, module->name) ||
 	    (module->is_main && strcmp(pattern, "a.out") == 0))
 		return true;
-	const char *soname = image_soname(module->file->image);
+	const char *soname = image_soname((module->host ? module->host : module->file)->image);
 	return soname && file_name_matches(pattern, soname);
 }
 
@@ -75,5 +75,6 @@ void providers_find_points(const struct module_search *search,
 	    !provider_module_matches(description->module, search->module))
 		return;
 	for (size_t i = 0; i < ARRAY_LENGTH(providers); i++)
-		providers[i]->find_points(search, description);
+		if (!search->module->host || providers[i] == &usdt_provider)
+			providers[i]->find_points(search, description);
 }

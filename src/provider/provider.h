@@ -56,6 +56,8 @@ void providers_find_points(const struct module_search *search,
 bool provider_module_matches(const char *pattern, const struct module *module);
 /* An empty pattern matches all. */
 bool glob_matches(const char *pattern, const char *text);
+/* A USDT probe's name, given with dashes, also answers to its spelling with "__". */
+bool probe_name_matches(const char *pattern, const char *name);
 /* For a provider that each process has, under its base name and the pid. */
 bool provider_matches(const char *pattern, const char *base, pid_t pid);
 bool provider_matches_any_pid(const char *pattern, const char *base);

@@ -15,6 +15,29 @@ static const char *with_dashes(struct arena *arena, const char *name)
 	return shown;
 }
 
+bool probe_name_matches(const char *pattern, const char *name)
+{
+	struct arena arena = { 0 };
+	bool matches = glob_matches(pattern, name) ||
+	               (strstr(pattern, "__") && glob_matches(with_dashes(&arena, pattern), name));
+	arena_deinit(&arena);
+	return matches;
+}
+
+/* So that nothing fires twice. */
+static bool is_supplied_by_adapter(const struct module *module, const struct image_usdt *note)
+{
+	size_t count;
+	if (module->host || !module->adaptation.guest)
+		return false;
+	const struct image_usdt *notes = image_usdt_notes(module->adaptation.guest->image, &count);
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(notes[i].provider, note->provider) == 0 &&
+		    strcmp(notes[i].name, note->name) == 0)
+			return true;
+	return false;
+}
+
 static void match_note(const struct module_search *search,
                        const struct probe_description *description, const struct image_usdt *note)
 {
@@ -22,7 +45,8 @@ static void match_note(const struct module_search *search,
 	const char *provider = with_dashes(search->arena, note->provider);
 	const char *name = with_dashes(search->arena, note->name);
 	if (!provider_matches(description->provider, provider, search->pid) ||
-	    !(glob_matches(description->name, name) || glob_matches(description->name, note->name)))
+	    !probe_name_matches(description->name, name) ||
+	    is_supplied_by_adapter(search->module, note))
 		return;
 	const struct image_function *function = image_function_at(image, note->address);
 	const char *symbol = function ? function->names[0] : "";

@@ -9,6 +9,8 @@ enum {
 	UNUSED_FILES_MAX = 128
 };
 
+#define EMBEDDED_DEVICE UINT64_MAX
+
 struct file_key {
 	uint64_t device, inode;
 };
@@ -51,8 +53,26 @@ static struct known_file *find_or_read(const struct origin *origin)
 	return known;
 }
 
+struct module_file *files_find_embedded(struct target *target, const uint8_t *bytes, size_t size,
+                                        struct error *err)
+{
+	const struct file_key key = { EMBEDDED_DEVICE, (uintptr_t)bytes };
+	struct known_file *known = map_get(&target->files, &key, sizeof key);
+	struct image *image;
+	if (known)
+		return &known->file;
+	if (image_create_from_bytes(bytes, size, "adapter", &image, err) < 0)
+		return NULL;
+	known = xcalloc(1, sizeof *known);
+	*known = (struct known_file){ .file = { image, patch_module_create(image) }, .key = key };
+	map_put(&target->files, &key, sizeof key, known);
+	return &known->file;
+}
+
 bool files_module_is_mapped(const struct mappings *mappings, const struct module *module)
 {
+	if (module->host)
+		return true;
 	const struct known_file *known = (const struct known_file *)module->file;
 	size_t count;
 	const struct image_segment *segments = image_segments(known->file.image, &count);

@@ -9,6 +9,10 @@
 bool files_find_module(const struct thread *thread, const struct mappings *mappings,
                        const struct mapping *mapping, struct module *module);
 
+/* For an ELF file that is part of dscope. NULL after a failure. */
+struct module_file *files_find_embedded(struct target *target, const uint8_t *bytes, size_t size,
+                                        struct error *err);
+
 bool files_module_is_mapped(const struct mappings *mappings, const struct module *module);
 
 /* Once there are many. Every module that is still wanted must be in a space's list. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "abi/hook.h"
 #include "target/control.h"
 #include "target/procfs.h"
 
@@ -48,6 +49,18 @@ static void move_frame(const struct search *search, struct thread *thread, const
 		            sizeof fault.pool_pc);
 }
 
+/* An adapter's handler returns to the word below the mark. */
+static void move_hooked_calls(const struct search *search, uint64_t start, size_t size)
+{
+	uint64_t words[2];
+	for (size_t at = 0; at + sizeof words <= size; at += sizeof *words) {
+		memcpy(words, search->bytes + at, sizeof words);
+		if (words[1] == HOOK_MARK && !search->spares_faults &&
+		    search->move(search->context, words))
+			space_write(search->space, start + at, words, sizeof *words);
+	}
+}
+
 /* Returns where the search goes on, if a frame was pushed on behalf of another stack. */
 static uint64_t search_stack(struct search *search, struct thread *thread, uint64_t sp)
 {
@@ -58,6 +71,7 @@ static uint64_t search_stack(struct search *search, struct thread *thread, uint6
 	uint64_t start = align_down(sp, 8) - (sp >= mapping->start + 8 ? 8 : 0), other_stack = 0;
 	size_t size = mapping->end - start < SEARCH_DEPTH ? mapping->end - start : SEARCH_DEPTH;
 	size = space_read_some(search->space, start, search->bytes, size);
+	move_hooked_calls(search, start, size);
 	for (size_t at = 0; at + SIGNAL_FRAME_SIZE <= size; at += 8) {
 		uint64_t saved_sp;
 		if (!cpu_is_signal_frame(search->bytes + at, start + at))

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <link.h>
 
+#include "target/adapted.h"
 #include "target/control.h"
 #include "target/errand.h"
 #include "target/events.h"
@@ -97,6 +98,53 @@ static void find_new(struct scan *scan, const struct thread *thread,
 	}
 }
 
+static void report_adapter(const struct scan *scan, const struct module *host,
+                           const struct error *err)
+{
+	if (space_live_thread(scan->space) && !thread_is_dying(space_live_thread(scan->space)))
+		target_notice(scan->space->target,
+		              "the %s probes that dscope supplies do not fire in process %d: %s",
+		              host->adaptation.provider, scan->owner, err->message);
+}
+
+static int map_guest(struct space *space, struct adaptation *adaptation, struct error *err)
+{
+	int result = space_hold(space) ? adapted_map(space_held_thread(space), adaptation, err)
+	                               : error_set(err, "it has no thread that can be stopped");
+	space_release(space);
+	return result;
+}
+
+/* A guest is mapped before its host is planned, whose hooks lead there. */
+static void adapt_found(struct scan *scan)
+{
+	struct space *space = scan->space;
+	struct error err;
+	for (size_t i = scan->planned, end = scan->found.count; i < end; i++) {
+		struct module *host = &scan->found.items[i].module;
+		struct adaptation *adaptation = &host->adaptation;
+		adaptation->is_fresh = space->has_execed || space->modules.count;
+		if (!scan->hooks->adapt(scan->hooks->context, scan->owner, host))
+			continue;
+		if (adaptation->guest_bytes)
+			adaptation->guest =
+				files_find_embedded(space->target, adaptation->guest_bytes,
+			                            adaptation->guest_size, &err);
+		/* A process that is only being looked at has no threads here. */
+		if (adaptation->guest_bytes &&
+		    (!adaptation->guest ||
+		     (space->guest.area && map_guest(space, adaptation, &err) < 0))) {
+			report_adapter(scan, host, &err);
+			*adaptation = (struct adaptation){ 0 };
+			continue;
+		}
+		scan->found.items[i].owes_switch = true;
+		const struct mapped_module guest = { .module = adapted_guest_module(host) };
+		if (adaptation->guest)
+			vec_push(&scan->found, guest);
+	}
+}
+
 static void plan_found(void *context)
 {
 	struct scan *scan = context;
@@ -134,10 +182,10 @@ static void survey(struct scan *scan, const struct thread *thread)
 static bool needs_hold(const struct scan *scan, bool is_settled)
 {
 	vec_for_each(mapped, &scan->found)
-		if (mapped->pool)
+		if (mapped->pool || mapped->owes_switch)
 			return true;
 	vec_for_each(mapped, &scan->space->modules)
-		if (mapped->owes_semaphores && is_settled)
+		if ((mapped->owes_semaphores || mapped->owes_switch) && is_settled)
 			return true;
 	return scan->orphans.count;
 }
@@ -166,7 +214,17 @@ static void apply_plan(struct space *space, struct mapped_module *mapped)
 	mapped->pool = NULL;
 }
 
-static void apply(struct scan *scan)
+static void switch_on(const struct scan *scan, struct mapped_module *mapped)
+{
+	const struct module *host = &mapped->module;
+	struct error err;
+	mapped->owes_switch = false;
+	if ((host->adaptation.guest && adapted_link(scan->space, host, &err) < 0) ||
+	    scan->hooks->switch_on(scan->hooks->context, scan->owner, host, scan->space, &err) < 0)
+		report_adapter(scan, host, &err);
+}
+
+static void apply(struct scan *scan, bool is_settled)
 {
 	struct space *space = scan->space;
 	vec_for_each(pool, &scan->orphans)
@@ -178,6 +236,10 @@ static void apply(struct scan *scan)
 	}
 	scan->found.count = 0;
 	vec_for_each(mapped, &space->modules) {
+		if (mapped->owes_switch && space_held_thread(space) &&
+		    (!mapped->module.adaptation.is_fresh ||
+		     (is_settled && scan_loader_is_done(space))))
+			switch_on(scan, mapped);
 		if (mapped->owes_semaphores && space_held_thread(space) &&
 		    pool_has_semaphores_mapped(space, mapped)) {
 			pool_raise_semaphores(space, mapped);
@@ -200,6 +262,7 @@ void scan_modules(struct space *space, bool is_settled)
 
 	/* A child that is forked before the threads have stopped needs a scan of its own. */
 	space->wants_scan = true;
+	adapt_found(&scan);
 	if (scan.found.count)
 		errand_run(space->target, plan_found, &scan);
 	/* Until the loader has its hook, libraries come and go unannounced. */
@@ -208,9 +271,10 @@ void scan_modules(struct space *space, bool is_settled)
 	if ((!holds || space_hold(space)) && (!may_be_stale || guard_catch_up(space))) {
 		if (may_be_stale) {
 			survey(&scan, space_held_thread(space));
+			adapt_found(&scan);
 			plan_found(&scan);
 		}
-		apply(&scan);
+		apply(&scan, is_settled);
 	}
 	if (holds)
 		space_release(space);
@@ -228,7 +292,7 @@ bool scan_finds_match(struct target *target, pid_t pid)
 {
 	const struct target_hooks *hooks = &target->options.hooks;
 	pid_t tid = procfs_live_thread(pid);
-	struct scan scan = { .space = space_create(target, tid) };
+	struct scan scan = { .space = space_create(target, tid), .hooks = hooks, .owner = pid };
 	struct mappings mappings;
 	bool matches = false;
 	target->has_gone_threads = true;
@@ -236,6 +300,7 @@ bool scan_finds_match(struct target *target, pid_t pid)
 	mappings_init(&mappings, tid);
 	find_new(&scan, &(struct thread){ .tid = tid, .space = scan.space }, &mappings);
 	mappings_deinit(&mappings);
+	adapt_found(&scan);
 	vec_for_each(mapped, &scan.found)
 		matches |= hooks->matches(hooks->context, pid, &mapped->module);
 	vec_deinit(&scan.found);

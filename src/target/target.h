@@ -17,12 +17,28 @@ struct module_file {
 	struct patch_module *code;
 };
 
+/* What an adapter does for a language runtime's module. A zeroed one does nothing. */
+struct adaptation {
+	const struct adapter *adapter; /* only the hooks know what that is */
+	const char *provider;
+	const uint8_t *guest_bytes; /* an ELF file that is to be mapped beside it, or NULL */
+	size_t guest_size;
+	struct module_file *guest;
+	uint64_t guest_bias;
+	bool is_fresh; /* it was loaded under our eyes, and none of its code has run */
+};
+
+/* That of a symbol of the guest, which must exist. */
+uint64_t adaptation_address(const struct adaptation *adaptation, const char *name);
+
 /* A file as one process has it. */
 struct module {
 	struct module_file *file;
 	const char *name; /* the file's base name */
 	uint64_t bias;
 	bool is_main, is_loader;
+	struct module_file *host; /* if this is an adapter's guest, which has its host's name */
+	struct adaptation adaptation;
 };
 
 /* Where a process has the runtime. */
@@ -69,6 +85,8 @@ struct process_end {
 	int status; /* as from waitpid */
 };
 
+struct space;
+
 struct target_hooks {
 	void *context;
 	/* Fills `out`, which stays where it is. It may add to the code. */
@@ -80,6 +98,13 @@ struct target_hooks {
 	void (*ending)(void *context, const struct process_end *end);
 	void (*notice)(void *context, const char *text);
 	void (*event)(void *context, const struct process_event *event);
+	/* Whether the module gets an adapter. If so, it fills in `adaptation` up to `guest_size`.
+	 */
+	bool (*adapt)(void *context, pid_t pid, struct module *module);
+	/* Once for an adapted module, when the libraries that it needs are there. All threads are
+	 * held. */
+	int (*switch_on)(void *context, pid_t pid, const struct module *module, struct space *space,
+	                 struct error *err);
 };
 
 struct target_options {

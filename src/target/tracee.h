@@ -33,6 +33,7 @@ struct mapped_module {
 	struct module module;
 	struct pool *pool; /* NULL where nothing is patched */
 	bool owes_semaphores;
+	bool owes_switch; /* its adapter is yet to be switched on */
 };
 
 struct lane_chunk {

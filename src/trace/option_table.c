@@ -24,6 +24,8 @@
 #define DYNAMIC .latest = OPTION_AT_RUN_TIME
 
 const struct option option_table[] = {
+	CHOICE("adapters", adapters, "on|off",
+	       "whether the probes that a runtime lacks are supplied (on)"),
 	FLAG("agghist", tables.bars, "draw a bar for each row of an aggregation", DYNAMIC),
 	FLAG("aggpack", tables.packed, "draw each histogram in one line", DYNAMIC),
 	SIZE("aggsize", aggregation_size, "each thread's room for aggregation keys (2m)",

@@ -27,6 +27,12 @@ enum follow_policy {
 	FOLLOW_OFF
 };
 
+enum adapter_policy {
+	ADAPTERS_BY_DEFAULT,
+	ADAPTERS_ON,
+	ADAPTERS_OFF
+};
+
 enum seccomp_policy {
 	SECCOMP_BY_DEFAULT,
 	SECCOMP_REFUSE,
@@ -63,6 +69,7 @@ struct options {
 	uint64_t buffer_size, aggregation_size, variable_size, scratch_size, string_size, threads;
 	int64_t switch_interval;
 	int overflow; /* enum overflow_policy */
+	int adapters; /* enum adapter_policy */
 	int follow;   /* enum follow_policy */
 	int seccomp;  /* enum seccomp_policy */
 	int on_exit;  /* enum exit_policy */

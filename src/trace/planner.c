@@ -5,6 +5,7 @@
 
 #include "provider/syscall.h"
 #include "runtime/blob.h"
+#include "trace/adaptation.h"
 #include "trace/preemption.h"
 #include "x86_64/encode/encode.h"
 #include "x86_64/engine/routine.h"
@@ -18,7 +19,8 @@ enum site_role {
 	ROLE_PROBE,
 	ROLE_SYSCALL,
 	ROLE_LOADER_HOOK,
-	ROLE_PREEMPTION_HOOK
+	ROLE_PREEMPTION_HOOK,
+	ROLE_ADAPTER_HOOK
 };
 
 struct site {
@@ -26,8 +28,9 @@ struct site {
 	struct stub stub;
 	const struct probe_names *names; /* ROLE_PROBE */
 	uint64_t semaphore;
-	int syscall;    /* ROLE_SYSCALL */
-	bool is_probed; /* rather than only hooked */
+	int syscall;      /* ROLE_SYSCALL */
+	bool is_probed;   /* rather than only hooked */
+	uint64_t handler; /* ROLE_ADAPTER_HOOK */
 };
 
 struct failure_kind {
@@ -230,7 +233,8 @@ static void add_loader_hook(struct planner *planner)
 	const struct module *module = planner->module;
 	struct image *image = module->file->image;
 	struct image_symbol hook;
-	if (!(module->is_loader || (module->is_main && !image_interpreter(image))) ||
+	if (module->host ||
+	    !(module->is_loader || (module->is_main && !image_interpreter(image))) ||
 	    !image_find_symbol(image, "_dl_debug_state", &hook))
 		return;
 	struct routine_spec spec = { .clobbered = CALLER_SAVED_REGS, .ignores_stop = true };
@@ -254,12 +258,61 @@ static void add_preemption_hook(struct planner *planner)
 		         &(struct site){ .role = ROLE_PREEMPTION_HOOK });
 }
 
+static int add_adapter_hook(struct planner *planner, const struct adapter_hook *hook,
+                            struct error *err)
+{
+	const struct module *module = planner->module;
+	const struct site site = { .role = ROLE_ADAPTER_HOOK,
+		                   .handler =
+		                           adaptation_address(&module->adaptation, hook->handler) };
+	struct patch_site place = { .kind = PATCH_ENTRY, .address = hook->function };
+	const struct patch_exit *exits;
+	size_t count;
+	place.function = image_function_or_unwind_entry(module->file->image, hook->function);
+	if (!place.function)
+		return error_set(err, "there is no function at %#" PRIx64, hook->function);
+	if (!hook->is_exit) {
+		add_site(planner, place, &site);
+		return 0;
+	}
+	if (patch_module_exits(module->file->code, place.function, &exits, &count, err) < 0)
+		return -1;
+	place.kind = PATCH_EXIT;
+	for (size_t i = 0; i < count; i++) {
+		place.address = exits[i].address;
+		add_site(planner, place, &site);
+	}
+	return 0;
+}
+
+static void add_adapter_hooks(struct planner *planner, pid_t pid)
+{
+	hook_list hooks = { 0 };
+	struct error err;
+	adaptation_list_hooks(planner->matcher, pid, planner->module, &hooks);
+	vec_for_each(hook, &hooks)
+		if (add_adapter_hook(planner, hook, &err) < 0)
+			pass_notice(planner,
+			            arena_printf(
+					    planner->arena,
+					    "%s probes may not fire, since %s cannot be hooked: %s",
+					    planner->module->adaptation.provider,
+					    planner->module->name, err.message));
+	vec_deinit(&hooks);
+}
+
 static void write_stub(void *context, const struct patch_place *place, struct buffer *pool)
 {
 	struct planner *planner = context;
 	const struct site *site = place->site->user;
 	if (site->role == ROLE_PREEMPTION_HOOK) {
 		preemption_write_stub(&planner->preemption, planner->guest, pool);
+		return;
+	}
+	if (site->role == ROLE_ADAPTER_HOOK) {
+		hook_stub_write(pool,
+		                adaptation_address(&planner->module->adaptation, "guest_enter"),
+		                site->handler);
 		return;
 	}
 	if (site->role != ROLE_SYSCALL) {
@@ -286,6 +339,9 @@ static const char *describe_site(const struct planner *planner, const struct pat
 		return "the hook that announces libraries";
 	if (site->role == ROLE_PREEMPTION_HOOK)
 		return "the hook that resumes goroutines";
+	if (site->role == ROLE_ADAPTER_HOOK)
+		return arena_printf(planner->arena, "a hook of the %s probes",
+		                    planner->module->adaptation.provider);
 	const char *name = site->syscall >= 0 ? syscall_name((unsigned)site->syscall) : NULL;
 	return arena_printf(planner->arena, "syscall::%s:%s", name ? name : "",
 	                    place->kind == PATCH_BEFORE ? "entry" : "return");
@@ -346,14 +402,17 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 	struct planner planner = { matcher, module, guest, out, .arena = &matches.arena };
 	struct error err;
 	module_matches_init(&matches, matcher, module, pid);
-	if (session->request->mode == TRACE_RUN)
+	if (session->request->mode == TRACE_RUN) {
 		vec_for_each(point, &matches.points)
 			add_probe_sites(&planner, *point, pid);
+		add_adapter_hooks(&planner, pid);
+	}
 	/* Go's system calls are in assembly, which is never preempted. */
 	if (planner.sites.count)
 		add_preemption_hook(&planner);
-	syscall_visit_sites(module->file->code, session->enablings.syscalls, add_syscall_site,
-	                    &planner);
+	if (!module->host)
+		syscall_visit_sites(module->file->code, session->enablings.syscalls,
+		                    add_syscall_site, &planner);
 	add_loader_hook(&planner);
 
 	if (planner.sites.count)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "target/clerk.h"
+#include "trace/adaptation.h"
 #include "trace/planner.h"
 
 struct supervision {
@@ -36,6 +37,18 @@ static bool matches(void *context, pid_t pid, const struct module *module)
 	vec_for_each(enabling, &supervision->session->enablings.list)
 		has_match |= fixed_needs_process(&enabling->probe);
 	return has_match;
+}
+
+static bool adapt(void *context, pid_t pid, struct module *module)
+{
+	return adaptation_choose(&((struct supervision *)context)->matcher, pid, module);
+}
+
+static int switch_on(void *context, pid_t pid, const struct module *module, struct space *space,
+                     struct error *err)
+{
+	return adaptation_switch_on(&((struct supervision *)context)->matcher, pid, module, space,
+	                            err);
 }
 
 static void notice(void *context, const char *text)
@@ -182,7 +195,8 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		           session_concerns_others(session),
 		.takes_all = session->request->takes_all && session->request->mode == TRACE_RUN,
 		.trusts_filters = session->script.options.seccomp == SECCOMP_TRUST,
-		.hooks = { supervision, plan, matches, on_process_end, notice, fire_proc_probe },
+		.hooks = { supervision, plan, matches, on_process_end, notice, fire_proc_probe,
+		           adapt, switch_on },
 	};
 	struct target *target;
 	if (options.watched_events &&

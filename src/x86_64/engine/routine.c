@@ -1,5 +1,6 @@
 #include "x86_64/engine/routine.h"
 
+#include "abi/hook.h"
 #include "base/alloc.h"
 #include "x86_64/engine/cpu.h"
 
@@ -286,6 +287,21 @@ void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
 		encode_pop(pool, RCX);
 		encode_lea(pool, RSP, at_reg(RSP, RED_ZONE_SIZE));
 	}
+}
+
+void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler)
+{
+	try_stack(pool, RED_ZONE_SIZE + 24);
+	encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
+	encode_push_constant(pool, HOOK_MARK);
+	encode_push_constant(pool, 0);
+	encode_push(pool, RAX);
+	encode_lea(pool, RAX, at_reg(RIP, 0));
+	size_t resume = pool->size;
+	encode_store(pool, at_reg(RSP, 8), RAX, 8);
+	encode_constant(pool, RAX, handler);
+	encode_jump_far(pool, entry);
+	encode_aim_here(pool, resume);
 }
 
 size_t return_stub_write(struct buffer *pool, uint64_t function)

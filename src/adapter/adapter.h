@@ -1,0 +1,45 @@
+/* An adapter gives a language runtime the probes that its build lacks, or switches them on. Each is
+ * a folder here, and a line in adapter.c. This is its tracer half; guest/guest.h has the other. */
+#pragma once
+
+#include "adapter/host.h"
+
+struct adapter_probe {
+	const char *name;      /* with dashes */
+	const char *arguments; /* their C types, with commas between them */
+};
+
+/* Calls a handler of the guest, void handler(struct hooked_call *), while the trace lasts. */
+struct adapter_hook {
+	uint64_t function; /* its address in the host's file */
+	bool is_exit;
+	const char *handler;
+};
+
+typedef VEC(struct adapter_hook) hook_list;
+
+/* The ELF file that is built from a folder's guest/. */
+struct adapter_guest {
+	const uint8_t *start, *end;
+};
+
+struct adapter {
+	const char *provider;
+	/* It is used only if a description matches one of these. The last has no name. */
+	const struct adapter_probe *probes;
+	/* May be NULL. Its probes take the place of the host's own of the same names. */
+	const struct adapter_guest *guest;
+
+	/* Whether this file is the runtime, in whatever version. */
+	bool (*recognises)(struct image *image);
+	/* The others may be NULL. This one refuses a version or build, with the cause and the cure.
+	 */
+	int (*check)(const struct host *host, struct error *err);
+	void (*list_hooks)(const struct host *host, hook_list *hooks);
+	/* All threads are stopped, and the guest's imports are resolved. Probes may not fire yet.
+	 */
+	int (*switch_on)(const struct host *host, struct error *err);
+};
+
+/* Ends with NULL. */
+extern const struct adapter *const adapters[];

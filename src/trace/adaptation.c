@@ -1,0 +1,91 @@
+#include "trace/adaptation.h"
+
+#include <string.h>
+
+static bool names_probe(const struct probe_description *pattern, const struct host *host,
+                        const char *name)
+{
+	return probe_name_matches(pattern->name, name) &&
+	       provider_matches(pattern->provider, host->module->adaptation.adapter->provider,
+	                        host->pid) &&
+	       provider_module_matches(pattern->module, host->module);
+}
+
+static bool wants(const struct host *host, const char *name)
+{
+	const struct matcher *matcher = host->context;
+	vec_for_each(description, &matcher->session->script.descriptions)
+		if (names_probe(description->pattern, host, name))
+			return true;
+	return false;
+}
+
+static void notice(const struct host *host, const char *text)
+{
+	matcher_notice(host->context, text);
+}
+
+static struct host host_of(struct matcher *matcher, pid_t pid, const struct module *module)
+{
+	return (struct host){ module, pid, NULL, matcher, wants, notice };
+}
+
+static bool is_wanted(const struct host *host, const struct adapter *adapter)
+{
+	for (const struct adapter_probe *probe = adapter->probes; probe->name; probe++)
+		if (wants(host, probe->name))
+			return true;
+	return false;
+}
+
+static bool suits(const struct host *host, const struct adapter *adapter)
+{
+	struct error err;
+	if (!is_wanted(host, adapter) || !adapter->recognises(host_image(host)))
+		return false;
+	if (!adapter->check || adapter->check(host, &err) == 0)
+		return true;
+	char *text = xasprintf("%s has only its own %s probes, if any: %s", host->module->name,
+	                       adapter->provider, err.message);
+	notice(host, text);
+	free(text);
+	return false;
+}
+
+bool adaptation_choose(struct matcher *matcher, pid_t pid, struct module *module)
+{
+	const struct host host = host_of(matcher, pid, module);
+	struct adaptation *adaptation = &module->adaptation;
+	if (matcher->session->script.options.adapters == ADAPTERS_OFF)
+		return false;
+	for (size_t i = 0; (adaptation->adapter = adapters[i]); i++) {
+		const struct adapter_guest *guest = adapters[i]->guest;
+		if (!suits(&host, adapters[i]))
+			continue;
+		adaptation->provider = adapters[i]->provider;
+		adaptation->guest_bytes = guest ? guest->start : NULL;
+		adaptation->guest_size = guest ? (size_t)(guest->end - guest->start) : 0;
+		return true;
+	}
+	return false;
+}
+
+void adaptation_list_hooks(struct matcher *matcher, pid_t pid, const struct module *module,
+                           hook_list *hooks)
+{
+	const struct host host = host_of(matcher, pid, module);
+	const struct adapter *adapter = module->adaptation.adapter;
+	if (adapter && adapter->list_hooks && !module->host)
+		adapter->list_hooks(&host, hooks);
+}
+
+int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module *module,
+                         struct space *space, struct error *err)
+{
+	struct host host = host_of(matcher, pid, module);
+	const struct adapter *adapter = module->adaptation.adapter;
+	host.space = space;
+	if (!adapter->switch_on || matcher->session->request->mode != TRACE_RUN)
+		return 0;
+	return adapter->switch_on(&host, err);
+}

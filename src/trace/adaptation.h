@@ -1,0 +1,12 @@
+/* Chooses the adapter for a module by the script's descriptions, and calls its tracer half. */
+#pragma once
+
+#include "adapter/adapter.h"
+#include "trace/matcher.h"
+
+/* Returns whether there is one. It sets the adapter, and the bytes of its guest if it has one. */
+bool adaptation_choose(struct matcher *matcher, pid_t pid, struct module *module);
+void adaptation_list_hooks(struct matcher *matcher, pid_t pid, const struct module *module,
+                           hook_list *hooks);
+int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module *module,
+                         struct space *space, struct error *err);
