@@ -101,6 +101,7 @@ struct runtime_state {
 	struct clock clock;
 	uint64_t last_time;
 	uint64_t wall_time, wall_time_read_at;
+	uint64_t random;     /* the state of rand(), or 0 before its first call */
 	uint64_t record;     /* the address of the one being written */
 	uint64_t ring_limit; /* up to here the ring's head moves without a look at its tail */
 	uint32_t lane_number;
@@ -126,9 +127,10 @@ struct context {
 	uint64_t null_string[STRING_SIZE(0) / 8];         /* an empty one, known by its address */
 	uint64_t fault, fault_value;
 	uint64_t strings_used, scratch_used;
-	uint64_t gs_base;   /* its own address, for C code */
-	uint64_t area;      /* where this process has the fixed part */
-	uint64_t stack_top; /* of the private stack; aligned to 16 */
+	uint64_t next_token; /* where in scratch strtok() goes on, or 0 */
+	uint64_t gs_base;    /* its own address, for C code */
+	uint64_t area;       /* where this process has the fixed part */
+	uint64_t stack_top;  /* of the private stack; aligned to 16 */
 	int64_t args[PROBE_ARGS_MAX];
 	uint32_t probe; /* the id of the probe that is firing */
 	int32_t pid, tid;

@@ -16,13 +16,15 @@ enum format_flag {
 };
 
 #define FORMAT_NO_PRECISION (-1)
+/* The size in %lc and %ls: that of a wchar_t. */
+#define FORMAT_WIDE 4
 
 /* Literal text, then at most one conversion. "%%" is part of the text, as one '%'. */
 struct format_piece {
 	const char *text;
 	uint32_t text_length;
-	char conversion; /* d i u o x X p c s S Y T, or 0 for none */
-	uint8_t size;    /* bytes that hh, h, l or ll ask for; 0 leaves the value's own */
+	char conversion; /* d i u o x X p a c C s S Y T e E f F g G, or 0 for none */
+	uint8_t size;    /* bytes that a prefix such as h or l asks for; 0 leaves the value's own */
 	uint16_t flags;
 	int32_t width;     /* 0 for none; `?` is 16 */
 	int32_t precision; /* or FORMAT_NO_PRECISION */

@@ -6,6 +6,7 @@
 
 #include "abi/aggregation.h"
 #include "abi/format.h"
+#include "abi/typed_value.h"
 #include "abi/value.h"
 
 /* One way in which statements spell the keys of an aggregation: @a[probefunc] and @a["x"] have a
@@ -22,6 +23,7 @@ struct key_shape {
 enum action_kind {
 	ACTION_PRINTF,    /* the format's values in order, those for `*` included */
 	ACTION_TRACE,     /* one value */
+	ACTION_PRINT,     /* an address, and the VALUE_BYTES there */
 	ACTION_TRACEMEM,  /* one VALUE_BYTES */
 	ACTION_PRINTA,    /* no value */
 	ACTION_CLEAR,     /* no value */
@@ -43,8 +45,9 @@ struct action_desc {
 	enum action_kind kind;
 	uint32_t value_count;
 	const struct value_type *values;
-	const struct format *format; /* of printf, and of printa if it has one */
-	uint32_t aggregation_count;  /* of printa, clear, trunc and normalize */
+	const struct format *format;    /* of printf, and of printa if it has one */
+	const struct shown_type *shown; /* of print */
+	uint32_t aggregation_count;     /* of printa, clear, trunc and normalize */
 	const uint32_t *aggregations;
 	uint32_t clause;
 };

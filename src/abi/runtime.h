@@ -13,7 +13,7 @@
  *
  * Strings that the runtime returns lie in a temporary space. A clause that calls any function
  * marked (T) first stores 0 in context.strings_used. A firing that calls any marked (S) first
- * stores 0 in context.scratch_used.
+ * stores 0 in context.scratch_used and context.next_token.
  *
  * Faults. A function marked (F) returns 0 or NULL after a fault, and has then set context.fault
  * and context.fault_value. For its own faults, such as a division by zero, generated code sets
@@ -25,6 +25,7 @@
 #include <stdint.h>
 
 #include "abi/area.h"
+#include "abi/subroutines.h"
 
 /* Each stays the same throughout a firing, and needs no resetting. */
 uint64_t rt_timestamp(void);
@@ -140,6 +141,35 @@ uint64_t rt_copy(uint64_t destination, uint64_t source, uint64_t size);
 /* As much of the text as fits, and zeros after it. */
 uint64_t rt_store_text(uint64_t pointer, uint64_t size, const struct string *string);
 uint64_t rt_store(uint64_t pointer, uint64_t size, uint64_t value);
+
+/* The other rows of abi/subroutines.h. Those that yield a string are (T) (F). */
+uint64_t rt_bcopy(uint64_t source, uint64_t destination, uint64_t size);
+uint64_t rt_bcopy_string(const struct string *source, uint64_t destination, uint64_t size);
+const struct string *rt_cleanpath(const struct string *path);
+const struct string *rt_copyinwstr(uint64_t pointer, uint64_t limit);
+const struct string *rt_wchar_string(uint64_t pointer, uint64_t limit);
+uint64_t rt_getmajor(uint64_t device);
+uint64_t rt_getminor(uint64_t device);
+uint64_t rt_htons(uint64_t value);
+uint64_t rt_htonl(uint64_t value);
+uint64_t rt_htonll(uint64_t value);
+int64_t rt_index(const struct string *string, const struct string *part, int64_t start);
+int64_t rt_rindex(const struct string *string, const struct string *part, int64_t start);
+const struct string *rt_inet_ntoa(uint64_t pointer);
+const struct string *rt_inet_ntoa6(uint64_t pointer, int64_t strict);
+const struct string *rt_inet_ntop(int64_t family, uint64_t pointer);
+const struct string *rt_link_ntop(int64_t hardware, uint64_t pointer);
+const struct string *rt_json(const struct string *json, const struct string *selector);
+const struct string *rt_lltostr(int64_t number, int64_t base);
+uint64_t rt_rand(void);
+const struct string *rt_strchr(const struct string *string, int64_t character);
+const struct string *rt_strrchr(const struct string *string, int64_t character);
+const struct string *rt_strstr(const struct string *string, const struct string *part);
+const struct string *rt_strtok(const struct string *string, const struct string *delimiters);
+int64_t rt_strtoll(const struct string *string, int64_t base);
+const struct string *rt_substr(const struct string *string, int64_t start, int64_t count);
+const struct string *rt_tolower(const struct string *string);
+const struct string *rt_toupper(const struct string *string);
 
 /* Comes back in the two result registers. */
 struct loaded {

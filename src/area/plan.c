@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "abi/subroutines.h"
 #include "abi/tables.h"
 #include "base/alloc.h"
 
@@ -130,7 +131,7 @@ int area_plan_make(const struct program_desc *program, const struct area_limits 
 		.bufsize = choose_size(limits->bufsize, MIB),
 		.aggsize = choose_size(limits->aggsize, 2 * MIB),
 		.dynvarsize = MAX(choose_size(limits->dynvarsize, 4 * MIB), KIB),
-		.scratchsize = choose_size(limits->scratchsize, 64 * KIB),
+		.scratchsize = choose_size(limits->scratchsize, SCRATCH_SIZE_DEFAULT),
 		.speculations = limits->speculations ? limits->speculations : SPECULATIONS_DEFAULT,
 	};
 	if (largest_entry(program) > ENTRY_SIZE_MAX)

@@ -101,11 +101,21 @@ static void lower_clause(struct lowering *lowering, const struct clause *clause)
 	ir_label(function, end);
 }
 
-static void lower_clauses(struct lowering *lowering, struct clause_list list)
+static void free_scratch(struct ir_function *function)
+{
+	ir_store(function, ir_thread(GS_CONTEXT(scratch_used)), 8, ir_constant(0));
+	ir_store(function, ir_thread(GS_CONTEXT(next_token)), 8, ir_constant(0));
+}
+
+/* Each clause from the place `first_fresh` on starts with empty scratch memory. */
+static void lower_clauses(struct lowering *lowering, struct clause_list list, size_t first_fresh)
 {
 	lowering->exit_label = ir_new_label(lowering->function);
-	for (size_t i = 0; i < list.count; i++)
+	for (size_t i = 0; i < list.count; i++) {
+		if (i && i >= first_fresh)
+			free_scratch(lowering->function);
 		lower_clause(lowering, &lowering->program->source->clauses[list.clauses[i]]);
+	}
 	ir_label(lowering->function, lowering->exit_label);
 }
 
@@ -132,6 +142,20 @@ static bool clear_locals(struct lowering *lowering, struct clause_list list, boo
 	return uses_scratch;
 }
 
+/* From this one on, no clause reads a this-> variable through which it could reach the scratch
+ * memory of an earlier one. */
+static size_t first_independent_clause(const struct ir_program *program,
+                                       const struct ir_firing *firing)
+{
+	for (size_t i = 0; i < firing->on_error.count; i++)
+		if (program->clauses[firing->on_error.clauses[i]].inherited.count)
+			return firing->list.count;
+	size_t first = firing->list.count;
+	while (first && !program->clauses[firing->list.clauses[first - 1]].inherited.count)
+		first--;
+	return first;
+}
+
 /* ERROR clauses are part of the firing that faults: they share its this-> and its scratch. */
 void ir_lower_firing(const struct ir_program *program, const struct ir_firing *firing,
                      struct ir_function *function)
@@ -147,8 +171,9 @@ void ir_lower_firing(const struct ir_program *program, const struct ir_firing *f
 	uses_scratch |= clear_locals(&lowering, firing->on_error, cleared);
 	free(cleared);
 	if (uses_scratch)
-		ir_store(function, ir_thread(GS_CONTEXT(scratch_used)), 8, ir_constant(0));
-	lower_clauses(&lowering, firing->list);
+		free_scratch(function);
+	lower_clauses(&lowering, firing->list,
+	              uses_scratch ? first_independent_clause(program, firing) : SIZE_MAX);
 	finish(function);
 }
 
@@ -163,7 +188,7 @@ void ir_lower_on_error(const struct ir_program *program, struct clause_list on_e
 	struct ir_value clause = ir_add(function, (struct ir_instruction){ .op = IR_PARAMETER });
 	lower_call(&lowering, IR_ROUTINE_FAULT, OPERANDS(clause));
 	lower_call(&lowering, IR_ROUTINE_ERROR_ENTER, OPERANDS(clause));
-	lower_clauses(&lowering, on_error);
+	lower_clauses(&lowering, on_error, SIZE_MAX);
 	lower_call(&lowering, IR_ROUTINE_ERROR_LEAVE, NO_OPERANDS);
 	finish(function);
 }

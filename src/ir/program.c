@@ -243,6 +243,17 @@ static uint64_t describe_tracemem(const struct node *node, struct action_desc *a
 	return STRING_SIZE(size < STORAGE_MAX ? size : STORAGE_MAX);
 }
 
+static uint64_t describe_print(const struct node *node, struct action_desc *action)
+{
+	static const struct value_type values[] = { { VALUE_INTEGER, 8, false },
+		                                    { .kind = VALUE_BYTES } };
+	action->kind = ACTION_PRINT;
+	action->values = values;
+	action->value_count = ARRAY_LENGTH(values);
+	action->shown = node->call.shown;
+	return sizeof(uint64_t) + STRING_SIZE(shown_bytes(action->shown));
+}
+
 static uint64_t describe_values(struct ir_program *program, const struct node *node,
                                 struct action_desc *action)
 {
@@ -284,6 +295,9 @@ static int survey_action(struct survey *survey, const struct node *node)
 	case ROUTINE_NORMALIZE:
 	case ROUTINE_DENORMALIZE:
 		size += describe_table_action(program, node, &action);
+		break;
+	case ROUTINE_PRINT:
+		size += describe_print(node, &action);
 		break;
 	case ROUTINE_TRACEMEM:
 		size += describe_tracemem(node, &action);

@@ -56,6 +56,7 @@ static void lower_tracemem(struct lowering *lowering, const struct node *node)
 		size = ir_new_temp(function);
 		ir_move(function, size, limit);
 		ir_branch(function, IR_ABOVE, asked, limit, end);
+		ir_branch(function, IR_EQUAL, asked, ir_constant(0), end);
 		ir_move(function, size, asked);
 		ir_label(function, end);
 	}
@@ -63,6 +64,14 @@ static void lower_tracemem(struct lowering *lowering, const struct node *node)
 	cursor =
 		lower_checked_call(lowering, IR_ROUTINE_PUT_BYTES, OPERANDS(cursor, pointer, size));
 	lowering->record = ir_pointed(cursor, 0);
+}
+
+static void lower_print(struct lowering *lowering, const struct node *node)
+{
+	struct item item = lower_item(lowering, node->operands[0]);
+	lower_put(lowering, &lowering->record, item);
+	item.byte_count = shown_bytes(node->call.shown);
+	lower_put(lowering, &lowering->record, item);
 }
 
 static void record_operand(struct lowering *lowering, const struct node *action, size_t index)
@@ -80,6 +89,8 @@ void lower_action(struct lowering *lowering, const struct node *node)
 	lower_put(lowering, &lowering->record, (struct item){ .value = number });
 	if (id == ROUTINE_TRACEMEM)
 		lower_tracemem(lowering, node);
+	else if (id == ROUTINE_PRINT)
+		lower_print(lowering, node);
 	else
 		for (size_t i = 0; i < node->operand_count; i++)
 			if (node->operands[i]->kind != NODE_AGGREGATION)

@@ -12,25 +12,25 @@ static const struct builtin builtins[] = {
 
 static const struct routine routines[] = {
 #define X(id, name, class, result, parameters, reads_memory)                                       \
-	{ ROUTINE_##id, ROUTINE_CLASS_##class, name, &(result), parameters, reads_memory, false },
+	{ ROUTINE_##id, ROUTINE_CLASS_##class, name,  &(result),                                   \
+	  parameters,   reads_memory,          false, false },
 	ROUTINES(X)
 #undef X
 #define X(id, name, result, parameters, traits)                                                    \
-	{ ROUTINE_##id,          ROUTINE_CLASS_SUBROUTINE, #name, &(result), parameters,           \
-	  (traits)&READS_MEMORY, (traits)&TAKES_SCRATCH },
+	{ ROUTINE_##id,                                                                            \
+	  ROUTINE_CLASS_SUBROUTINE,                                                                \
+	  #name,                                                                                   \
+	  &(result),                                                                               \
+	  parameters,                                                                              \
+	  (traits)&READS_MEMORY,                                                                   \
+	  (traits)&TAKES_SCRATCH,                                                                  \
+	  (traits)&INTERNAL },
 		RUNTIME_SUBROUTINES(X)
 #undef X
 };
 
 /* Each name has a space on both sides. */
 static const char unsupported_builtins[] = " ustackdepth ";
-
-static const char unsupported_routines[] =
-	" bcopy breakpoint chill cleanpath"
-	" func htonl htonll htons index inet_ntoa inet_ntoa6 inet_ntop jstack"
-	" lltostr mod ntohl ntohll ntohs panic print"
-	" rand rindex stack strchr strrchr strstr strtok"
-	" strtoll substr sym tolower toupper uaddr ufunc umod ustack usym ";
 
 const struct builtin *builtin_at(size_t index)
 {
@@ -53,9 +53,15 @@ const struct builtin *builtin_find(const char *name)
 const struct routine *routine_find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(routines); i++)
-		if (strcmp(routines[i].name, name) == 0)
+		if (!routines[i].is_internal && strcmp(routines[i].name, name) == 0)
 			return &routines[i];
 	return NULL;
+}
+
+char routine_parameter(const struct routine *routine, size_t index)
+{
+	const char *bar = strchr(routine->parameters, '|');
+	return routine->parameters[index + (bar && routine->parameters + index >= bar)];
 }
 
 static bool is_listed(const char *list, const char *name)
@@ -69,9 +75,4 @@ static bool is_listed(const char *list, const char *name)
 bool builtin_is_unsupported(const char *name)
 {
 	return is_listed(unsupported_builtins, name);
-}
-
-bool routine_is_unsupported(const char *name)
-{
-	return is_listed(unsupported_routines, name);
 }

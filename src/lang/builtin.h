@@ -62,7 +62,9 @@ enum routine_class {
  * what the argument is in the checked tree; those after a '|' may be absent.
  *
  *   i int       l int64_t    z size_t    a uintptr_t, an address    p void *    s string
- *   n a positive NODE_INTEGER of type size_t    v any scalar or string, unconverted
+ *   n a positive NODE_INTEGER of type size_t
+ *   b an int that faults unless it is a base    m the address of a string too
+ *   S a string that may be NULL, which faults as an s
  *   * whatever its checker in call_checkers.h accepts
  *
  * Most subroutines are rows of abi/subroutines.h instead. */
@@ -82,10 +84,11 @@ enum routine_class {
 	X(DENORMALIZE, "denormalize", ACTION, type_void, "*", false)                               \
 	X(NORMALIZE, "normalize", ACTION, type_void, "*", false)                                   \
 	X(TRUNC, "trunc", ACTION, type_void, "*", false)                                           \
+	X(PRINT, "print", ACTION, type_void, "*", true)                                            \
 	X(PRINTA, "printa", ACTION, type_void, "*", false)                                         \
 	X(PRINTF, "printf", ACTION, type_void, "*", false)                                         \
-	X(TRACE, "trace", ACTION, type_void, "v", false)                                           \
-	X(TRACEMEM, "tracemem", ACTION, type_void, "an|z", true)                                   \
+	X(TRACE, "trace", ACTION, type_void, "*", false)                                           \
+	X(TRACEMEM, "tracemem", ACTION, type_void, "mn|z", true)                                   \
 	X(AVG, "avg", AGGREGATING, type_void, "l", false)                                          \
 	X(COUNT, "count", AGGREGATING, type_void, "", false)                                       \
 	X(LLQUANTIZE, "llquantize", AGGREGATING, type_void, "lllll|l", false)                      \
@@ -108,15 +111,16 @@ struct routine {
 	const char *name;
 	const struct type *result;
 	const char *parameters;
-	bool reads_memory, takes_scratch;
+	bool reads_memory, takes_scratch, is_internal;
 };
 
 /* NULL for an unknown name. */
 const struct builtin *builtin_find(const char *name);
 const struct routine *routine_find(const char *name);
-/* Walk the tables: NULL past the end. */
+/* Walk the tables: NULL past the end. A routine's index is its id. */
 const struct builtin *builtin_at(size_t index);
 const struct routine *routine_at(size_t index);
-/* Whether other DTraces predefine a variable, or a routine, of this name and dscope lacks it. */
+/* The letter for that argument, or '\0' just past the last. */
+char routine_parameter(const struct routine *routine, size_t index);
+/* Whether other DTraces predefine a variable of this name and dscope lacks it. */
 bool builtin_is_unsupported(const char *name);
-bool routine_is_unsupported(const char *name);

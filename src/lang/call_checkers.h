@@ -9,6 +9,10 @@ typedef const struct node *call_checker(struct compiler *compiler, const struct 
 
 /* X(ID of the routine, its call_checker). */
 #define CALL_CHECKERS(X)                                                                           \
+	X(ALLOCA, check_allocation)                                                                \
+	X(BCOPY, check_bcopy)                                                                      \
+	X(COPYIN, check_allocation)                                                                \
+	X(INET_NTOA6, check_inet_ntoa6)                                                            \
 	X(CLEAR, check_clear)                                                                      \
 	X(DENORMALIZE, check_denormalize)                                                          \
 	X(NORMALIZE, check_normalize)                                                              \
@@ -16,7 +20,9 @@ typedef const struct node *call_checker(struct compiler *compiler, const struct 
 	X(FREOPEN, check_freopen)                                                                  \
 	X(SYSTEM, check_printf)                                                                    \
 	X(PRINTA, check_printa)                                                                    \
-	X(PRINTF, check_printf)
+	X(PRINTF, check_printf)                                                                    \
+	X(PRINT, check_print)                                                                      \
+	X(TRACE, check_trace)
 
 #define X(id, checker) call_checker checker;
 CALL_CHECKERS(X)

@@ -183,6 +183,9 @@ const struct routine *resolve_routine(struct compiler *compiler, const struct sy
 /* One node for each operand of `call`, converted as the routine's row says. */
 const struct node **check_arguments(struct compiler *compiler, const struct routine *routine,
                                     const struct syntax *call);
+/* The same for arguments that are checked already, and right in number. */
+void convert_arguments(struct compiler *compiler, const struct routine *routine,
+                       const struct syntax *call, const struct node **arguments);
 void check_argument_count(struct compiler *compiler, const struct syntax *call, size_t least,
                           size_t most);
 struct node *node_call(struct compiler *compiler, const struct routine *routine,
@@ -194,6 +197,11 @@ const struct node *check_call(struct compiler *compiler, const struct syntax *ca
 _Noreturn void fail_argument(struct compiler *compiler, const struct syntax *call, size_t index,
                              const char *tag, const char *wanted, const struct type *found);
 
+/* refused_routines.c */
+
+/* Returns only if the name is none of them. */
+void reject_refused_routine(struct compiler *compiler, const struct syntax *call);
+
 /* format.c, check_format.c */
 
 enum conversion_class {
@@ -201,6 +209,7 @@ enum conversion_class {
 	CONVERSION_INTEGER,
 	CONVERSION_SCALAR,
 	CONVERSION_STRING,
+	CONVERSION_FLOAT,
 };
 
 enum conversion_class conversion_class(char conversion);

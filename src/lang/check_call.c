@@ -10,12 +10,10 @@ const struct routine *resolve_routine(struct compiler *compiler, const struct sy
 	const struct routine *routine = routine_in_version(compiler, call->text);
 	if (routine)
 		return routine;
-	if (routine_is_unsupported(call->text))
-		fail(compiler, call->position, TAG_UNSUPPORTED, "dscope does not support %s( )",
-		     call->text);
 	if (builtin_find(call->text) || variable_find(compiler, SCOPE_GLOBAL, call->text))
 		fail(compiler, call->position, "D_FUNC_IDKIND",
 		     "variable '%s' may not be referenced as a function", call->text);
+	reject_refused_routine(compiler, call);
 	fail(compiler, call->position, "D_FUNC_UNDEF", "undefined function name: %s%s", call->text,
 	     hint_routine(compiler, call->text));
 }
@@ -44,14 +42,17 @@ static const struct type *parameter_type(char letter)
 {
 	switch (letter) {
 	case 'i':
+	case 'b':
 		return &type_int;
 	case 'l':
 		return &type_int64;
 	case 'a':
+	case 'm':
 		return &type_uintptr;
 	case 'p':
 		return &type_void_pointer;
 	case 's':
+	case 'S':
 		return &type_string;
 	default:
 		return &type_size;
@@ -60,12 +61,16 @@ static const struct type *parameter_type(char letter)
 
 static bool fits_parameter(const struct routine *routine, char letter, const struct node *value)
 {
-	/* tracemem shows any bytes, a string's too. */
-	if (letter == 'a' && routine->id == ROUTINE_TRACEMEM)
-		return type_is_value(value->type);
-	if (letter == 'a' || routine->class == ROUTINE_CLASS_AGGREGATING)
-		return type_is_scalar(value->type);
-	if (letter == 's' && type_equal(value->type, &type_void_pointer))
+	const struct type *type = value->type;
+	if (letter == 'm')
+		return type_is_value(type) || type_is_array(type);
+	if (letter == 'a')
+		return type_is_scalar(type) || type_is_array(type);
+	if (routine->class == ROUTINE_CLASS_AGGREGATING)
+		return type_is_scalar(type);
+	if (letter == 'p' && type_is_string(type))
+		return false;
+	if (type_is_string(parameter_type(letter)) && type_equal(type, &type_void_pointer))
 		return true;
 	return is_assignable(parameter_type(letter), value);
 }
@@ -77,18 +82,11 @@ static const char *mismatch_tag(const struct routine *routine, size_t index)
 	return index == 0 && routine->id == ROUTINE_TRACEMEM ? "D_TRACEMEM_ADDR" : "D_PROTO_ARG";
 }
 
-static const struct node *check_argument(struct compiler *compiler, const struct routine *routine,
-                                         const struct syntax *call, size_t index, char letter)
+static const struct node *convert_argument(struct compiler *compiler, const struct routine *routine,
+                                           const struct syntax *call, size_t index,
+                                           const struct node *value)
 {
-	const struct node *value = check_expression(compiler, call->operands.items[index]);
-	if (letter == 'v') {
-		bool is_void = value->type->kind == TYPE_VOID;
-		if (!type_is_value(value->type))
-			fail(compiler, value->position, is_void ? "D_TRACE_VOID" : "D_TRACE_DYN",
-			     "%s( ) may not be applied to %s", call->text,
-			     is_void ? "a void expression" : "an aggregation; use printa( )");
-		return value;
-	}
+	char letter = routine_parameter(routine, index);
 	const struct type *type = parameter_type(letter);
 	if (!fits_parameter(routine, letter, value))
 		fail_argument(compiler, call, index, mismatch_tag(routine, index), type->name,
@@ -100,6 +98,13 @@ static const struct node *check_argument(struct compiler *compiler, const struct
 	return node_convert(compiler, value, type);
 }
 
+void convert_arguments(struct compiler *compiler, const struct routine *routine,
+                       const struct syntax *call, const struct node **arguments)
+{
+	for (size_t i = 0; i < call->operands.count; i++)
+		arguments[i] = convert_argument(compiler, routine, call, i, arguments[i]);
+}
+
 const struct node **check_arguments(struct compiler *compiler, const struct routine *routine,
                                     const struct syntax *call)
 {
@@ -107,11 +112,8 @@ const struct node **check_arguments(struct compiler *compiler, const struct rout
 	size_t required = strcspn(letters, "|");
 	check_argument_count(compiler, call, required,
 	                     strlen(letters) - (letters[required] == '|'));
-	size_t count = call->operands.count;
-	const struct node **arguments = arena_alloc(&compiler->arena, count * sizeof *arguments);
-	for (size_t i = 0; i < count; i++)
-		arguments[i] =
-			check_argument(compiler, routine, call, i, letters[i + (i >= required)]);
+	const struct node **arguments = check_operands(compiler, call, 0);
+	convert_arguments(compiler, routine, call, arguments);
 	return arguments;
 }
 

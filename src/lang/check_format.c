@@ -29,11 +29,62 @@ static const struct format *check_format(struct compiler *compiler, const struct
 	return format_compile(compiler, text, written->position);
 }
 
-static bool fits_class(enum conversion_class class, const struct type *type)
+static const struct type float_bits = { .kind = TYPE_INTEGER,
+	                                .name = "float",
+	                                .size = sizeof(float) };
+
+/* A probe passes a double as its bits, in an int64_t. Any other integer is surely a mistake. */
+static bool holds_float(const struct type *type, const struct node *value)
+{
+	if (type == &float_bits)
+		return true;
+	return type_is_integer(type) && type->size == sizeof(double) &&
+	       !(value && value->kind == NODE_INTEGER);
+}
+
+/* `value` is NULL for a key. */
+static bool fits_class(enum conversion_class class, const struct type *type,
+                       const struct node *value)
 {
 	if (class == CONVERSION_STRING)
-		return type_is_string(type);
+		return type_is_string(type) || type_is_char_array(type);
+	if (class == CONVERSION_FLOAT)
+		return holds_float(type, value);
 	return class == CONVERSION_SCALAR ? type_is_scalar(type) : type_is_integer(type);
+}
+
+static const struct node *wide_text(struct compiler *compiler, const struct node *value)
+{
+	const struct node *pointer = node_decay(compiler, value);
+	const struct type *unit = pointer->type->pointee;
+	if (!type_is_pointer(pointer->type) || !type_is_integer(unit) || unit->size != FORMAT_WIDE)
+		return value;
+	const struct node *arguments[] = {
+		pointer, node_integer(compiler, &type_size, value->type->length, value->position)
+	};
+	return node_call(compiler, routine_at(ROUTINE_WCHAR_STRING), value->position, arguments,
+	                 value->type->length ? 2 : 1);
+}
+
+static const struct node *bits_of(struct compiler *compiler, const struct node *value)
+{
+	const struct type *type = value->type->size == sizeof(float) ? &float_bits : &type_uint64;
+	return node_of(compiler, NODE_DEREFERENCE, type, value->position,
+	               node_address(compiler, value));
+}
+
+/* Makes a string or a scalar of a value that can stand for one. */
+static const struct node *adapt(struct matcher *matcher, enum conversion_class class,
+                                const struct node *value)
+{
+	if (class == CONVERSION_FLOAT && type_is_float(value->type) &&
+	    value->type->size <= sizeof(double))
+		return bits_of(matcher->compiler, value);
+	if (class != CONVERSION_STRING)
+		return node_decay(matcher->compiler, value);
+	if (type_is_char_pointer(value->type) || type_is_char_array(value->type))
+		return node_convert(matcher->compiler, value, &type_string);
+	return matcher->piece->size == FORMAT_WIDE ? wide_text(matcher->compiler, value) : value;
 }
 
 /* `star` is "*" or ".*" for a width or a precision, and NULL for the value itself. */
@@ -43,6 +94,7 @@ static void consume(struct matcher *matcher, const char *star)
 		[CONVERSION_INTEGER] = "an integer",
 		[CONVERSION_SCALAR] = "an integer or a pointer",
 		[CONVERSION_STRING] = "a string (use copyinstr or stringof)",
+		[CONVERSION_FLOAT] = "a float, a double, or a probe's argument that is one",
 	};
 	struct compiler *compiler = matcher->compiler;
 	const struct syntax *call = matcher->call;
@@ -58,10 +110,10 @@ static void consume(struct matcher *matcher, const char *star)
 	size_t index = matcher->used++;
 	enum conversion_class class = star ? CONVERSION_INTEGER : conversion_class(letter);
 	const struct node **value = matcher->keys ? NULL : &matcher->values[index];
-	if (value && class == CONVERSION_STRING && type_is_char_pointer((*value)->type))
-		*value = node_convert(compiler, *value, &type_string);
+	if (value)
+		*value = adapt(matcher, class, *value);
 	const struct type *type = value ? (*value)->type : matcher->keys->types[index];
-	if (!fits_class(class, type))
+	if (!fits_class(class, type, value ? *value : NULL))
 		fail(compiler, value ? (*value)->position : call->position,
 		     star ? "D_PRINTF_DYN_TYPE" : "D_PRINTF_ARG_TYPE",
 		     "%s( ) %s #%zu is incompatible with conversion #%u prototype: %%%s%c expects "
@@ -81,7 +133,8 @@ static void match_aggregate(struct matcher *matcher)
 		fail(matcher->compiler, call->position, "D_PRINTF_AGG_CONV",
 		     "%%@ conversion requires an aggregation and is not for use with %s( )",
 		     call->text);
-	if (conversion_class(letter) == CONVERSION_STRING)
+	enum conversion_class class = conversion_class(letter);
+	if (class == CONVERSION_STRING || class == CONVERSION_FLOAT)
 		fail(matcher->compiler, call->position, "D_PRINTF_ARG_TYPE",
 		     "%s( ) conversion #%u (%%@%c) cannot show an aggregation's value, an integer",
 		     call->text, matcher->conversion_number, letter);

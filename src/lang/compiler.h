@@ -34,6 +34,7 @@ struct compiler {
 	VEC(const struct aggregation *) aggregations;
 	struct map variables_by_name[SCOPE_CLAUSE + 1];
 	struct map aggregations_by_name;
+	struct map shown_types; /* by the address of their struct type */
 
 	struct map symbols, predefined_symbols;
 	struct map predefined_sources; /* those that have been parsed, by their text's address */

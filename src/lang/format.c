@@ -20,9 +20,10 @@ enum conversion_class conversion_class(char conversion)
 		const char *letters;
 		enum conversion_class class;
 	} rows[] = {
-		{ "cdiYT", CONVERSION_INTEGER },
-		{ "uoxXp", CONVERSION_SCALAR },
+		{ "cCdiYT", CONVERSION_INTEGER },
+		{ "auoxXp", CONVERSION_SCALAR },
 		{ "sS", CONVERSION_STRING },
+		{ "eEfFgG", CONVERSION_FLOAT },
 	};
 	for (size_t i = 0; conversion && i < ARRAY_LENGTH(rows); i++)
 		if (strchr(rows[i].letters, conversion))
@@ -107,15 +108,26 @@ static void scan_modifiers(struct scanner *scanner, struct format_piece *piece)
 static uint8_t scan_size(struct scanner *scanner)
 {
 	static const struct {
-		const char *prefix;
+		const char *prefix, *letters;
 		uint8_t size;
-	} sizes[] = { { "hh", 1 }, { "h", 2 }, { "ll", 8 }, { "l", 8 },
-		      { "z", 8 },  { "j", 8 }, { "t", 8 } };
+	} sizes[] = {
+		{ "hh", "cdiuoxX", 1 },
+		{ "h", "cdiuoxX", 2 },
+		{ "ll", "diuoxX", 8 },
+		{ "l", "diuoxXeEfFgG", 8 },
+		{ "z", "diuoxX", 8 },
+		{ "j", "diuoxX", 8 },
+		{ "t", "diuoxX", 8 },
+		{ "L", "eEfFgG", 8 },
+		{ "h", "eEfFgG", sizeof(float) },
+		{ "l", "cs", FORMAT_WIDE },
+		{ "w", "cs", FORMAT_WIDE },
+	};
 	for (size_t i = 0; i < ARRAY_LENGTH(sizes); i++) {
 		size_t length = strlen(sizes[i].prefix);
 		const char *rest = scanner->next + length;
 		if (strncmp(scanner->next, sizes[i].prefix, length) == 0 && *rest &&
-		    strchr("cdiuoxX", *rest)) {
+		    strchr(sizes[i].letters, *rest)) {
 			scanner->next = rest;
 			return sizes[i].size;
 		}
@@ -134,9 +146,11 @@ static void scan_conversion(struct scanner *scanner, struct format_piece *piece)
 		fail_conversion(scanner, "name expected before end of format string");
 	if (letter == '%')
 		fail_conversion(scanner, "cannot be combined with other format flags: %%");
-	if (strchr("aAeEfgGk", letter))
+	if (letter == 'A' || letter == 'k')
 		fail(scanner->compiler, scanner->position, TAG_UNSUPPORTED,
-		     "dscope does not support the format conversion %%%c", letter);
+		     "dscope does not support the format conversion %%%c: it does not walk stacks "
+		     "or name addresses",
+		     letter);
 	if (conversion_class(letter) == CONVERSION_UNKNOWN)
 		fail(scanner->compiler, scanner->position, "D_SYNTAX",
 		     "format conversion #%u is undefined: %%%c", scanner->number,

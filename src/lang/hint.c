@@ -49,7 +49,8 @@ const char *hint_routine(struct compiler *compiler, const char *name)
 	if (routine_find(name))
 		return "; the version option hides it";
 	for (size_t i = 0; (routine = routine_at(i)); i++)
-		suggestion_offer(&suggestion, routine->name);
+		if (!routine->is_internal)
+			suggestion_offer(&suggestion, routine->name);
 	return ask(compiler, "", suggestion.best);
 }
 

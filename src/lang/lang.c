@@ -106,6 +106,7 @@ void program_destroy(struct program *program)
 	for (size_t i = 0; i < ARRAY_LENGTH(compiler->variables_by_name); i++)
 		map_deinit(&compiler->variables_by_name[i]);
 	map_deinit(&compiler->aggregations_by_name);
+	map_deinit(&compiler->shown_types);
 	symbols_deinit(compiler);
 	map_deinit(&compiler->attributes_by_name);
 	arena_deinit(&compiler->arena);

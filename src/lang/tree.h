@@ -11,6 +11,7 @@
 
 #include "abi/aggregation.h"
 #include "abi/format.h"
+#include "abi/typed_value.h"
 #include "lang/builtin.h"
 #include "lang/type.h"
 
@@ -184,6 +185,7 @@ struct node {
 		struct {
 			const struct routine *routine;
 			const struct format *format;
+			const struct shown_type *shown; /* of print, whose operand points to one */
 		} call;
 	};
 };

@@ -1,8 +1,11 @@
 #include "output/printf.h"
 
+#include <stdio.h>
 #include <sys/param.h>
 #include <time.h>
 
+#include "abi/utf8.h"
+#include "base/alloc.h"
 #include "output/escape.h"
 #include "output/histogram.h"
 
@@ -36,6 +39,7 @@ static unsigned base_of(char conversion)
 	case 'x':
 	case 'X':
 	case 'p':
+	case 'a':
 		return 16;
 	default:
 		return 10;
@@ -48,6 +52,8 @@ static const char *prefix_of(const struct format_piece *spec, bool is_signed, in
 		return "-";
 	if (is_signed && (spec->flags & (FORMAT_PLUS | FORMAT_SPACE)))
 		return spec->flags & FORMAT_PLUS ? "+" : " ";
+	if (spec->conversion == 'a')
+		return "0x";
 	if ((spec->flags & FORMAT_ALTERNATE) && number && base_of(spec->conversion) == 16)
 		return spec->conversion == 'X' ? "0X" : "0x";
 	return "";
@@ -64,16 +70,14 @@ static void write_number(struct writer *writer, const struct format_piece *spec,
 	unsigned base = base_of(spec->conversion);
 
 	char room[DIGITS_MAX], *end = room + sizeof room;
-	char *start = number || spec->precision
-	                      ? digits_of(magnitude, base, spec->conversion == 'X', end)
-	                      : end;
+	char *start = digits_of(magnitude, base, spec->conversion == 'X', end);
 	int digits = end - start;
 	int zeros = MAX(spec->precision - digits, 0);
-	if (base == 8 && (spec->flags & FORMAT_ALTERNATE) && !zeros && (number || !digits))
+	if (base == 8 && (spec->flags & FORMAT_ALTERNATE) && !zeros && number)
 		zeros = 1;
 	const char *prefix = prefix_of(spec, is_signed, number);
 	int blanks = MAX(spec->width - (*prefix ? (int)strlen(prefix) : 0) - zeros - digits, 0);
-	if ((spec->flags & (FORMAT_ZERO | FORMAT_LEFT)) == FORMAT_ZERO && spec->precision < 0) {
+	if ((spec->flags & (FORMAT_ZERO | FORMAT_LEFT)) == FORMAT_ZERO && spec->precision <= 0) {
 		zeros += blanks;
 		blanks = 0;
 	}
@@ -89,10 +93,52 @@ static void write_number(struct writer *writer, const struct format_piece *spec,
 		write_repeated(writer, ' ', blanks);
 }
 
+static double float_of(const struct format_piece *spec, const struct value *value)
+{
+	union {
+		int64_t bits;
+		double wide;
+		float narrow;
+	} as = { value->integer };
+	bool is_narrow = spec->size == sizeof(float) || value->type.size == sizeof(float);
+	return is_narrow ? as.narrow : as.wide;
+}
+
+static void write_float(struct writer *writer, const struct format_piece *spec, double number)
+{
+	static const struct {
+		enum format_flag flag;
+		char letter;
+	} flags[] = { { FORMAT_LEFT, '-' },
+		      { FORMAT_PLUS, '+' },
+		      { FORMAT_SPACE, ' ' },
+		      { FORMAT_ALTERNATE, '#' },
+		      { FORMAT_ZERO, '0' } };
+	char format[16] = "%", *end = format + 1;
+	for (size_t i = 0; i < ARRAY_LENGTH(flags); i++)
+		if (spec->flags & flags[i].flag)
+			*end++ = flags[i].letter;
+	*stpcpy(end, "*.*") = spec->conversion;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+	char *text = xasprintf(format, spec->width, spec->precision, number);
+#pragma GCC diagnostic pop
+	write_text(writer, text);
+	free(text);
+}
+
+static void write_character(struct writer *writer, const struct format_piece *spec, uint32_t code,
+                            enum escaping escaping)
+{
+	char bytes[UTF8_BYTES_MAX] = { (char)code };
+	size_t length = spec->size == FORMAT_WIDE ? utf8_encode(code, bytes) : 1;
+	write_escaped(writer, bytes, length, escaping, signed_width(spec));
+}
+
 static void write_string(struct writer *writer, const struct format_piece *spec, const char *text,
                          size_t length, enum escaping escaping)
 {
-	if (spec->precision >= 0)
+	if (spec->precision > 0) /* as in dtrace, a precision of 0 is none */
 		length = MIN(length, (size_t)spec->precision);
 	write_escaped(writer, text, length, escaping, signed_width(spec));
 }
@@ -112,7 +158,6 @@ static void write_time(struct writer *writer, const struct format_piece *spec, i
 static void write_value(struct writer *writer, const struct format_piece *spec,
                         const struct value *value, enum escaping escaping)
 {
-	char character = value->integer;
 	size_t length = value->type.kind == VALUE_BYTES ? strnlen(value->text, value->length)
 	                                                : value->length;
 	switch (spec->conversion) {
@@ -123,7 +168,14 @@ static void write_value(struct writer *writer, const struct format_piece *spec,
 		write_string(writer, spec, value->text, length, ESCAPE_LIKE_C);
 		break;
 	case 'c':
-		write_escaped(writer, &character, 1, escaping, signed_width(spec));
+		write_character(writer, spec, value->integer, escaping);
+		break;
+	case 'C':
+		write_character(writer, spec, value->integer, ESCAPE_LIKE_C);
+		break;
+	case 'e' ... 'g':
+	case 'E' ... 'G':
+		write_float(writer, spec, float_of(spec, value));
 		break;
 	case 'Y':
 	case 'T':

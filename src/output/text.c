@@ -6,6 +6,7 @@
 #include "output/dump.h"
 #include "output/escape.h"
 #include "output/flow.h"
+#include "output/print.h"
 #include "output/printf.h"
 #include "output/table.h"
 
@@ -113,6 +114,9 @@ static void write_action(struct sink *sink, const struct action_desc *action,
 	struct text_sink *text = text_of(sink);
 	if (action->kind == ACTION_PRINTF)
 		write_printf(&text->writer, action->format, values, action->value_count);
+	else if (action->kind == ACTION_PRINT)
+		write_print(&text->writer, action->shown, values,
+		            text->options.print_size ?: PRINT_BYTES_MAX);
 	else if (action->kind == ACTION_TRACEMEM)
 		write_dump(&text->writer, values);
 	else

@@ -11,6 +11,7 @@ struct text_options {
 	bool raw_bytes; /* trace() dumps each value, a string in all of its `string_size` + 1 bytes
 	                 */
 	uint32_t string_size;
+	uint64_t print_size; /* 0 for all that a record holds */
 };
 
 struct sink *text_sink_create(const struct text_options *options);

@@ -1,5 +1,5 @@
 /* Strings (abi/value.h), and D's subroutines on them. */
-#include "runtime/guest.h"
+#include "runtime/text.h"
 
 typedef uint64_t __attribute__((aligned(1))) unaligned_word;
 
@@ -105,48 +105,12 @@ const struct string *rt_string_with(const struct string *string, uint64_t index,
 	return string_finish(context, copy, length);
 }
 
-static uint64_t before_slashes(const struct string *path, uint64_t end)
-{
-	while (end && path->text[end - 1] == '/')
-		end--;
-	return end;
-}
-
-static uint64_t before_component(const struct string *path, uint64_t end)
-{
-	while (end && path->text[end - 1] != '/')
-		end--;
-	return end;
-}
-
-const struct string *rt_basename(const struct string *path)
-{
-	uint64_t end = before_slashes(path, path->length);
-	if (!end)
-		return string_from(current_context(), path->length ? "/" : ".", 1);
-	uint64_t start = before_component(path, end);
-	return string_from(current_context(), path->text + start, end - start);
-}
-
-const struct string *rt_dirname(const struct string *path)
-{
-	uint64_t end =
-		before_slashes(path, before_component(path, before_slashes(path, path->length)));
-	if (!end)
-		return string_from(current_context(), path->text[0] == '/' ? "/" : ".", 1);
-	return string_from(current_context(), path->text, end);
-}
-
 static const struct string *with_pid(struct context *context, const struct string *name)
 {
-	char digits[10];
-	uint64_t start = sizeof digits;
-	uint32_t pid = context->pid;
-	do
-		digits[--start] = '0' + pid % 10;
-	while (pid /= 10);
-	const struct string *number = string_from(context, digits + start, sizeof digits - start);
-	return number ? rt_strjoin(name, number) : NULL;
+	struct text text = text_begin();
+	text_add_bytes(&text, name->text, name->length);
+	text_add_number(&text, (uint32_t)context->pid, 10);
+	return text_end(&text);
 }
 
 const struct string *rt_probe_part(enum probe_part part)

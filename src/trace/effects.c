@@ -40,6 +40,7 @@ static struct text_options text_options_of(const struct effects *effects)
 		                      .quiet = script->options.quiet,
 		                      .flow = script->options.flow_indent,
 		                      .raw_bytes = script->options.raw_bytes,
+		                      .print_size = script->options.print_size,
 		                      .string_size = script->program->string_size };
 }
 

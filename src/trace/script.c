@@ -59,6 +59,7 @@ static void pass_options_on(struct script *script)
 	script->settings.least_attributes = script->options.least_attributes;
 	script->settings.version = script->options.version;
 	script->settings.allows_empty = script->options.allows_empty;
+	script->settings.scratch_size = script->options.scratch_size;
 }
 
 static int set_pragma(void *context, const char *name, const char *value, struct error *err)

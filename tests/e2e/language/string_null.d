@@ -1,4 +1,4 @@
-/* The null string passes through variables, and is "" to all but trace( ) and [ ]. */
+/* The null string passes through variables, and is "" to all but trace( ), [ ] and subroutines. */
 self string unset;
 string global, keyed[int];
 
@@ -6,7 +6,7 @@ BEGIN
 {
 	this->empty = "";
 	this->null = self->unset;
-	printf("[%s] %d %d %d\n", this->null, strlen(this->null), this->null == "",
+	printf("[%s] %d %d %d\n", this->null, strlen(this->empty), this->null == "",
 	    this->empty == NULL);
 	printf("%d %d %d\n", this->null == keyed[1], this->null < this->empty,
 	    global == this->empty);

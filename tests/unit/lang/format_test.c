@@ -59,7 +59,7 @@ static void malformed_conversions_are_refused(void **state)
 	assert_body_refused("printf(\"%.1.1d\")", "D_SYNTAX", "'.'");
 	assert_body_refused("printf(\"%-%\")", "D_SYNTAX", "flags");
 	assert_body_refused("printf(\"%99999999999d\", 1)", "D_SYNTAX", "above 65535");
-	assert_body_refused("printf(\"%f\", 1)", "D_UNSUPPORTED", "%f");
+	assert_body_refused("printf(\"%f\", 1)", "D_PRINTF_ARG_TYPE", "%f");
 }
 
 static void printf_arguments_must_fit(void **state)

@@ -1,0 +1,1 @@
+BEGIN { bcopy_string("x", alloca(1), 1); }

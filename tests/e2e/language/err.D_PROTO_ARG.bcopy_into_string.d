@@ -1,0 +1,1 @@
+BEGIN { s = "text"; bcopy("x", s, 1); }
