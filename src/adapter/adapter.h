@@ -17,6 +17,7 @@ struct adapter_hook {
 };
 
 typedef VEC(struct adapter_hook) hook_list;
+typedef VEC(const char *) setting_list;
 
 /* The ELF file that is built from a folder's guest/. */
 struct adapter_guest {
@@ -29,12 +30,18 @@ struct adapter {
 	const struct adapter_probe *probes;
 	/* May be NULL. Its probes take the place of the host's own of the same names. */
 	const struct adapter_guest *guest;
+	/* The runtime is a library that its launcher opens, so a command's probes are waited for.
+	 */
+	bool loads_late;
 
 	/* Whether this file is the runtime, in whatever version. */
 	bool (*recognises)(struct image *image);
 	/* The others may be NULL. This one refuses a version or build, with the cause and the cure.
 	 */
 	int (*check)(const struct host *host, struct error *err);
+	/* NAME=value for the environment of a command, which may turn out to be any program. So the
+	 * host has no module, and is good only for `wants`. */
+	void (*list_environment)(const struct host *host, setting_list *settings);
 	void (*list_hooks)(const struct host *host, hook_list *hooks);
 	/* All threads are stopped, and the guest's imports are resolved. Probes may not fire yet.
 	 */

@@ -26,14 +26,32 @@ static int receive_number(int channel, int *number, int flags)
 	               : -1;
 }
 
+/* Each message is NAME=value with its NUL, and an empty one ends them. */
+static int receive_environment(int channel)
+{
+	for (;;) {
+		ssize_t size = TEMP_FAILURE_RETRY(recv(channel, NULL, 0, MSG_PEEK | MSG_TRUNC));
+		if (size <= 0)
+			return -1;
+		char *setting = xcalloc((size_t)size, 1);
+		if (TEMP_FAILURE_RETRY(recv(channel, setting, (size_t)size, 0)) == size &&
+		    *setting) {
+			putenv(setting);
+			continue;
+		}
+		free(setting);
+		return 0;
+	}
+}
+
 /* Under Yama only ancestors may attach unless invited, and the supervisor is a sibling. */
 __attribute__((noreturn)) static void run_command(int channel, char *const *argv)
 {
-	int tracer, go;
+	int tracer;
 	if (receive_number(channel, &tracer, 0) < 0)
 		_exit(STATUS_NOT_RUN);
 	prctl(PR_SET_PTRACER, (unsigned long)tracer, 0, 0, 0);
-	if (send_number(channel, 0) < 0 || receive_number(channel, &go, 0) < 0)
+	if (send_number(channel, 0) < 0 || receive_environment(channel) < 0)
 		_exit(STATUS_NOT_RUN);
 	prctl(PR_SET_PTRACER, 0, 0, 0, 0);
 	execvp(argv[0], argv);
@@ -79,9 +97,14 @@ int launch_admit_tracer(const struct launch *launch, struct error *err)
 	return 0;
 }
 
+void launch_set_variable(const struct launch *launch, const char *setting)
+{
+	TEMP_FAILURE_RETRY(send(launch->channel, setting, strlen(setting) + 1, MSG_NOSIGNAL));
+}
+
 void launch_release(const struct launch *launch)
 {
-	send_number(launch->channel, 0);
+	launch_set_variable(launch, "");
 }
 
 int launch_check(const struct launch *launch, struct error *err)

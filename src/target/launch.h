@@ -22,6 +22,8 @@ void launch_deinit(struct launch *launch);
 
 /* For the supervisor: before it attaches, and after. */
 int launch_admit_tracer(const struct launch *launch, struct error *err);
+/* Puts NAME=value into the environment of a command that has admitted its tracer. */
+void launch_set_variable(const struct launch *launch, const char *setting);
 void launch_release(const struct launch *launch);
 
 /* For the front end, once the command has run or gone: fails if its exec did. */

@@ -91,10 +91,33 @@ void target_inspect_all(struct target *target)
 	search_inspect_all(target->search);
 }
 
+static bool has_awaited_module(const struct space *space)
+{
+	const struct target_hooks *hooks = &space->target->options.hooks;
+	vec_for_each(mapped, &space->modules)
+		if (hooks->is_awaited(hooks->context, &mapped->module))
+			return true;
+	return false;
+}
+
+/* A wrapper script has started the program that was meant, which is held and ended with it. */
+static void take_as_command(struct target *target, struct process *program)
+{
+	vec_for_each(process, &target->processes)
+		(*process)->is_starting &= !(*process)->is_command;
+	program->is_command = program->is_starting = true;
+	vec_push(&target->commands, program->pid);
+}
+
 static void note_if_started(struct space *space)
 {
 	struct thread *thread = space_live_thread(space);
-	if (!thread || !thread->process->is_starting ||
+	bool awaits = space->target->options.hooks.is_awaited;
+	if (!thread || (awaits && !has_awaited_module(space)))
+		return;
+	if (awaits && !thread->process->is_command)
+		take_as_command(space->target, thread->process);
+	if (!thread->process->is_starting ||
 	    (thread->process->is_command && !scan_loader_is_done(space)))
 		return;
 	thread->process->is_starting = false;

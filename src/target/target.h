@@ -105,6 +105,9 @@ struct target_hooks {
 	 * held. */
 	int (*switch_on)(void *context, pid_t pid, const struct module *module, struct space *space,
 	                 struct error *err);
+	/* May be NULL. If not, commands run on until they have loaded such a module, or have ended.
+	 */
+	bool (*is_awaited)(void *context, const struct module *module);
 };
 
 struct target_options {

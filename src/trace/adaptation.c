@@ -89,3 +89,53 @@ int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module
 		return 0;
 	return adapter->switch_on(&host, err);
 }
+
+/* A command, before anything is known of its program. */
+struct prospect {
+	const struct script *script;
+	const struct adapter *adapter;
+};
+
+/* One such as ::malloc: is no reason to change the environment of every program. */
+static bool command_wants(const struct host *host, const char *name)
+{
+	const struct prospect *prospect = host->context;
+	vec_for_each(description, &prospect->script->descriptions) {
+		const struct probe_description *pattern = description->pattern;
+		if ((*pattern->provider || *pattern->name) &&
+		    probe_name_matches(pattern->name, name) &&
+		    provider_matches(pattern->provider, prospect->adapter->provider, host->pid))
+			return true;
+	}
+	return false;
+}
+
+void adaptation_prepare_command(const struct script *script, const struct launch *launch)
+{
+	setting_list settings = { 0 };
+	for (size_t i = 0; script->options.adapters != ADAPTERS_OFF && adapters[i]; i++) {
+		struct prospect prospect = { script, adapters[i] };
+		const struct host host = { .pid = launch->pid,
+			                   .context = &prospect,
+			                   .wants = command_wants };
+		if (adapters[i]->list_environment && is_wanted(&host, adapters[i]))
+			adapters[i]->list_environment(&host, &settings);
+	}
+	vec_for_each(setting, &settings)
+		launch_set_variable(launch, *setting);
+	vec_deinit(&settings);
+}
+
+/* The prefix takes in a runtime's other providers, such as hotspot_jni. */
+const struct adapter *adaptation_awaited_by(const struct session *session,
+                                            const struct probe_description *pattern)
+{
+	if (!session->launches.count || session->script.options.adapters == ADAPTERS_OFF ||
+	    !provider_may_be_per_process(pattern->provider))
+		return NULL;
+	for (size_t i = 0; adapters[i]; i++)
+		if (adapters[i]->loads_late && strncmp(pattern->provider, adapters[i]->provider,
+		                                       strlen(adapters[i]->provider)) == 0)
+			return adapters[i];
+	return NULL;
+}

@@ -10,3 +10,9 @@ void adaptation_list_hooks(struct matcher *matcher, pid_t pid, const struct modu
                            hook_list *hooks);
 int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module *module,
                          struct space *space, struct error *err);
+
+/* Gives a command that is still held the environment that the script's probes need. */
+void adaptation_prepare_command(const struct script *script, const struct launch *launch);
+/* The adapter of a runtime that the description names, and that a command loads late, or NULL. */
+const struct adapter *adaptation_awaited_by(const struct session *session,
+                                            const struct probe_description *pattern);

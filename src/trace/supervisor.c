@@ -51,6 +51,26 @@ static int switch_on(void *context, pid_t pid, const struct module *module, stru
 	                            err);
 }
 
+static bool is_awaited(void *context, const struct module *module)
+{
+	const struct session *session = ((struct supervision *)context)->session;
+	vec_for_each(description, &session->script.descriptions) {
+		const struct adapter *adapter =
+			adaptation_awaited_by(session, description->pattern);
+		if (adapter && adapter->recognises(module->file->image))
+			return true;
+	}
+	return false;
+}
+
+static bool lists_late_probes(const struct session *session)
+{
+	vec_for_each(description, &session->script.descriptions)
+		if (adaptation_awaited_by(session, description->pattern))
+			return session->request->mode == TRACE_LIST;
+	return false;
+}
+
 static void notice(void *context, const char *text)
 {
 	matcher_notice(&((struct supervision *)context)->matcher, text);
@@ -148,8 +168,10 @@ static int take_processes(struct session *session, struct target *target, struct
 		if (launch_admit_tracer(launch, err) < 0 ||
 		    target_add_command(target, launch->pid, err) < 0)
 			return -1;
-	vec_for_each(launch, &session->launches)
+	vec_for_each(launch, &session->launches) {
+		adaptation_prepare_command(&session->script, launch);
 		launch_release(launch);
+	}
 	return 0;
 }
 
@@ -196,7 +218,7 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		.takes_all = session->request->takes_all && session->request->mode == TRACE_RUN,
 		.trusts_filters = session->script.options.seccomp == SECCOMP_TRUST,
 		.hooks = { supervision, plan, matches, on_process_end, notice, fire_proc_probe,
-		           adapt, switch_on },
+		           adapt, switch_on, lists_late_probes(session) ? is_awaited : NULL },
 	};
 	struct target *target;
 	if (options.watched_events &&

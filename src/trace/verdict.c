@@ -7,6 +7,7 @@
 
 #include "output/escape.h"
 #include "provider/provider.h"
+#include "trace/adaptation.h"
 #include "trace/inspect.h"
 
 #define HOW_TO_NAME_A_PROCESS                                                                      \
@@ -100,13 +101,19 @@ static void announce(const struct session *session, const size_t *counts)
 	for (size_t index = 0; index < request->sources.count; index++) {
 		const struct script_source *source = &request->sources.items[index];
 		size_t count = 0;
-		for (size_t i = 0; i < session->script.descriptions.count; i++)
-			if (session->script.descriptions.items[i].pattern->position.source->index ==
-			    index)
-				count += counts[i];
+		bool waits = false;
+		for (size_t i = 0; i < session->script.descriptions.count; i++) {
+			const struct probe_description *pattern =
+				session->script.descriptions.items[i].pattern;
+			if (pattern->position.source->index != index)
+				continue;
+			count += counts[i];
+			waits |= !counts[i] && adaptation_awaited_by(session, pattern);
+		}
 		char *title = script_title(source, "'");
 		char *text =
-			xasprintf("%s matched %zu probe%s", title, count, count == 1 ? "" : "s");
+			xasprintf("%s matched %zu probe%s%s", title, count, count == 1 ? "" : "s",
+		                  waits ? " so far, and waits for the runtime to load" : "");
 		free(title);
 		request->message(text);
 		free(text);
@@ -124,9 +131,10 @@ static bool runs_a_script(const struct session *session)
 static const char *advice_on_waiting(const struct session *session, size_t index)
 {
 	const struct script *script = &session->script;
+	const struct probe_description *pattern = script->descriptions.items[index].pattern;
 	const struct diagnosis *diagnosis = &session->diagnoses[index];
 	if (script->options.allows_no_match || session->request->mode == TRACE_LIST ||
-	    !needs_process(session, script->descriptions.items[index].pattern))
+	    !needs_process(session, pattern) || adaptation_awaited_by(session, pattern))
 		return "";
 	if (runs_a_script(session))
 		return "; the command is a script, and -Z allows for probes in the programs that "
@@ -162,7 +170,8 @@ static int check_each_matched(const struct session *session, const size_t *count
 	for (size_t i = 0; i < script->descriptions.count && !script->options.allows_no_match;
 	     i++) {
 		const struct probe_description *pattern = script->descriptions.items[i].pattern;
-		if (counts[i] || (!session_has_process(session) && needs_process(session, pattern)))
+		if (counts[i] || adaptation_awaited_by(session, pattern) ||
+		    (!session_has_process(session) && needs_process(session, pattern)))
 			continue;
 		const struct catalog_miss *miss = catalog_find_miss(&session->catalog, i);
 		char *text = explain_no_match(session, i, "does not match");
