@@ -30,11 +30,14 @@ class Report:
     """What dscope says with -x patchstats. A message of a skip or a drop ends up in `other`."""
 
     def __init__(self, lines):
-        self.left, self.patched, self.leftovers, self.other = {}, {}, [], []
+        # An adapter's sites are reported apart, under its runtime's name.
+        self.left, self.patched = collections.Counter(), collections.Counter()
+        self.leftovers, self.other = [], []
         self.tactics = collections.Counter()
         for line in lines:
             if found := STATISTICS.fullmatch(line):
-                self.left[found[1]], self.patched[found[1]] = int(found[2]), int(found[3])
+                self.left[found[1]] += int(found[2])
+                self.patched[found[1]] += int(found[3])
                 for tactic, count in re.findall(r"[:,] (\D+) (\d+)", found[4]):
                     self.tactics[tactic] += int(count)
             elif found := LEFTOVER.fullmatch(line):
