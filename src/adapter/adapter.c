@@ -1,9 +1,11 @@
 #include "adapter/adapter.h"
 
+extern const struct adapter dotnet_adapter;
 extern const struct adapter erlang_adapter;
 extern const struct adapter ruby_adapter;
 
 const struct adapter *const adapters[] = {
+	&dotnet_adapter,
 	&erlang_adapter,
 	&ruby_adapter,
 	NULL,

@@ -18,6 +18,7 @@ struct adapter_hook {
 
 typedef VEC(struct adapter_hook) hook_list;
 typedef VEC(const char *) setting_list;
+typedef VEC(uint64_t) address_list;
 
 /* The ELF file that is built from a folder's guest/. */
 struct adapter_guest {
@@ -28,6 +29,8 @@ struct adapter {
 	const char *provider;
 	/* It is used only if a description matches one of these. The last has no name. */
 	const struct adapter_probe *probes;
+	/* In place of those, where the probes are read from the host's file, and lie in it. */
+	const struct provider *own_provider;
 	/* May be NULL. Its probes take the place of the host's own of the same names. */
 	const struct adapter_guest *guest;
 	/* The runtime is a library that its launcher opens, so a command's probes are waited for.
@@ -43,6 +46,8 @@ struct adapter {
 	 * host has no module, and is good only for `wants`. */
 	void (*list_environment)(const struct host *host, setting_list *settings);
 	void (*list_hooks)(const struct host *host, hook_list *hooks);
+	/* Addresses in the host's file that are raised and lowered as USDT semaphores are. */
+	void (*list_semaphores)(const struct host *host, address_list *semaphores);
 	/* All threads are stopped, and the guest's imports are resolved. Probes may not fire yet.
 	 */
 	int (*switch_on)(const struct host *host, struct error *err);

@@ -10,7 +10,8 @@ struct host {
 	pid_t pid;
 	struct space *space; /* only for switch_on */
 	void *context;
-	/* Whether the script enables the provider's probe of this name, with dashes. */
+	/* Whether the script enables the provider's probe of this name, with dashes, or for NULL
+	 * may enable any. */
 	bool (*wants)(const struct host *host, const char *name);
 	void (*notice)(const struct host *host, const char *text);
 };

@@ -190,3 +190,5 @@ void image_visit_pointers(struct image *image, struct image_range range,
                           image_address_visitor *visit, void *context);
 /* What the loader stores at `slot` if that is an address in this file, and otherwise 0. */
 uint64_t image_relocated_pointer(struct image *image, uint64_t slot);
+/* The same for each word of a range. Words that are not relocated are left as they are. */
+void image_relocated_pointers(struct image *image, struct image_range slots, uint64_t *values);

@@ -103,6 +103,16 @@ bool image_is_called_through_plt(struct image *image, uint64_t address)
 	return false;
 }
 
+void image_relocated_pointers(struct image *image, struct image_range slots, uint64_t *values)
+{
+	struct cursor table = relocations(image, DT_RELA, DT_RELASZ);
+	Elf64_Rela relocation;
+	while (next_relocation(&table, &relocation))
+		if (image_range_holds(slots, relocation.r_offset))
+			values[(relocation.r_offset - slots.start) / sizeof *values] =
+				relocated_value(image, &relocation);
+}
+
 uint64_t image_relocated_pointer(struct image *image, uint64_t slot)
 {
 	struct cursor table = relocations(image, DT_RELA, DT_RELASZ);

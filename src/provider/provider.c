@@ -68,6 +68,14 @@ bool provider_module_matches(const char *pattern, const struct module *module)
 	return soname && file_name_matches(pattern, soname);
 }
 
+void providers_find_adapted_points(const struct module_search *search,
+                                   const struct probe_description *description)
+{
+	const struct provider *provider = search->module->adaptation.own_provider;
+	if (provider && !search->module->host)
+		provider->find_points(search, description);
+}
+
 void providers_find_points(const struct module_search *search,
                            const struct probe_description *description)
 {
@@ -77,4 +85,5 @@ void providers_find_points(const struct module_search *search,
 	for (size_t i = 0; i < ARRAY_LENGTH(providers); i++)
 		if (!search->module->host || providers[i] == &usdt_provider)
 			providers[i]->find_points(search, description);
+	providers_find_adapted_points(search, description);
 }

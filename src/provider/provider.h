@@ -52,6 +52,9 @@ extern const struct provider pid_provider, usdt_provider;
 
 void providers_find_points(const struct module_search *search,
                            const struct probe_description *description);
+/* Only those of the provider that an adapter has brought for the module. */
+void providers_find_adapted_points(const struct module_search *search,
+                                   const struct probe_description *description);
 
 bool provider_module_matches(const char *pattern, const struct module *module);
 /* An empty pattern matches all. */

@@ -21,6 +21,7 @@ struct module_file {
 struct adaptation {
 	const struct adapter *adapter; /* only the hooks know what that is */
 	const char *provider;
+	const struct provider *own_provider; /* of the host's probes, or NULL */
 	const uint8_t *guest_bytes; /* an ELF file that is to be mapped beside it, or NULL */
 	size_t guest_size;
 	struct module_file *guest;

@@ -5,7 +5,8 @@
 static bool names_probe(const struct probe_description *pattern, const struct host *host,
                         const char *name)
 {
-	return probe_name_matches(pattern->name, name) &&
+	bool is_broad = *pattern->provider || !(*pattern->function || *pattern->name);
+	return (name ? probe_name_matches(pattern->name, name) : is_broad) &&
 	       provider_matches(pattern->provider, host->module->adaptation.adapter->provider,
 	                        host->pid) &&
 	       provider_module_matches(pattern->module, host->module);
@@ -32,8 +33,10 @@ static struct host host_of(struct matcher *matcher, pid_t pid, const struct modu
 
 static bool is_wanted(const struct host *host, const struct adapter *adapter)
 {
+	if (adapter->own_provider)
+		return host->wants(host, NULL);
 	for (const struct adapter_probe *probe = adapter->probes; probe->name; probe++)
-		if (wants(host, probe->name))
+		if (host->wants(host, probe->name))
 			return true;
 	return false;
 }
@@ -63,6 +66,7 @@ bool adaptation_choose(struct matcher *matcher, pid_t pid, struct module *module
 		if (!suits(&host, adapters[i]))
 			continue;
 		adaptation->provider = adapters[i]->provider;
+		adaptation->own_provider = adapters[i]->own_provider;
 		adaptation->guest_bytes = guest ? guest->start : NULL;
 		adaptation->guest_size = guest ? (size_t)(guest->end - guest->start) : 0;
 		return true;
@@ -77,6 +81,15 @@ void adaptation_list_hooks(struct matcher *matcher, pid_t pid, const struct modu
 	const struct adapter *adapter = module->adaptation.adapter;
 	if (adapter && adapter->list_hooks && !module->host)
 		adapter->list_hooks(&host, hooks);
+}
+
+void adaptation_list_semaphores(struct matcher *matcher, pid_t pid, const struct module *module,
+                                address_list *semaphores)
+{
+	const struct host host = host_of(matcher, pid, module);
+	const struct adapter *adapter = module->adaptation.adapter;
+	if (adapter && adapter->list_semaphores && !module->host)
+		adapter->list_semaphores(&host, semaphores);
 }
 
 int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module *module,
@@ -102,8 +115,8 @@ static bool command_wants(const struct host *host, const char *name)
 	const struct prospect *prospect = host->context;
 	vec_for_each(description, &prospect->script->descriptions) {
 		const struct probe_description *pattern = description->pattern;
-		if ((*pattern->provider || *pattern->name) &&
-		    probe_name_matches(pattern->name, name) &&
+		if ((*pattern->provider || (name && *pattern->name)) &&
+		    (!name || probe_name_matches(pattern->name, name)) &&
 		    provider_matches(pattern->provider, prospect->adapter->provider, host->pid))
 			return true;
 	}

@@ -8,6 +8,8 @@
 bool adaptation_choose(struct matcher *matcher, pid_t pid, struct module *module);
 void adaptation_list_hooks(struct matcher *matcher, pid_t pid, const struct module *module,
                            hook_list *hooks);
+void adaptation_list_semaphores(struct matcher *matcher, pid_t pid, const struct module *module,
+                                address_list *semaphores);
 int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module *module,
                          struct space *space, struct error *err);
 

@@ -135,6 +135,7 @@ static void offer_static_probes(struct survey *survey, pid_t pid)
 	for (size_t i = 0; i < count; i++)
 		offer_provider(survey, notes[i].provider);
 	usdt_provider.find_points(&search, &any);
+	providers_find_adapted_points(&search, &any);
 	arena_deinit(&arena);
 }
 

@@ -355,6 +355,15 @@ static void add_semaphore(struct arming *arming, uint64_t address)
 	vec_push(&arming->semaphores, address);
 }
 
+static void add_adapter_semaphores(struct planner *planner, pid_t pid)
+{
+	address_list semaphores = { 0 };
+	adaptation_list_semaphores(planner->matcher, pid, planner->module, &semaphores);
+	vec_for_each(address, &semaphores)
+		add_semaphore(planner->arming, *address);
+	vec_deinit(&semaphores);
+}
+
 static void review_sites(struct planner *planner)
 {
 	vec_for_each(place, &planner->sites) {
@@ -406,6 +415,7 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 		vec_for_each(point, &matches.points)
 			add_probe_sites(&planner, *point, pid);
 		add_adapter_hooks(&planner, pid);
+		add_adapter_semaphores(&planner, pid);
 	}
 	/* Go's system calls are in assembly, which is never preempted. */
 	if (planner.sites.count)

@@ -3,6 +3,10 @@
 
 #include "x86_64/encode/encode.h"
 
+enum {
+	VECTOR_ARGUMENTS = 8
+};
+
 struct register_list {
 	int count;
 	enum reg registers[PROBE_ARGS_MAX - 1];
@@ -47,6 +51,27 @@ void locations_at_return(enum convention convention, struct location args[PROBE_
 	int count = in_registers(&conventions[convention].results, args + 1);
 	for (int i = 1 + count; i < PROBE_ARGS_MAX; i++)
 		args[i] = (struct location){ 0 };
+}
+
+void locations_of_parameters(const struct parameter_form *parameters, size_t count,
+                             struct location args[PROBE_ARGS_MAX])
+{
+	struct location words[PROBE_ARGS_MAX];
+	int registers = conventions[CONVENTION_C].arguments.count;
+	int64_t used_registers = 0, used_slots = 0;
+	uint8_t used_vectors = 0;
+	locations_at_entry(CONVENTION_C, words);
+	for (size_t i = 0; i < count; i++) {
+		if (parameters[i].is_floating && used_vectors < VECTOR_ARGUMENTS)
+			args[i] = (struct location){ .kind = LOCATION_VECTOR,
+				                     .base = used_vectors++ };
+		else if (!parameters[i].is_floating && used_registers < registers)
+			args[i] = words[used_registers++];
+		else
+			args[i] = location_in_stack(false, 8 * ++used_slots);
+		args[i].size = parameters[i].size;
+		args[i].is_signed = parameters[i].is_signed;
+	}
 }
 
 struct location location_in_stack(bool is_from_frame_pointer, int64_t offset)

@@ -36,6 +36,15 @@ void locations_at_entry(enum convention convention, struct location args[PROBE_A
 /* arg0 is the stub's datum, and the values that are returned in registers follow. */
 void locations_at_return(enum convention convention, struct location args[PROBE_ARGS_MAX]);
 
+struct parameter_form {
+	uint8_t size;
+	bool is_signed, is_floating;
+};
+
+/* At the entry of a C function whose parameters' types are known. */
+void locations_of_parameters(const struct parameter_form *parameters, size_t count,
+                             struct location args[PROBE_ARGS_MAX]);
+
 struct location location_in_stack(bool is_from_frame_pointer, int64_t offset);
 
 /* Gives a symbol's address in the process, or its offset from the thread pointer. */

@@ -1,0 +1,70 @@
+/* An event's probe is at the entry of its writer, before the fields are converted for LTTng. */
+#include "provider/provider.h"
+
+#include "adapter/dotnet/dotnet.h"
+#include "adapter/dotnet/fields.h"
+
+static bool matches(const struct probe_description *description, const struct dotnet_event *event)
+{
+	return glob_matches(description->function, event->provider) &&
+	       glob_matches(description->name, event->name);
+}
+
+static void find_points(const struct module_search *search,
+                        const struct probe_description *description)
+{
+	struct image *image = search->module->file->image;
+	dotnet_event_list events = { 0 };
+	bool has_writers = false;
+	if (provider_matches(description->provider, DOTNET_PROVIDER, search->pid))
+		dotnet_read_events(image, search->arena, &events);
+	vec_for_each(event, &events) {
+		if (!matches(description, event))
+			continue;
+		if (!has_writers)
+			dotnet_find_writers(image, &events);
+		has_writers = true;
+		const struct probe_point point = {
+			.provider = &dotnet_provider,
+			.names = { DOTNET_PROVIDER, search->module->name, event->provider,
+			           event->name, true },
+			.place = event->name,
+			.variant = event->writer,
+		};
+		search->found_point(search->context, &point);
+	}
+	vec_deinit(&events);
+}
+
+static struct dotnet_fields fields_of(const struct module_search *search,
+                                      const struct probe_point *point)
+{
+	struct image *image = search->module->file->image;
+	struct dotnet_fields fields = { 0 };
+	dotnet_event_list events = { 0 };
+	dotnet_read_events(image, search->arena, &events);
+	vec_for_each(event, &events)
+		if (event->name == point->place)
+			fields = dotnet_read_fields(image, search->arena, event);
+	vec_deinit(&events);
+	return fields;
+}
+
+static int find_sites(const struct module_search *search, const struct probe_point *point,
+                      uint32_t used_arguments, struct error *err)
+{
+	struct probe_site site = { .kind = PATCH_ENTRY, .address = point->variant };
+	if (site.address)
+		site.function =
+			image_function_or_unwind_entry(search->module->file->image, site.address);
+	if (!site.function)
+		return error_set(err, "this build has no function of its own for the event");
+	if (used_arguments) {
+		const struct dotnet_fields fields = fields_of(search, point);
+		locations_of_parameters(fields.parameters, fields.count, site.args);
+	}
+	search->found_site(search->context, &site);
+	return 0;
+}
+
+const struct provider dotnet_provider = { find_points, find_sites };

@@ -1,0 +1,163 @@
+"""The events of .NET."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+
+import pytest
+
+from support import CHECKOUT
+from support.attach import attach, changed_code, detach, start_target, supervisor_of
+from support.process import ENVIRONMENT
+from support.runtimes import FOLDER, conda_marks
+
+pytestmark = conda_marks("dotnet")
+
+ROOT = FOLDER / "dotnet/lib/dotnet"
+QUIET = {"DOTNET_CLI_TELEMETRY_OPTOUT": "1", "DOTNET_EnableDiagnostics": "0"}
+COUNTS = """
+    dotnet$target:::GCStart_V2 { @["collection", "depth", arg1] = count(); }
+    dotnet$target:::ExceptionThrown_V1 { @["exception", copyinwstr(arg0), 0] = count(); }
+"""
+WORK = {"collection depth 2": 7, "exception TrübException 0": 6,
+        "exception System.InvalidOperationException 0": 4}
+
+
+def framework():
+    return next(ROOT.glob("shared/Microsoft.NETCore.App/*"))
+
+
+@pytest.fixture(scope="session")
+def program(stage):
+    """The command that runs Events.cs. The compiler is run directly, so nothing is restored."""
+    folder = stage.root / f"dotnet-{os.getpid()}"
+    folder.mkdir()
+    folder.chmod(0o755)
+    references = [f"-r:{framework()}/System.{name}.dll"
+                  for name in ("Private.CoreLib", "Runtime", "Console")]
+    subprocess.run([ROOT / "dotnet", next(ROOT.glob("sdk/*/Roslyn/bincore/csc.dll")), "-nologo",
+                    "-noconfig", *references, CHECKOUT / "tests/e2e/programs/Events.cs",
+                    f"-out:{folder}/Events.dll"], check=True, umask=0o022,
+                   env={**ENVIRONMENT, **QUIET, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"})
+    options = {"framework": {"name": "Microsoft.NETCore.App", "version": framework().name}}
+    settings = folder / "Events.runtimeconfig.json"
+    settings.write_text(json.dumps({"runtimeOptions": options}))
+    settings.chmod(0o644)
+    return [str(ROOT / "dotnet"), str(folder / "Events.dll")]
+
+
+def test_collections_and_exceptions_are_counted_exactly(box, program):
+    trace = box.trace(COUNTS, [*program, "work", "report"], env=QUIET)
+    assert trace.totals == WORK
+    assert trace.stdout == "7 False\n"
+
+
+def test_fields_are_arguments(box, program):
+    trace = box.trace("""
+        dotnet$target:::GCStart_V2 { printf("%d %d %d\\n", arg0, arg1, arg2); }
+        dotnet$target:::ExceptionThrown_V1 /copyinwstr(arg0) == "TrübException"/
+        { printf("%s %x\\n", copyinwstr(arg1), arg3); }
+    """, [*program, "work"], env=QUIET)
+    induced = 1
+    assert trace.lines == [*(f"{count} 2 {induced}" for count in range(1, 8)),
+                           *(f"number {number} 80131500" for number in range(6))]
+
+
+def test_fields_that_lttng_gets_as_one_block(box, program):
+    trace = box.trace("""
+        dotnet$target:::MethodLoadVerbose_V1 /copyinwstr(arg6) == "Events"/
+        { printf("%s %x %d\\n", copyinwstr(arg7), arg4 >> 24, arg9); }
+    """, [*program, "work"], env=QUIET)
+    method_table = 6
+    assert {f"{name} {method_table} 0" for name in ("Main", "Work", "Fail")} <= set(trace.lines)
+
+
+def test_a_field_may_be_a_double(box, program):
+    trace = box.trace('dotnet$target:::ContentionStop_V1 { printf("%d %f\\n", arg0, arg2); }',
+                      [*program, "contend"], env=QUIET, messages=True)
+    assert trace.lines and "System.Threading.Lock" in trace.stderr
+    for flags, nanoseconds in map(str.split, trace.lines):
+        assert flags == "0" and 1 < float(nanoseconds) < 1e12
+
+
+def test_every_event_can_be_armed_without_changing_the_program(box, program):
+    trace = box.trace("dotnet$target::: { @[probefunc, probename] = count(); }",
+                      [*program, "work", "pool", "report"], env=QUIET, messages=True)
+    assert "cannot" not in trace.stderr
+    for name, count in (("GCStart_V2", 7), ("GCEnd_V1", 7), ("ExceptionCatchStart", 10),
+                        ("RuntimeInformationStart", 1)):
+        assert trace.totals[f"DotNETRuntime {name}"] == count
+
+
+@pytest.mark.parametrize("event, job, source", [
+    ("EventSource", "note", "Diary"), ("ThreadPoolWorkerThreadStart", "pool", "DotNETRuntime")])
+def test_the_advice_on_managed_events_works(box, program, event, job, source):
+    script = f"dotnet$target:::{event} {{ @ = count(); }}"
+    trace = box.trace(script, [*program, job], env=QUIET, messages=True)
+    assert "DOTNET_EventSourceFilter" in trace.stderr and trace.totals == {}
+    env = {**QUIET, "DOTNET_EventSourceFilter": source}
+    assert box.trace(script, [*program, job], env=env).totals[""] > 0
+
+
+def test_the_list_is_the_librarys_own(box, program):
+    library = (framework() / "libcoreclr.so").read_bytes()
+    events = {(provider.decode(), name.decode())
+              for provider, name in re.findall(rb"(?<=\0)(DotNETRuntime\w*):(\w+)\0", library)}
+    listed = box.list_probes("dotnet$target:::", program)
+    assert len(events) > 400
+    assert sorted(probe[2:] for probe in listed) == sorted(events)
+
+
+def test_a_misspelled_event_is_reported(box, program):
+    trace = box.trace("dotnet$target:::GCStart_V9 {}", program, env=QUIET, messages=True)
+    assert "no probe there is called 'GCStart_V9'" in trace.stderr
+
+
+def test_other_scripts_leave_the_environment_alone(box):
+    assert "DOTNET" not in box.trace("BEGIN {} syscall::write:entry {}", ["env"],
+                                     compare=False).stdout
+
+
+def serve(box, program, **settings):
+    return start_target(box, *program, "serve", env={**QUIET, **settings})
+
+
+def work(target, name):
+    target.send_input(f"{name}\n")
+    target.wait_for_output(f"done {name}\n")
+
+
+def assert_ends_well(target):
+    work(target, "last")
+    target.close_input()
+    assert target.wait().status == 0
+
+
+def test_attach_to_a_process_with_its_event_log_on(box, program):
+    target = serve(box, program, DOTNET_EnableEventLog="1", DOTNET_EventSourceFilter="none")
+    after_the_first = COUNTS.replace("GCStart_V2", "GCStart_V2 /arg0 > 1/")
+    for collections in (6, 7):
+        tracer = attach(box, after_the_first, target.pid)
+        work(target, collections)
+        trace = detach(tracer, messages=True)
+        assert trace.totals == {**WORK, "collection depth 2": collections}
+        assert "GCStart can be missed" in trace.stderr
+        assert not changed_code(target.pid)
+    assert_ends_well(target)
+
+
+def test_attach_to_any_other_says_what_to_set(box, program):
+    target = serve(box, program)
+    assert "DOTNET_EnableEventLog=1" in detach(attach(box, COUNTS, target.pid),
+                                               messages=True).stderr
+    assert_ends_well(target)
+
+
+def test_a_killed_tracer_leaves_a_working_program(box, program):
+    target = serve(box, program, DOTNET_EnableEventLog="1")
+    tracer = attach(box, COUNTS, target.pid)
+    os.kill(supervisor_of(target.pid), signal.SIGKILL)
+    tracer.wait()
+    assert_ends_well(target)
