@@ -2,11 +2,13 @@
 
 extern const struct adapter dotnet_adapter;
 extern const struct adapter erlang_adapter;
+extern const struct adapter python_adapter;
 extern const struct adapter ruby_adapter;
 
 const struct adapter *const adapters[] = {
 	&dotnet_adapter,
 	&erlang_adapter,
+	&python_adapter,
 	&ruby_adapter,
 	NULL,
 };

@@ -1,0 +1,131 @@
+/* CPython's probes. This half tells the versions apart; guest/switch.c says how they are hooked. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "adapter/adapter.h"
+#include "adapter/python/settings.h"
+
+#define PLACE "char *, char *, int"
+#define USUAL_STACK_SIZE (8 << 20)
+
+enum {
+	OLDEST_MINOR = 9,
+	NEWEST_MINOR = 14,
+	FINAL_RELEASE = 0xf
+};
+
+/* As in PY_VERSION_HEX. */
+struct version {
+	uint8_t serial : 4, level : 4, micro, minor, major;
+};
+
+extern const struct adapter_guest python_guest;
+
+static const struct adapter_probe probes[] = {
+	{ "function-entry", PLACE },
+	{ "function-return", PLACE },
+	{ "line", PLACE },
+	{ "exception", PLACE ", char *" },
+	{ "gc-start", "int" },
+	{ "gc-done", "long" },
+	{ 0 },
+};
+
+/* Builds whose objects are laid out differently, by a symbol that only they have. */
+static const struct {
+	const char *symbol, *kind;
+} other_builds[] = {
+	{ "_Py_MergeZeroLocalRefcount", "free-threaded" },
+	{ "_Py_NegativeRefcount", "debug" },
+	{ "PyModule_Create2TraceRefs", "reference-tracing" },
+};
+
+static bool recognises(struct image *image)
+{
+	struct image_symbol symbol;
+	return image_find_symbol(image, "PyEval_EvalCode", &symbol);
+}
+
+/* Py_Version came with 3.11. The two before it are known by what they added, and older ones are 0.
+ */
+static struct version version_of(const struct host *host)
+{
+	struct version version = { 0 };
+	uint64_t address = host_file_address(host, "Py_Version");
+	if (address) {
+		size_t size = 0;
+		const uint8_t *bytes = image_bytes(host_image(host), address, &size);
+		if (bytes && size >= sizeof version)
+			memcpy(&version, bytes, sizeof version);
+	} else if (host_file_address(host, "_PyInterpreterState_SetEvalFrameFunc")) {
+		version.major = 3;
+		version.minor = host_file_address(host, "Py_NewRef") ? 10 : 9;
+		version.level = FINAL_RELEASE;
+	}
+	return version;
+}
+
+static int check(const struct host *host, struct error *err)
+{
+	struct version version = version_of(host);
+	char known[48];
+	snprintf(known, sizeof known, "ordinary releases of CPython 3.%d to 3.%d", OLDEST_MINOR,
+	         NEWEST_MINOR);
+	if (!version.major)
+		return error_set(err, "its version is old or unknown, and dscope knows %s", known);
+	if (version.major != 3 || version.minor > NEWEST_MINOR || version.level != FINAL_RELEASE)
+		return error_set(err, "it is %sPython %d.%d, and dscope knows %s",
+		                 version.level == FINAL_RELEASE ? "" : "a pre-release of ",
+		                 version.major, version.minor, known);
+	for (size_t i = 0; i < sizeof other_builds / sizeof *other_builds; i++)
+		if (host_file_address(host, other_builds[i].symbol))
+			return error_set(err, "it is a %s build, and dscope knows %s",
+			                 other_builds[i].kind, known);
+	return 0;
+}
+
+/* Every interpreter starts by running a module, also one that is made after an attach. */
+static void list_hooks(const struct host *host, hook_list *hooks)
+{
+	vec_push(hooks, { host_file_address(host, "PyEval_EvalCode"), false, "before_module" });
+}
+
+static uint64_t main_stack_size(pid_t pid)
+{
+	struct rlimit limit;
+	if (prlimit(pid, RLIMIT_STACK, NULL, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+		return USUAL_STACK_SIZE;
+	return limit.rlim_cur;
+}
+
+static int switch_on(const struct host *host, struct error *err)
+{
+	struct version version = version_of(host);
+	const struct python_settings settings = { version.minor, version.micro,
+		                                  main_stack_size(host->pid) };
+	if (!host_write(host, host_guest_address(host, "settings"), &settings, sizeof settings))
+		return error_set_errno(err, errno, "cannot write the adapter");
+	if (host_is_fresh(host))
+		return 0;
+	bool is_urgent = false;
+	for (const struct adapter_probe *probe = probes; probe->name; probe++)
+		is_urgent |= !strstr(probe->name, "function") && host->wants(host, probe->name);
+	int64_t result = host_call(host, "hook_running_program", is_urgent);
+	if (result < 0)
+		return error_set_errno(err, (int)-result, "cannot call into Python");
+	if (result == PYTHON_HAS_OTHER_EVALUATOR)
+		return error_set(err, "a debugger or compiler has replaced its frame evaluator");
+	return result == PYTHON_HOOKED ? 0 : error_set(err, "this build has an unknown layout");
+}
+
+const struct adapter python_adapter = {
+	.provider = "python",
+	.probes = probes,
+	.guest = &python_guest,
+	.recognises = recognises,
+	.check = check,
+	.list_hooks = list_hooks,
+	.switch_on = switch_on,
+};

@@ -1,0 +1,16 @@
+/* What the tracer half writes into the guest's `settings` before the guest runs. */
+#pragma once
+
+#include <stdint.h>
+
+struct python_settings {
+	uint32_t minor, micro;
+	uint64_t main_stack_size;
+};
+
+/* The results of the guest's hook_running_program(). */
+enum python_attach {
+	PYTHON_HOOKED = 1,
+	PYTHON_HAS_OTHER_EVALUATOR,
+	PYTHON_HAS_UNKNOWN_LAYOUT
+};
