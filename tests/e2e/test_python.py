@@ -18,7 +18,7 @@ every_python = pytest.mark.parametrize("python", PYTHONS)
 OURS = 'copyinstr(arg0) == "t.py" || strstr(copyinstr(arg0), "/t.py") != NULL'
 CALLS = f"""python$target:::function-entry, python$target:::function-return /{OURS}/
     {{ @[copyinstr(arg1), probename] = count(); }}"""
-EVERYTHING = "python$target:::function-*, python$target:::line, python$target:::gc-* { @ = count() }"
+EVERYTHING = "python$target:::function-*, python$target:::line, python$target:::gc-* { n++ }"
 
 FIB = "def fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\n"
 FIB_20 = 21891

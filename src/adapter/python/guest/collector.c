@@ -41,8 +41,8 @@ static struct object *on_collection(struct object *callbacks, struct object *con
 static struct object *make_gc_module(void)
 {
 	const struct builtin_module *builtin = PyImport_Inittab;
-	while (builtin->name && !(builtin->name[0] == 'g' && builtin->name[1] == 'c' &&
-	                          builtin->name[2] == '\0'))
+	while (builtin->name &&
+	       !(builtin->name[0] == 'g' && builtin->name[1] == 'c' && builtin->name[2] == '\0'))
 		builtin++;
 	struct object *made = builtin->name ? builtin->init() : NULL;
 	if (!made || made->type != &PyModuleDef_Type)

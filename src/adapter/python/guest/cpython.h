@@ -86,8 +86,8 @@ IMPORTED_IF_PRESENT int _PyEval_SetTrace(struct thread_state *thread, trace_func
 IMPORTED_IF_PRESENT char *__libc_stack_end;
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-IMPORTED struct type PyBaseObject_Type, PyFunction_Type, PyModuleDef_Type,
-	PyTraceBack_Type, PyType_Type;
+IMPORTED struct type PyBaseObject_Type, PyFunction_Type, PyModuleDef_Type, PyTraceBack_Type,
+	PyType_Type;
 IMPORTED struct builtin_module *PyImport_Inittab;
 
 IMPORTED int Py_AddPendingCall(int (*function)(void *), void *argument);

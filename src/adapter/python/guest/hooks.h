@@ -1,5 +1,5 @@
-/* The ways in which the guest gets into the interpreter. All need the GIL. Those called _update make
- * the current interpreter or thread fit the enabled probes, and may leave an exception set. */
+/* The ways in which the guest gets into the interpreter. All need the GIL. Those called _update
+ * make the current interpreter or thread fit the enabled probes, and may leave an exception set. */
 #pragma once
 
 #include "adapter/python/guest/cpython.h"

@@ -19,7 +19,8 @@ static bool is_still(bool is_enabled)
 /* The callbacks get the code, an offset or line, and for some events a value. */
 #define CALLBACK(name)                                                                             \
 	static struct object *name(__attribute__((unused)) struct object *self,                    \
-	                           struct object *const *args, __attribute__((unused)) intptr_t count)
+	                           struct object *const *args,                                     \
+	                           __attribute__((unused)) intptr_t count)
 
 CALLBACK(on_start)
 {
@@ -65,7 +66,9 @@ static const struct event {
 	const volatile uint16_t *semaphore;
 } events[] = {
 #define EVENT(name, function, probe)                                                               \
-	{ { name, function, METHOD_FASTCALL, NULL }, &python_##probe##_semaphore }
+	{                                                                                          \
+		{ name, function, METHOD_FASTCALL, NULL }, &python_##probe##_semaphore             \
+	}
 	EVENT("PY_START", on_start, function__entry),
 	EVENT("PY_RESUME", on_resume, function__entry),
 	EVENT("PY_THROW", on_resume, function__entry),

@@ -1,6 +1,7 @@
 /* Early releases of 3.11 run a warmed-up `x[i]` without asking the frame evaluator. That shortcut
- * remembers the version number of `__getitem__` in 16 bits, so it is never taken for a function with
- * a larger number. Numbers need only be unique: Python counts up from 1, and these count down. */
+ * remembers the version number of `__getitem__` in 16 bits, so it is never taken for a function
+ * with a larger number. Numbers need only be unique: Python counts up from 1, and these count down.
+ */
 #include "adapter/python/guest/hooks.h"
 
 enum {
@@ -35,7 +36,8 @@ static void expose_member(struct object *members)
 static void expose_family(struct object *type)
 {
 	expose_member(FIELD(struct object *, type, TYPE_DICTIONARY));
-	struct object *children = PyObject_CallMethod(&PyType_Type.head, "__subclasses__", "O", type);
+	struct object *children =
+		PyObject_CallMethod(&PyType_Type.head, "__subclasses__", "O", type);
 	if (!children) {
 		PyErr_Clear();
 		return;

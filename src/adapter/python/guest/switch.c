@@ -87,7 +87,8 @@ static int run_pending_call(void *unused)
 }
 
 /* A loop that makes no calls never meets the evaluator. Where it would fire probes, the main thread
- * is also asked to come by. That takes a lock which is held only while such requests are handled. */
+ * is also asked to come by. That takes a lock which is held only while such requests are handled.
+ */
 int64_t hook_running_program(uint64_t is_urgent)
 {
 	size_t word = find_evaluator_word();
