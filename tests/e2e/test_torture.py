@@ -144,8 +144,8 @@ def test_every_usdt_site_is_patched(box, provider):
     name = {"python": "/usr/bin/python3", "postgresql": program("postgres")}.get(provider, provider)
     path = mapped_library(box, "/usr/bin/ruby", "libruby") if provider == "ruby" else None
     notes = box.output("readelf", "--notes", path or shutil.which(name, path="/usr/bin"))
-    trace = box.trace(f"{provider}$target::: {{ @ = count(); }}", [name, "--version"], flags=FLAGS,
-                      messages=True)
+    trace = box.trace(f"{provider}$target::: {{ @ = count(); }}", [name, "--version"],
+                      flags=[*FLAGS, "-xadapters=off"], messages=True)
     report = Report(trace.stderr.splitlines())
     assert report.leftovers == []
     assert list(report.patched.values()) == [notes.count(f"Provider: {provider}\n")]
