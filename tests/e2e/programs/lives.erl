@@ -52,6 +52,8 @@ scenario(children) ->
     lists:foreach(fun await_exit/1, Pids),
     [io:format("~w ~w~n", [Pid, N]) || {N, Pid} <- lists:enumerate(Pids)];
 scenario(storm) ->
+    %% Compiled code has its stack in the process's heap, where a stray write would show.
+    spawn(fun Sum() -> 5050 = lists:sum([N || N <- lists:seq(1, 100)]), Sum() end),
     spawn(fun Storm() -> await_exit(spawn_link(fun() -> self() ! hello end)), Storm() end);
 scenario(failures) ->
     {'EXIT', {badarg, _}} = catch spawn(lives, child, [a | b]),

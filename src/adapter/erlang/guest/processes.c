@@ -6,7 +6,7 @@ enum {
 };
 
 IMPORTED const struct beam_function *erts_find_function_from_pc(const void *code);
-IMPORTED const void *beam_run_process, *beam_exit, *beam_continue_exit;
+IMPORTED const void *beam_run_process, *beam_normal_exit, *beam_exit, *beam_continue_exit;
 
 DEFINE_PROBE(erlang, process__spawn);
 DEFINE_PROBE(erlang, process__exit);
@@ -59,11 +59,12 @@ HANDLER(exit_process)
 
 static const char *text_of_resumption(struct text *text, const union beam_process *process)
 {
-	if (process->resumes_at == beam_exit || process->resumes_at == beam_continue_exit)
+	const void *code = process->resumes_at;
+	if (code == beam_normal_exit || code == beam_exit || code == beam_continue_exit)
 		return "<exiting>";
-	if (process->resumes_at == beam_run_process)
+	if (code == beam_run_process)
 		return text_of_applied(text, process->registers);
-	const struct beam_function *function = erts_find_function_from_pc(process->resumes_at);
+	const struct beam_function *function = erts_find_function_from_pc(code);
 	/* A built-in or native function that has yielded goes on outside any module. */
 	if (!function)
 		function = process->current;
