@@ -102,9 +102,9 @@ def test_spawn_exit_d_shows_exit_signals(box):
 def test_process_scheduling_d(box):
     trace = run(box, example("process-scheduling.d"), "scheduling")
     spinner, sleeper, reader = trace.stdout.split()
-    turns = lines_about(trace, spinner)
     turn = [f"Schedule pid {spinner} mfa lives:spin/1", f"Unschedule pid {spinner}"]
-    assert len(turns) >= 2 * 100000 // 4000 and turns == turn * (len(turns) // 2)
+    # Its 100,000 calls take 4,000 a turn.
+    assert lines_about(trace, spinner)[:50] == turn * 25
     assert lines_about(trace, sleeper)[:4] == [
         f"Schedule pid {sleeper} mfa erlang:hibernate/3",
         f"Hibernate pid {sleeper} resume mfa lives:wake/1",

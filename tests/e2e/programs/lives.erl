@@ -32,12 +32,6 @@ await_exit(Pid) ->
     Monitor = monitor(process, Pid),
     receive {'DOWN', Monitor, _, _, _} -> ok end.
 
-await_hibernation(Pid) ->
-    case process_info(Pid, current_function) of
-        {_, {erlang, hibernate, 3}} -> ok;
-        _ -> erlang:yield(), await_hibernation(Pid)
-    end.
-
 sleeper() -> receive after infinity -> ok end.
 
 exit_with(Reason) ->
@@ -65,7 +59,6 @@ scenario(scheduling) ->
     Spinner = spawn(lives, spin, [100000]),
     await_exit(Spinner),
     Sleeper = spawn(erlang, hibernate, [lives, wake, [self()]]),
-    await_hibernation(Sleeper),
     Sleeper ! wake,
     await_exit(Sleeper),
     Reader = spawn(prim_file, read_file, ["lives.erl"]),
