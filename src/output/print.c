@@ -82,7 +82,7 @@ static long double float_at(const char *bytes, uint32_t size)
 		float narrow;
 		double wide;
 		long double widest;
-	} as;
+	} as = { .widest = 0 };
 	memcpy(&as, bytes, size);
 	return size == sizeof(float) ? as.narrow : size == sizeof(double) ? as.wide : as.widest;
 }

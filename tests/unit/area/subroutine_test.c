@@ -48,7 +48,6 @@ static void inet6_addresses_agree(void **state)
 			assert_true(RT(rt_store)(pointer + 2 * i, 2, groups[i]));
 		char expected[INET6_ADDRSTRLEN];
 		assert_non_null(inet_ntop(AF_INET6, groups, expected, sizeof expected));
-		expected[strnlen(expected, STRSIZE)] = '\0';
 		assert_text(RT(rt_inet_ntop)(AF_INET6, pointer), expected);
 	}
 }
