@@ -70,14 +70,16 @@ static void write_number(struct writer *writer, const struct format_piece *spec,
 	unsigned base = base_of(spec->conversion);
 
 	char room[DIGITS_MAX], *end = room + sizeof room;
-	char *start = digits_of(magnitude, base, spec->conversion == 'X', end);
+	char *start = number || spec->precision
+	                      ? digits_of(magnitude, base, spec->conversion == 'X', end)
+	                      : end;
 	int digits = end - start;
 	int zeros = MAX(spec->precision - digits, 0);
-	if (base == 8 && (spec->flags & FORMAT_ALTERNATE) && !zeros && number)
+	if (base == 8 && (spec->flags & FORMAT_ALTERNATE) && !zeros && (number || !digits))
 		zeros = 1;
 	const char *prefix = prefix_of(spec, is_signed, number);
 	int blanks = MAX(spec->width - (*prefix ? (int)strlen(prefix) : 0) - zeros - digits, 0);
-	if ((spec->flags & (FORMAT_ZERO | FORMAT_LEFT)) == FORMAT_ZERO && spec->precision <= 0) {
+	if ((spec->flags & (FORMAT_ZERO | FORMAT_LEFT)) == FORMAT_ZERO && spec->precision < 0) {
 		zeros += blanks;
 		blanks = 0;
 	}
