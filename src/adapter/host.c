@@ -1,5 +1,8 @@
 #include "adapter/host.h"
 
+#include <string.h>
+
+#include "adapter/adapter.h"
 #include "target/adapted.h"
 #include "target/control.h"
 
@@ -7,6 +10,24 @@ uint64_t host_file_address(const struct host *host, const char *name)
 {
 	struct image_symbol symbol;
 	return image_find_symbol(host_image(host), name, &symbol) ? symbol.address : 0;
+}
+
+bool host_has_own_probes(const struct host *host)
+{
+	size_t count;
+	const struct image_usdt *notes = image_usdt_notes(host_image(host), &count);
+	for (size_t i = 0; i < count; i++)
+		if (strcmp(notes[i].provider, host->module->adaptation.adapter->provider) == 0)
+			return true;
+	return false;
+}
+
+bool host_has_text(const struct host *host, const char *text)
+{
+	struct image_range constants = image_section(host_image(host), ".rodata");
+	size_t size, length = constants.end - constants.start;
+	const uint8_t *bytes = image_bytes(host_image(host), constants.start, &size);
+	return bytes && memmem(bytes, size < length ? size : length, text, strlen(text));
 }
 
 uint64_t host_address(const struct host *host, const char *name)

@@ -30,6 +30,11 @@ static inline bool host_is_fresh(const struct host *host)
 /* A symbol's address in the file, or 0. */
 uint64_t host_file_address(const struct host *host, const char *name);
 
+/* Whether the build has USDT probes of the adapter's provider. */
+bool host_has_own_probes(const struct host *host);
+/* Whether the text is among the file's constants, or part of one. */
+bool host_has_text(const struct host *host, const char *text);
+
 /* The rest is for switch_on. */
 
 /* A symbol's address in the process, or 0. It is looked for as the guest's imports are. */

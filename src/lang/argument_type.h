@@ -8,17 +8,21 @@ enum argument_type {
 	ARGUMENT_MIXED, /* several probes differ */
 	ARGUMENT_INT64,
 	ARGUMENT_INT,
+	ARGUMENT_UINT64,
+	ARGUMENT_UINT,
+	ARGUMENT_CHARS,       /* char * */
 	ARGUMENT_STRING,      /* from its address in the target */
 	ARGUMENT_PROCESS,     /* psinfo_t *, from a process's id */
 	ARGUMENT_THREAD,      /* lwpsinfo_t *, from a thread's id */
 	ARGUMENT_SIGNAL_INFO, /* siginfo_t * */
-	ARGUMENT_HANDLER,
-	ARGUMENT_DECLARED, /* by a provider block of the script */
+	ARGUMENT_POINTER,     /* void * */
+	ARGUMENT_DECLARED,    /* by a provider block of the script */
 };
 
 static inline bool argument_is_integer(enum argument_type type)
 {
-	return type == ARGUMENT_INT64 || type == ARGUMENT_INT;
+	return type == ARGUMENT_INT64 || type == ARGUMENT_INT || type == ARGUMENT_UINT64 ||
+	       type == ARGUMENT_UINT;
 }
 
 /* The type that serves two probes. */

@@ -182,6 +182,12 @@ static const struct syntax *expand_argument(struct compiler *compiler, const str
 	switch (argument.type) {
 	case ARGUMENT_INT:
 		return make_cast(compiler, word, &type_int);
+	case ARGUMENT_UINT64:
+		return make_cast(compiler, word, &type_uint64);
+	case ARGUMENT_UINT:
+		return make_cast(compiler, word, &type_uint);
+	case ARGUMENT_CHARS:
+		return make_cast(compiler, word, &type_char_pointer);
 	case ARGUMENT_STRING:
 		return make_syntax(compiler, element, SYNTAX_CALL, "copyinstr", word, NULL);
 	case ARGUMENT_PROCESS:
@@ -192,7 +198,7 @@ static const struct syntax *expand_argument(struct compiler *compiler, const str
 		return make_cast(compiler, word,
 		                 type_pointer_to(&compiler->arena, type_named(compiler, "siginfo_t",
 		                                                              element->position)));
-	case ARGUMENT_HANDLER:
+	case ARGUMENT_POINTER:
 		return make_cast(compiler, word, &type_void_pointer);
 	default:
 		return make_cast(compiler, word, &type_int64);

@@ -18,7 +18,7 @@ static const struct {
 	{ "proc", "exec-failure", { ARGUMENT_INT } },
 	{ "proc", "exit", { ARGUMENT_INT } },
 	{ "proc", "lwp-create", { ARGUMENT_THREAD, ARGUMENT_PROCESS } },
-	{ "proc", "signal-handle", { ARGUMENT_INT, ARGUMENT_SIGNAL_INFO, ARGUMENT_HANDLER } },
+	{ "proc", "signal-handle", { ARGUMENT_INT, ARGUMENT_SIGNAL_INFO, ARGUMENT_POINTER } },
 };
 
 static enum argument_type type_at(const struct probe_names *probe, unsigned index)
@@ -67,7 +67,7 @@ const char *probe_argument_type_name(const struct probe_names *probe, unsigned i
 		[ARGUMENT_INT64] = "int64_t",       [ARGUMENT_INT] = "int",
 		[ARGUMENT_STRING] = "string",       [ARGUMENT_PROCESS] = "psinfo_t *",
 		[ARGUMENT_THREAD] = "lwpsinfo_t *", [ARGUMENT_SIGNAL_INFO] = "siginfo_t *",
-		[ARGUMENT_HANDLER] = "void *",
+		[ARGUMENT_POINTER] = "void *",
 	};
 	return names[type_at(probe, index)];
 }

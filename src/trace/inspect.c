@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "ir/passes.h"
-#include "provider/arguments.h"
+#include "trace/signature.h"
 
 void inspect_code(const struct script *script)
 {
@@ -88,7 +88,9 @@ void inspect_probe(FILE *out, const struct probe_names *probe)
 	fprintf(out, ATTRIBUTES("Argument", attributes));
 	fputs("\tArgument Types\n", out);
 	unsigned count = 0;
-	for (const char *type; (type = probe_argument_type_name(probe, count)); count++)
+	for (char *type; (type = signature_type_name(probe, count)); count++) {
 		fprintf(out, "\t\targs[%u]: %s\n", count, type);
+		free(type);
+	}
 	fputs(count ? "\n" : "\t\tNone\n\n", out);
 }

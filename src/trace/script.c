@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "provider/arguments.h"
 #include "provider/fixed.h"
 #include "provider/provider.h"
 #include "trace/inspect.h"
 #include "trace/preprocess.h"
+#include "trace/signature.h"
 
 int trace_read_script(const char *path, struct buffer *text, struct error *err)
 {
@@ -172,7 +172,7 @@ int script_init(struct script *script, const struct trace_request *request, pid_
 		.arguments = request->arguments.items,
 		.argument_count = request->arguments.count,
 		.set_option = set_pragma,
-		.argument_type = description_argument_type,
+		.argument_type = signature_argument_type,
 		.need_library = need_library,
 		.context = script,
 		.name_probe = name_probe,

@@ -101,7 +101,9 @@ def test_runtime(box, name):
     copy_workload(box, runtime.source)
     if runtime.compiler:
         box.output(runtime.compiler, runtime.source)
-    trace = box.trace(EVERYTHING, runtime.command.split(), flags=FLAGS, messages=True,
+    # These two have no other probes with an adapter, and the JVM's flags make the run much longer.
+    flags = [*FLAGS, "-xadapters=off"] if name in ("php", "java") else FLAGS
+    trace = box.trace(EVERYTHING, runtime.command.split(), flags=flags, messages=True,
                       env={"USE_ZEND_DTRACE": "1"})
     assert trace.stdout.endswith("\ndone\n")
     check_torture(trace, trace.stderr.splitlines(), runtime.module, runtime.provider)
