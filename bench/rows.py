@@ -2,11 +2,12 @@
 title, and its name selects it on the command line."""
 
 import re
+import shutil
 from collections.abc import Callable
 
 import costs
 from costs import BPFTRACE_ROUNDS, DSCOPE_ROUNDS, TRAP_ROUNDS
-from lab import Lab, Run, expect, find_number
+from lab import BENCH, Lab, Run, expect, find_number
 from report import Report
 
 Row = Callable[[Lab, Report], None]
@@ -14,6 +15,7 @@ ROWS: dict[str, Row] = {}
 
 COUNT_ENTRIES = "pid$target:a.out:work:entry { @ = count(); }"
 COUNT_PROBES = "bench$target:::hit { @ = count(); }"
+FIB_ARGUMENT, FIB_CALLS = 30, 2_692_537
 
 
 def row(function: Row) -> Row:
@@ -166,6 +168,45 @@ def libruby(lab: Lab, report: Report) -> None:
     plain = lab.best(lambda: lab.run(command).seconds)
     report.figure("Ruby, untraced", plain * 1000, "ms")
     report.figure("dscope adds", (lab.best(traced) - plain) * 1000, "ms", at_most=300)
+
+
+def fib_command(lab: Lab, program: str, *interpreter: str) -> list[str]:
+    shutil.copy(BENCH / "fib" / program, lab.directory)
+    return [*interpreter, program, str(FIB_ARGUMENT)]
+
+
+def count_fib(lab: Lab, report: Report, language: str, command: list[str], probe: str,
+              name: str) -> tuple[float, float]:
+    """Returns the nanoseconds that fib takes, untraced and traced."""
+    def traced() -> float:
+        run = lab.dscope(f"{language.lower()}$target:::{probe} "
+                         f"{{ @[copyinstr({name})] = count(); }}", command)
+        expect(find_number(r"^ +fib +(\d+)", run.report), FIB_CALLS, f"calls in {language}")
+        return run.loop_nanoseconds
+
+    plain, ours = lab.best(lambda: lab.run(command).loop_nanoseconds), lab.best(traced)
+    report.figure(f"{language}, a call, untraced", plain / FIB_CALLS, "ns")
+    report.figure(f"{language}, traced over untraced", ours / plain, "times", at_most=5)
+    return plain, ours
+
+
+@row
+def languages(lab: Lab, report: Report) -> None:
+    """counting calls by name on a recursive fib"""
+    def profiled() -> float:
+        run = lab.run(fib_command(lab, "fib.py", "/usr/bin/python3", "-m", "cProfile"))
+        expect(find_number(r"^ *(\d+)/1 .*\(fib\)$", run.stdout), FIB_CALLS, "cProfile's count")
+        return run.loop_nanoseconds
+
+    plain, ours = count_fib(lab, report, "Python", fib_command(lab, "fib.py", "/usr/bin/python3"),
+                            "function-entry", "arg1")
+    theirs = lab.best(profiled)
+    report.figure("Python, cProfile over untraced", theirs / plain, "times")
+    report.figure("cProfile over dscope", theirs / ours, "times", at_least=1)
+    count_fib(lab, report, "Ruby", fib_command(lab, "fib.rb", "/usr/bin/ruby"),
+              "method-entry", "arg1")
+    count_fib(lab, report, "PHP", fib_command(lab, "fib.php", "/usr/bin/php", "-n"),
+              "function-entry", "arg0")
 
 
 @row
