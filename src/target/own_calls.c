@@ -60,6 +60,8 @@ static const struct own_call {
 	  { ANY, ANY, ANY, ANY, ANY, ANY } },
 	{ CALLS_FOR_CPU_TIME, MUST_WORK, SYS_clock_gettime, { CLOCK_THREAD_CPUTIME_ID, ANY } },
 	{ CALLS_FOR_PARENT, MAY_FAIL, SYS_getppid, { 0 } },
+	{ CALLS_FOR_STACKS, MAY_FAIL, SYS_mmap, { 0, ANY, DATA, ANONYMOUS, -1 } },
+	{ CALLS_FOR_STACKS, MAY_FAIL, SYS_sched_getaffinity, { ANY, ANY, ANY } },
 	{ CALLS_TO_INSTALL, MUST_WORK, SYS_mmap, { ANY, ANY, DATA, ANONYMOUS | MAP_FIXED, -1 } },
 	{ CALLS_TO_INSTALL,
 	  MUST_WORK,

@@ -22,6 +22,7 @@ enum call_purpose {
 	CALLS_TO_WRITE = 32,     /* copyout() and copyoutstr() */
 	CALLS_FOR_CPU_TIME = 64, /* vtimestamp */
 	CALLS_FOR_PARENT = 128,  /* ppid and progenyof() */
+	CALLS_FOR_STACKS = 256,  /* deep recursion under the CPython adapter */
 };
 
 /* From now on CALLS_TO_RUN includes these, which only some scripts need. */

@@ -209,10 +209,13 @@ sys.settrace(None)
 fib(5)
 print(seen)
 """
-    trace = box.trace("""python$target:::function-entry, python$target:::line
-        /copyinstr(arg1) == "fib"/ { @[probename] = count(); }""", command(box, python, program))
+    trace = box.trace(f"""
+        python$target:::function-entry, python$target:::line /copyinstr(arg1) == "fib"/
+        {{ @[probename] = count(); }}
+        python$target:::line /({OURS}) && copyinstr(arg1) == "<module>"/ {{ @["top"] = count(); }}
+    """, command(box, python, program))
     assert trace.stdout.count("'call'") == 15
-    assert trace.totals == {"function-entry": 30, "line": 30}
+    assert trace.totals == {"function-entry": 30, "line": 30, "top": 11}
 
 
 @every_python
@@ -230,6 +233,55 @@ threading.Thread(target=lambda: print(down(20000 if is_stackless else 300))).sta
     trace = box.trace(CALLS, command(box, python, program))
     assert balanced_calls(trace)["down"] == sum(int(depth) + 1 for depth in trace.stdout.split())
     assert len(trace.stdout.split()) == 2
+
+
+@every_python
+def test_the_recursion_limit_is_where_it_was(box, python):
+    program = """
+def down(n):
+    try:
+        return down(n + 1)
+    except RecursionError:
+        return n
+print(down(1))
+"""
+    trace = box.trace(CALLS, command(box, python, program))
+    # The call that is refused may count.
+    assert balanced_calls(trace)["down"] - int(trace.stdout) in (0, 1)
+
+
+def test_greenlets_switch_deep_in_a_stack(box):
+    program = """
+import sys, threading
+from greenlet import greenlet
+def down(n):
+    return down(n - 1) if n else greenlet(lambda: "switched").switch()
+sys.setrecursionlimit(10 ** 6)
+threading.stack_size(1 << 20)
+threading.Thread(target=lambda: print({down(n) for n in range(0, 1800, 100)})).start()
+"""
+    trace = box.trace(CALLS, [DEBIAN, box.write("t.py", program)])
+    assert trace.stdout == "{'switched'}\n"
+    assert balanced_calls(trace)["down"] == sum(n + 1 for n in range(0, 1800, 100))
+
+
+def test_coverage_reports_the_same(box):
+    program = FIB + "def unused():\n    pass\nfib(20)\n"
+    measure = f"{DEBIAN} -m coverage run --branch {box.write('t.py', program)}"
+    trace = box.trace(f"""python*:::line /({OURS}) && copyinstr(arg1) == "fib"/ {{ @ = count(); }}""",
+                      ["sh", "-c", f"{measure} && {DEBIAN} -m coverage report -m"], flags=["-Z"])
+    assert re.search(r"^t\.py +5 +1 .* 4$", trace.stdout, flags=re.M)
+    assert trace.totals == {"": FIB_20}
+
+
+@every_python
+def test_forked_children(box, python):
+    program = FIB + "import os\nif os.fork():\n    os.wait()\nfib(20)\n"
+    trace = box.trace("""python$target:::function-entry /copyinstr(arg1) == "fib"/
+                         { @["first"] = count(); }
+                         python*:::function-return /copyinstr(arg1) == "fib"/
+                         { @["both"] = count(); }""", command(box, python, program))
+    assert trace.totals == {"first": FIB_20, "both": 2 * FIB_20}
 
 
 @every_python

@@ -6,6 +6,9 @@
 
 #include "adapter/adapter.h"
 #include "adapter/python/settings.h"
+#include "target/control.h"
+#include "target/filter.h"
+#include "target/own_calls.h"
 
 #define PLACE "char *, char *, int"
 #define USUAL_STACK_SIZE (8 << 20)
@@ -90,6 +93,10 @@ static int check(const struct host *host, struct error *err)
 static void list_hooks(const struct host *host, hook_list *hooks)
 {
 	vec_push(hooks, { host_file_address(host, "PyEval_EvalCode"), false, "before_module" });
+	if (version_of(host).minor < FIRST_WITH_MONITORING &&
+	    (host->wants(host, "line") || host->wants(host, "exception")))
+		vec_push(hooks,
+		         { host_file_address(host, "_PyEval_SetTrace"), true, "after_settrace" });
 }
 
 static uint64_t main_stack_size(pid_t pid)
@@ -103,6 +110,11 @@ static uint64_t main_stack_size(pid_t pid)
 static int switch_on(const struct host *host, struct error *err)
 {
 	struct version version = version_of(host);
+	if (version.minor < FIRST_WITH_MONITORING) {
+		if (filter_permits(space_held_thread(host->space), CALLS_FOR_STACKS, err) < 0)
+			return -1;
+		bans_extend_run(CALLS_FOR_STACKS);
+	}
 	const struct python_settings settings = { version.minor, version.micro,
 		                                  main_stack_size(host->pid) };
 	if (!host_write(host, host_guest_address(host, "settings"), &settings, sizeof settings))
@@ -112,6 +124,11 @@ static int switch_on(const struct host *host, struct error *err)
 	bool is_urgent = false;
 	for (const struct adapter_probe *probe = probes; probe->name; probe++)
 		is_urgent |= !strstr(probe->name, "function") && host->wants(host, probe->name);
+	if (is_urgent && host->space->threads.count > 1)
+		host->notice(host,
+		             "in a Python thread that is already running, other than the main "
+		             "one, only the function probes start at once; the rest may start "
+		             "as late as its next call of a Python function");
 	int64_t result = host_call(host, "hook_running_program", is_urgent);
 	if (result < 0)
 		return error_set_errno(err, (int)-result, "cannot call into Python");

@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#define FIRST_WITH_MONITORING 12 /* the minor version that brought sys.monitoring */
+
 struct python_settings {
 	uint32_t minor, micro;
 	uint64_t main_stack_size;

@@ -6,6 +6,7 @@
 #include "adapter/python/guest/hooks.h"
 
 #define NEW_STACK_SIZE ((size_t)16 << 20)
+#define LAST_SHARE 32 /* a stack is as good as full when one such part is left */
 /* Calls this deep fit in the smallest stack that Python gives a thread. */
 #define HARMLESS_DEPTH 24
 #define THREAD_DEPTH 32 /* in 3.11 what remains of the limit, which is the next field */
@@ -32,8 +33,13 @@ IMPORTED int pthread_attr_destroy(struct thread_attributes *attributes);
 struct object *evaluate_on_stack(struct thread_state *thread, struct frame *frame, int is_throw,
                                  frame_evaluator *evaluator, char *top);
 
-/* Holds the middle of the stack that the thread is on. */
-static struct thread_key middle_key;
+struct stack {
+	char *start;
+	size_t size;
+};
+
+/* Those of the stack that the thread is on. */
+static struct thread_key start_key, middle_key;
 /* Saves a loop at the boundary from mapping a stack for each call. */
 static char *spare_stack;
 
@@ -44,30 +50,55 @@ static int depth_of(struct thread_state *thread)
 }
 
 /* The C library would read /proc for the main thread. Of an unknown stack no more is used. */
-__attribute__((cold, noinline)) static char *find_middle(char *here)
+__attribute__((cold, noinline)) static struct stack find_stack(char *here)
 {
-	if (&__libc_stack_end && (size_t)(__libc_stack_end - here) < settings.main_stack_size)
-		return __libc_stack_end - settings.main_stack_size / 2;
+	size_t main_size = settings.main_stack_size;
+	if (&__libc_stack_end && (size_t)(__libc_stack_end - here) < main_size)
+		return (struct stack){ __libc_stack_end - main_size, main_size };
+	struct stack stack = { here, 0 };
 	struct thread_attributes attributes;
-	if (pthread_getattr_np(PyThread_get_thread_ident(), &attributes) != 0)
-		return here;
-	char *start = here;
-	size_t size = 0;
-	pthread_attr_getstack(&attributes, &start, &size);
-	pthread_attr_destroy(&attributes);
-	return start + size / 2;
+	if (pthread_getattr_np(PyThread_get_thread_ident(), &attributes) == 0) {
+		pthread_attr_getstack(&attributes, &stack.start, &stack.size);
+		pthread_attr_destroy(&attributes);
+	}
+	return stack;
+}
+
+static struct stack current_stack(void)
+{
+	char *start = PyThread_tss_get(&start_key), *middle = PyThread_tss_get(&middle_key);
+	return (struct stack){ start, 2 * (size_t)(middle - start) };
+}
+
+static void set_current_stack(struct stack stack)
+{
+	PyThread_tss_set(&start_key, stack.start);
+	PyThread_tss_set(&middle_key, stack.start + stack.size / 2);
+}
+
+/* Greenlets share their thread's stack, and abort if they switch on another. So with them the move
+ * is put off until the alternative is an overflow. */
+static bool can_stay(char *here)
+{
+	struct stack stack = current_stack();
+	if (here < stack.start + stack.size / LAST_SHARE)
+		return false;
+	struct raised raised = put_exception_aside();
+	struct object *modules = PySys_GetObject("modules");
+	bool has_greenlets = modules && PyDict_GetItemString(modules, "greenlet");
+	put_exception_back(raised);
+	return has_greenlets;
 }
 
 static bool runs_low(char *here)
 {
-	if (!middle_key.is_made && PyThread_tss_create(&middle_key) != 0)
+	if (!middle_key.is_made &&
+	    (PyThread_tss_create(&start_key) != 0 || PyThread_tss_create(&middle_key) != 0))
 		return false;
 	char *middle = PyThread_tss_get(&middle_key);
-	if (!middle) {
-		middle = find_middle(here);
-		PyThread_tss_set(&middle_key, middle);
-	}
-	return (uintptr_t)here < (uintptr_t)middle;
+	if (!middle)
+		set_current_stack(find_stack(here));
+	return (uintptr_t)here < (uintptr_t)middle && !can_stay(here);
 }
 
 __attribute__((noinline)) static struct object *
@@ -79,11 +110,11 @@ evaluate_on_new_stack(struct thread_state *thread, struct frame *frame, int is_t
 	if (stack == MAP_FAILED)
 		return _PyEval_EvalFrameDefault(thread, frame, is_throw);
 	spare_stack = NULL;
-	void *old_middle = PyThread_tss_get(&middle_key);
-	PyThread_tss_set(&middle_key, stack + NEW_STACK_SIZE / 2);
+	struct stack old = current_stack();
+	set_current_stack((struct stack){ stack, NEW_STACK_SIZE });
 	struct object *result = evaluate_on_stack(thread, frame, is_throw, _PyEval_EvalFrameDefault,
 	                                          stack + NEW_STACK_SIZE);
-	PyThread_tss_set(&middle_key, old_middle);
+	set_current_stack(old);
 	if (spare_stack)
 		munmap(stack, NEW_STACK_SIZE);
 	else

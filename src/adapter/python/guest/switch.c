@@ -6,7 +6,6 @@
 #include "adapter/python/guest/hooks.h"
 #include "adapter/python/guest/probes.h"
 
-#define FIRST_WITH_MONITORING 12
 /* More words than lie before an interpreter's evaluator, and few enough for the guest's stack. */
 #define SEARCHED_WORDS 4096
 

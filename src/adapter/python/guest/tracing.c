@@ -64,6 +64,18 @@ static trace_function *stand_in_for(trace_function *own)
 	return own;
 }
 
+static bool is_setting;
+
+/* This runs the program's audit hooks, and comes back through after_settrace(). */
+static void set_tracer(struct thread_state *thread, trace_function *tracer)
+{
+	struct raised raised = put_exception_aside();
+	is_setting = true;
+	_PyEval_SetTrace(thread, tracer, NULL);
+	is_setting = false;
+	put_exception_back(raised);
+}
+
 void tracing_update(struct thread_state *thread)
 {
 	trace_function **current = &FIELD(trace_function *, thread, layout()->thread_tracer);
@@ -71,12 +83,18 @@ void tracing_update(struct thread_state *thread)
 	trace_function *wanted = wants_steps() ? stand_in_for(own) : own;
 	if (wanted == *current)
 		return;
-	if (own) {
+	if (own)
 		*current = wanted;
-	} else if (!wanted || !FIELD(int, thread, layout()->thread_is_tracing)) {
-		/* This runs the program's audit hooks. They count as tracing. */
-		struct raised raised = put_exception_aside();
-		_PyEval_SetTrace(thread, wanted, NULL);
-		put_exception_back(raised);
-	}
+	else if (!wanted || !FIELD(int, thread, layout()->thread_is_tracing))
+		set_tracer(thread, wanted);
+}
+
+FOR_TRACER void after_settrace(struct hooked_call *call);
+
+/* The program has just replaced the stand-in. */
+void after_settrace(struct hooked_call *call)
+{
+	(void)call;
+	if (settings.minor && !is_setting)
+		tracing_update(PyThreadState_Get());
 }
