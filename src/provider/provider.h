@@ -15,6 +15,7 @@ struct probe_point {
 	struct probe_names names;
 	const void *place; /* points with the same place and variant fire at the same instants */
 	uint64_t variant;
+	const char *fields; /* its arguments, as in "int Count, char *Name", or NULL */
 };
 
 struct probe_site {

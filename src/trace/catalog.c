@@ -45,6 +45,17 @@ const struct probe_names *catalog_names(const struct catalog *catalog, uint32_t 
 	return id > 0 && id <= catalog->probes.count ? catalog->probes.items[id - 1] : NULL;
 }
 
+void catalog_set_fields(struct catalog *catalog, uint32_t id, const char *fields)
+{
+	if (*fields)
+		map_put(&catalog->fields, &id, sizeof id, (void *)fields);
+}
+
+const char *catalog_fields(const struct catalog *catalog, uint32_t id)
+{
+	return map_get(&catalog->fields, &id, sizeof id);
+}
+
 const struct catalog_miss *catalog_find_miss(const struct catalog *catalog, size_t description)
 {
 	vec_for_each(miss, &catalog->misses)
@@ -77,6 +88,7 @@ void catalog_deinit(struct catalog *catalog)
 {
 	arena_deinit(&catalog->arena);
 	map_deinit(&catalog->ids);
+	map_deinit(&catalog->fields);
 	vec_deinit(&catalog->probes);
 	vec_deinit(&catalog->matches);
 	vec_deinit(&catalog->misses);

@@ -23,7 +23,8 @@ struct catalog_miss {
 /* A zeroed one is empty. */
 struct catalog {
 	struct arena arena;
-	struct map ids; /* by the names */
+	struct map ids;    /* by the names */
+	struct map fields; /* by id */
 	VEC(const struct probe_names *) probes;
 	VEC(struct catalog_match) matches;
 	VEC(struct catalog_miss) misses;
@@ -33,6 +34,10 @@ struct catalog {
 uint32_t catalog_add(struct catalog *catalog, const struct probe_names *names);
 /* NULL for an id that was never given. */
 const struct probe_names *catalog_names(const struct catalog *catalog, uint32_t id);
+/* The declarations of a probe's arguments, where its module has them. They are borrowed. */
+void catalog_set_fields(struct catalog *catalog, uint32_t id, const char *fields);
+/* NULL if it has none. */
+const char *catalog_fields(const struct catalog *catalog, uint32_t id);
 /* NULL if no provider gave a reason. */
 const struct catalog_miss *catalog_find_miss(const struct catalog *catalog, size_t description);
 /* Sorts the matches by description, process and probe, and drops those that repeat. */

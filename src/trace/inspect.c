@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/passes.h"
+#include "output/escape.h"
 #include "trace/signature.h"
 
 void inspect_code(const struct script *script)
@@ -77,7 +78,19 @@ void inspect_stability(const struct script *script)
 	}
 }
 
-void inspect_probe(FILE *out, const struct probe_names *probe)
+/* A module's own declarations come too late for the compiler, so args[] does not have their types.
+ */
+static unsigned list_fields(FILE *out, const char *fields)
+{
+	unsigned count = 0;
+	char *shown = escape_controls(fields ? fields : "");
+	for (char *rest = shown, *field; *shown && (field = strsep(&rest, ","));)
+		fprintf(out, "\t\targ%u: %s\n", count++, field + strspn(field, " "));
+	free(shown);
+	return count;
+}
+
+void inspect_probe(FILE *out, const struct probe_names *probe, const char *fields)
 {
 	const struct stability attributes =
 		description_attributes(&(struct probe_description){ .provider = probe->provider,
@@ -92,5 +105,6 @@ void inspect_probe(FILE *out, const struct probe_names *probe)
 		fprintf(out, "\t\targs[%u]: %s\n", count, type);
 		free(type);
 	}
+	count += list_fields(out, fields);
 	fputs(count ? "\n" : "\t\tNone\n\n", out);
 }

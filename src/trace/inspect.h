@@ -10,5 +10,5 @@
 void inspect_code(const struct script *script);
 /* dtrace's stability report for each source, to the output. */
 void inspect_stability(const struct script *script);
-/* What -lv adds under a probe's row. */
-void inspect_probe(FILE *out, const struct probe_names *probe);
+/* What -lv adds under a probe's row. `fields` may be NULL. */
+void inspect_probe(FILE *out, const struct probe_names *probe, const char *fields);

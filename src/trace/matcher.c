@@ -59,16 +59,18 @@ static void report_miss(void *context, const char *tag, const char *reason)
 }
 
 /* 0 if there is no room for another. */
-static uint32_t define_probe(struct matcher *matcher, const struct probe_names *names)
+static uint32_t define_probe(struct matcher *matcher, const struct probe_point *point)
 {
+	const struct probe_names *names = &point->names;
 	struct session *session = matcher->session;
 	struct error err;
 	size_t known = session->catalog.probes.count;
 	uint32_t id = catalog_add(&session->catalog, names);
 	if (id > known && !matcher->first_undefined &&
 	    (area_define_probe(session->area, id, names, &err) < 0 ||
-	     !reports_post(&session->reports,
-	                   &(struct report){ .kind = REPORT_PROBE, .names = *names }))) {
+	     !reports_post(&session->reports, &(struct report){ .kind = REPORT_PROBE,
+	                                                        .names = *names,
+	                                                        .text = point->fields }))) {
 		matcher->first_undefined = id;
 		matcher_notice(matcher, "there are too many probes, and further ones do not fire; "
 		                        "narrow the descriptions");
@@ -117,7 +119,7 @@ static void add_point(void *context, const struct probe_point *point)
 	struct search *search = context;
 	const struct description *description =
 		&search->matcher->session->script.descriptions.items[search->description];
-	uint32_t id = define_probe(search->matcher, &point->names);
+	uint32_t id = define_probe(search->matcher, point);
 	if (!id)
 		return;
 	report_match(search, id);

@@ -5,7 +5,7 @@
 #include "trace/catalog.h"
 
 enum report_kind {
-	REPORT_PROBE, /* it has the next id */
+	REPORT_PROBE, /* it has the next id, and the text is its fields */
 	REPORT_MATCH,
 	REPORT_MISS, /* why a description has found nothing in a module */
 	REPORT_NOTICE,

@@ -81,7 +81,9 @@ static void read_reports(struct front_end *front)
 	struct report report;
 	while (session->reports.log && reports_next(&session->reports, &report)) {
 		if (report.kind == REPORT_PROBE)
-			catalog_add(&session->catalog, &report.names);
+			catalog_set_fields(&session->catalog,
+			                   catalog_add(&session->catalog, &report.names),
+			                   report.text);
 		else if (report.kind == REPORT_MATCH)
 			vec_push(&session->catalog.matches, report.match);
 		else if (report.kind == REPORT_MISS)

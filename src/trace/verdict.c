@@ -86,7 +86,7 @@ static int write_list(const struct session *session, struct error *err)
 		write_column(out, names->name, 0);
 		fputc('\n', out);
 		if (session->request->is_verbose)
-			inspect_probe(out, names);
+			inspect_probe(out, names, catalog_fields(&session->catalog, match->probe));
 		free(provider);
 	}
 	bool has_failed = ferror(out);

@@ -11,7 +11,7 @@ import pytest
 from support import CHECKOUT
 from support.attach import attach, changed_code, detach, start_target, supervisor_of
 from support.process import ENVIRONMENT
-from support.runtimes import FOLDER, conda_marks
+from support.runtimes import FOLDER, conda_marks, conda_program
 
 pytestmark = conda_marks("dotnet")
 
@@ -108,6 +108,33 @@ def test_the_list_is_the_librarys_own(box, program):
     listed = box.list_probes("dotnet$target:::", program)
     assert len(events) > 400
     assert sorted(probe[2:] for probe in listed) == sorted(events)
+
+
+@pytest.mark.parametrize("event, fields", [
+    ("GCEnd_V1", ["uint32_t Count", "uint32_t Depth", "uint16_t ClrInstanceID"]),
+    ("GCRestartEEEnd", []),
+    ("GCBulkNode", ["uint32_t Index", "uint32_t Count", "uint16_t ClrInstanceID"]),
+    ("GCDynamicEvent", ["uint16_t *Name", "uint32_t DataSize"])])
+def test_fields_are_listed_up_to_the_first_array(box, program, event, fields):
+    listing = box.output(box.stage.dscope, "-lv", "-n", f"dotnet$target:::{event}",
+                         "-c", " ".join(program), env=QUIET)
+    assert f" {event}\n" in listing
+    assert re.findall(r"arg(\d): (.*)", listing) == [(str(n), f) for n, f in enumerate(fields)]
+
+
+def test_reading_past_an_array_is_reported(box, program):
+    trace = box.trace("dotnet$target:::GCDynamicEvent { @ = max(arg2); }", [*program, "work"],
+                      env=QUIET, messages=True)
+    assert "first array" in trace.stderr and trace.totals == {"": 0}
+
+
+@pytest.mark.parametrize("library", [conda_program("lttng-ust", "lib")])
+def test_beside_a_real_lttng(box, program, library):
+    script = COUNTS + """pid$target:liblttng*:tracepoint_register_lib:entry
+                         { @["lttng", probename, 0] = count(); }"""
+    trace = box.trace(script, [*program, "work", "report"], flags=["-Z"],
+                      env={**QUIET, "LD_LIBRARY_PATH": library})
+    assert trace.totals == {**WORK, "lttng entry 0": 1}
 
 
 def test_a_misspelled_event_is_reported(box, program):

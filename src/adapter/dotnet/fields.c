@@ -6,6 +6,7 @@
 
 /* The signature of a tracepoint that has arrays, or more fields than LTTng allows. */
 #define PACKED_SIGNATURE "const unsigned int, length, const char *, __data__"
+#define TRACEPOINT_FIELDS_MAX 9
 
 /* From Linux's EventHeader format. */
 enum {
@@ -46,7 +47,8 @@ static const struct field_type types[] = {
 static bool add_field(struct dotnet_fields *fields, struct arena *arena,
                       const struct field_type *type, const char *name)
 {
-	if (!type || !name || fields->count == PROBE_ARGS_MAX)
+	fields->is_partial = !type || !name || fields->count == PROBE_ARGS_MAX;
+	if (fields->is_partial)
 		return false;
 	fields->declarations =
 		arena_printf(arena, "%s%s%s%s%s", fields->declarations, fields->count ? ", " : "",
@@ -88,15 +90,14 @@ static const struct field_type *read_encoded_type(struct cursor *metadata)
 }
 
 /* The runtime describes its events a second time, for user_events: a block of a size, a kind, the
- * event's name, and the name and type of each field. */
-static void read_metadata(struct dotnet_fields *fields, struct arena *arena, struct image *image,
-                          const char *event)
+ * event's name, and the name and type of each field. Returns the fields, or nothing. */
+static struct cursor find_metadata(struct image *image, const char *event)
 {
 	struct image_range constants = image_section(image, ".rodata");
 	size_t size = 0, length = strlen(event) + 1;
 	const uint8_t *start = image_bytes(image, constants.start, &size);
 	if (!start || size < constants.end - constants.start)
-		return;
+		return cursor_over(NULL, 0);
 	const uint8_t *end = start + (constants.end - constants.start);
 	for (const uint8_t *at = start; (at = memmem(at, (size_t)(end - at), event, length));
 	     at++) {
@@ -104,16 +105,36 @@ static void read_metadata(struct dotnet_fields *fields, struct arena *arena, str
 			continue;
 		struct cursor header = cursor_over(at - 4, 4);
 		size = cursor_uint(&header, 2);
-		if (cursor_uint(&header, 2) != METADATA_KIND || size < length ||
-		    size > (size_t)(end - at))
-			continue;
-		struct cursor metadata = cursor_over(at + length, size - length);
-		for (bool goes_on = true; goes_on;) {
-			const char *name = cursor_string(&metadata);
-			goes_on = add_field(fields, arena, read_encoded_type(&metadata), name);
-		}
-		return;
+		if (cursor_uint(&header, 2) == METADATA_KIND && size >= length &&
+		    size <= (size_t)(end - at))
+			return cursor_over(at + length, size - length);
 	}
+	return cursor_over(NULL, 0);
+}
+
+/* Metadata leaves out arrays of numbers and of bytes. So if it shows no cause for the packing, the
+ * writer has more parameters than it lists, somewhere after the one that gives their length. */
+static bool hides_an_array(struct cursor metadata)
+{
+	size_t count = 0;
+	for (; metadata.left; count++)
+		if (!cursor_string(&metadata) || !read_encoded_type(&metadata))
+			return false;
+	return count <= TRACEPOINT_FIELDS_MAX;
+}
+
+static void read_metadata(struct dotnet_fields *fields, struct arena *arena, struct cursor metadata)
+{
+	bool has_array = hides_an_array(metadata);
+	while (metadata.left) {
+		const char *name = cursor_string(&metadata);
+		if (!add_field(fields, arena, read_encoded_type(&metadata), name))
+			return;
+		if (has_array &&
+		    (strstr(name, "Count") || strstr(name, "Size") || strstr(name, "Length")))
+			break;
+	}
+	fields->is_partial = has_array;
 }
 
 struct dotnet_fields dotnet_read_fields(struct image *image, struct arena *arena,
@@ -121,7 +142,7 @@ struct dotnet_fields dotnet_read_fields(struct image *image, struct arena *arena
 {
 	struct dotnet_fields fields = { .declarations = "" };
 	if (strcmp(event->signature, PACKED_SIGNATURE) == 0)
-		read_metadata(&fields, arena, image, event->name);
+		read_metadata(&fields, arena, find_metadata(image, event->name));
 	else
 		read_signature(&fields, arena, event->signature);
 	return fields;

@@ -6,6 +6,7 @@
 
 struct dotnet_fields {
 	size_t count;
+	bool is_partial;
 	struct parameter_form parameters[PROBE_ARGS_MAX];
 	const char *declarations; /* "uint32_t Count, uint32_t Depth" */
 };

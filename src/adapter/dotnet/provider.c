@@ -30,6 +30,7 @@ static void find_points(const struct module_search *search,
 			           event->name, true },
 			.place = event->name,
 			.variant = event->writer,
+			.fields = dotnet_read_fields(image, search->arena, event).declarations,
 		};
 		search->found_point(search->context, &point);
 	}
@@ -62,6 +63,11 @@ static int find_sites(const struct module_search *search, const struct probe_poi
 	if (used_arguments) {
 		const struct dotnet_fields fields = fields_of(search, point);
 		locations_of_parameters(fields.parameters, fields.count, site.args);
+		if (fields.is_partial && used_arguments >> fields.count)
+			search->notice(
+				search->context,
+				"the fields of a dotnet probe from its first array, "
+				"structure or GUID on read as 0; -lv lists those that it has");
 	}
 	search->found_site(search->context, &site);
 	return 0;
