@@ -1,11 +1,19 @@
 #!/usr/bin/env -S dscope -s
 /*
- * What a Ruby program asks of its interpreter, from its objects down to system calls.
+ * What a Ruby program asks of its interpreter, from its methods down to system calls.
  *
  *	dscope -s examples/ruby_calls.d -c 'ruby examples/anagrams.rb'
  */
 
 #pragma D option quiet
+
+/* Method probes work on any stock Ruby, with no change to the program. */
+ruby$target:::method-entry,
+ruby$target:::cmethod-entry
+/basename(copyinstr(arg2)) == "anagrams.rb"/
+{
+	@methods[copyinstr(arg0), copyinstr(arg1)] = count();
+}
 
 /* Static probes that Ruby's authors placed in the interpreter. */
 ruby$target:::array-create,
@@ -47,6 +55,9 @@ syscall:::return
 
 END
 {
+	trunc(@methods, 8);
+	printf("\nThe methods that anagrams.rb called most\n");
+	printa("  %-20s %-19s %@8d\n", @methods);
 	printf("\nObjects that anagrams.rb created\n");
 	printa("  %-20s line %-14d %@8d\n", @objects);
 	printf("\nCalls of some C functions\n");

@@ -37,6 +37,7 @@ enum engine_request {
 	REQUEST_LOADER_EVENT, /* the loader is between two objects */
 	REQUEST_GUARD,        /* it is about to do a guarded act */
 	REQUEST_EXEC_FAILED,  /* the first of `act_args` is the errno */
+	REQUEST_WARNING,      /* of an adapter's guest; the first of `act_args` points to it */
 };
 
 /* After these we might not be able to serve a process, or would harm it. */

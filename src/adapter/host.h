@@ -14,6 +14,8 @@ struct host {
 	 * may enable any. */
 	bool (*wants)(const struct host *host, const char *name);
 	void (*notice)(const struct host *host, const char *text);
+	/* For switch_on: bit n is set if some clause reads argument n. */
+	uint32_t used_arguments;
 };
 
 static inline struct image *host_image(const struct host *host)

@@ -166,3 +166,18 @@ int64_t adapted_call(struct thread *thread, const struct module *host, const cha
 	};
 	return inject(thread, &injection, NULL);
 }
+
+/* The text comes from our own copy of the guest, which the process cannot change. */
+void adapted_warn(const struct thread *thread, uint64_t address)
+{
+	vec_for_each(mapped, &thread->space->modules) {
+		const struct module *guest = &mapped->module;
+		size_t size;
+		const uint8_t *text =
+			guest->host ? image_bytes(guest->file->image, address - guest->bias, &size)
+				    : NULL;
+		if (text)
+			target_notice(thread->space->target, "process %d: %.*s",
+			              thread->process->pid, (int)size, (const char *)text);
+	}
+}

@@ -15,3 +15,5 @@ uint64_t adapted_find_import(const struct space *space, const struct module *hos
 /* Returns as an injection does. */
 int64_t adapted_call(struct thread *thread, const struct module *host, const char *function,
                      uint64_t argument);
+/* Passes on the text at that address of a guest. */
+void adapted_warn(const struct thread *thread, uint64_t address);

@@ -6,6 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "target/adapted.h"
 #include "target/attach.h"
 #include "target/control.h"
 #include "target/deadline.h"
@@ -211,6 +212,8 @@ static void serve_requests(struct space *space)
 			guard_serve(caller->thread);
 		if (engine && caller->request == REQUEST_EXEC_FAILED)
 			herald_exec_failure(caller->thread, (int)engine->act_args[0]);
+		if (engine && caller->request == REQUEST_WARNING)
+			adapted_warn(caller->thread, engine->act_args[0]);
 	}
 	vec_for_each(caller, &callers)
 		if (caller->thread->lane != NO_LANE && !space->wants_release)

@@ -28,7 +28,9 @@ static void notice(const struct host *host, const char *text)
 
 static struct host host_of(struct matcher *matcher, pid_t pid, const struct module *module)
 {
-	return (struct host){ module, pid, NULL, matcher, wants, notice };
+	return (struct host){
+		.module = module, .pid = pid, .context = matcher, .wants = wants, .notice = notice
+	};
 }
 
 static bool is_wanted(const struct host *host, const struct adapter *adapter)
@@ -97,7 +99,10 @@ int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module
 {
 	struct host host = host_of(matcher, pid, module);
 	const struct adapter *adapter = module->adaptation.adapter;
+	const struct script *script = &matcher->session->script;
 	host.space = space;
+	vec_for_each(description, &script->descriptions)
+		host.used_arguments |= ir_clause_arguments(script->ir, description->clause->index);
 	if (!adapter->switch_on || matcher->session->request->mode != TRACE_RUN)
 		return 0;
 	return adapter->switch_on(&host, err);

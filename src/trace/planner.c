@@ -20,7 +20,8 @@ enum site_role {
 	ROLE_SYSCALL,
 	ROLE_LOADER_HOOK,
 	ROLE_PREEMPTION_HOOK,
-	ROLE_ADAPTER_HOOK
+	ROLE_ADAPTER_HOOK,
+	ROLE_ADAPTER_WARNING
 };
 
 struct site {
@@ -285,6 +286,21 @@ static int add_adapter_hook(struct planner *planner, const struct adapter_hook *
 	return 0;
 }
 
+static void add_adapter_warning(struct planner *planner)
+{
+	const struct module *guest = planner->module;
+	struct routine_spec spec = { .clobbered = CALLER_SAVED_REGS, .used_arguments = 1 };
+	struct location args[PROBE_ARGS_MAX];
+	locations_at_entry(CONVENTION_C, args);
+	spec.args[0] = args[0];
+	spec.function = planner->guest->code_region + RUNTIME_OFFSET(rt_adapter_warning);
+	spec.descendant_function = spec.function;
+	uint64_t address = adaptation_address(&guest->adaptation, "guest_warn") - guest->bias;
+	add_site(planner, (struct patch_site){ .kind = PATCH_BEFORE, .address = address },
+	         &(struct site){ .role = ROLE_ADAPTER_WARNING,
+	                         .stub.routine = find_routine(planner, &spec) });
+}
+
 static void add_adapter_hooks(struct planner *planner, pid_t pid)
 {
 	hook_list hooks = { 0 };
@@ -299,6 +315,8 @@ static void add_adapter_hooks(struct planner *planner, pid_t pid)
 					    planner->module->adaptation.provider,
 					    planner->module->name, err.message));
 	vec_deinit(&hooks);
+	if (planner->module->host)
+		add_adapter_warning(planner);
 }
 
 static void write_stub(void *context, const struct patch_place *place, struct buffer *pool)
@@ -339,7 +357,7 @@ static const char *describe_site(const struct planner *planner, const struct pat
 		return "the hook that announces libraries";
 	if (site->role == ROLE_PREEMPTION_HOOK)
 		return "the hook that resumes goroutines";
-	if (site->role == ROLE_ADAPTER_HOOK)
+	if (site->role == ROLE_ADAPTER_HOOK || site->role == ROLE_ADAPTER_WARNING)
 		return arena_printf(planner->arena, "a hook of the %s probes",
 		                    planner->module->adaptation.provider);
 	const char *name = site->syscall >= 0 ? syscall_name((unsigned)site->syscall) : NULL;

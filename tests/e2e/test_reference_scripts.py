@@ -35,9 +35,7 @@ def test_times_on_ruby(box, reference_script):
 
 
 def test_method_on_ruby(box, reference_script):
-    # Ruby's method probes fire only while some call hook is live.
     program = box.write("t.rb", """
-        TracePoint.new(:call, :return) {}.enable
         class Greeter; def greet = p("a"); end
         Greeter.new.greet
     """)

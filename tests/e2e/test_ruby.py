@@ -33,7 +33,6 @@ def test_every_function_is_probed(box):
 
 def test_static_probes(box):
     program = box.write("t.rb", "class Thing; end\n1000.times { Thing.new.frozen? }\np 1\n")
-    # Without gems no collection runs, after which Ruby 3.1's cmethod probes read freed memory.
     trace = box.trace("""
         ruby$target:::object-create /copyinstr(arg1) == "t.rb"/
         { @[probename, copyinstr(arg0), arg2] = count(); }
@@ -47,6 +46,7 @@ def test_demo(box):
     script, program = ((CHECKOUT / "examples" / name).read_text()
                        for name in ("ruby_calls.d", "anagrams.rb"))
     trace = box.trace(script, ["ruby", box.write("anagrams.rb", program)])
-    for row in (r"string-create +line 5 +\d+", r"libruby\S+ +rb_ary_join +\d+",
+    for row in (r"Object +signature +\d+", r"String +chars +\d+",
+                r"string-create +line 5 +\d+", r"libruby\S+ +rb_ary_join +\d+",
                 r"libc\.so\.6 +malloc +\d+", r"openat +errno 2 +\d+", r"\d+ \|@+ +\d+ *"):
         assert re.search(rf"^ +{row}$", trace.text, flags=re.M), row

@@ -32,6 +32,10 @@
 #define IS_ENABLED(provider, name) (provider##_##name##_semaphore != 0)
 #define FIRE(provider, name, ...) STAP_PROBEV(provider, name, __VA_ARGS__)
 
+/* Tells dscope's user of a limit that shows only as the program runs. `text` is a literal. It waits
+ * for the supervisor, so call it rarely, and not under host_call. Repeats are not shown. */
+void guest_warn(const char *text);
+
 /* The process's own are chosen at run time, and cannot be imported. */
 void *memcpy(void *to, const void *from, size_t size);
 void *memset(void *to, int byte, size_t size);

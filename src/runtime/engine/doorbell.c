@@ -26,3 +26,10 @@ void rt_loader_event(void)
 {
 	engine_call_supervisor(REQUEST_LOADER_EVENT);
 }
+
+void rt_adapter_warning(void)
+{
+	struct context *context = engine_context();
+	context->engine.act_args[0] = context->args[0];
+	engine_call_supervisor(REQUEST_WARNING);
+}

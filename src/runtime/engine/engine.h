@@ -21,6 +21,8 @@ void facts_note_file_call(uint32_t number, const int64_t *args);
 
 /* A firing function, for the site at the loader's debug hook. */
 void rt_loader_event(void);
+/* Another, for the site in an adapter's guest_warn. */
+void rt_adapter_warning(void);
 
 /* The registers of a system call, as its dispatcher saved them. */
 struct syscall_frame {

@@ -1,12 +1,4 @@
 # Exercises much of Ruby and its extensions, and prints only what is the same in every run.
-#
-# Once any tracer raises the semaphore of a method probe, Ruby 3.1 reads a freed class name at a
-# call on RubyVM::FrozenCore that follows a collection, and may crash. `alias`, `undef`, `->`,
-# `**options`, `END` and Enumerator#next all make such calls. So this file does its work twice:
-# first with the collector off, which loads everything, and then collecting, without those calls
-# or the libraries' Ruby code. The collector has to be off before RubyGems loads, hence
-# --disable-gems.
-GC.disable
 require "bigdecimal"
 require "digest"
 require "json"
@@ -82,13 +74,9 @@ def formats
   YAML.load(YAML.dump(JSON.parse(JSON.generate(value)))) == value
 end
 
-CORE = %i[exceptions threads fibers expressions compression numbers processes]
-(CORE + %i[enumerators cryptography formats]).each { |part| puts "#{part} #{send(part)}" }
-GC.enable
-CORE.each do |part|
+%i[exceptions threads fibers enumerators expressions compression numbers processes cryptography
+   formats].each do |part|
   GC.start
   puts "#{part} #{send(part)}"
 end
 puts "done"
-# The libraries' finalizers and exit handlers are Ruby code too.
-exit!(0)

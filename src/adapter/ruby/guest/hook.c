@@ -1,65 +1,127 @@
-#include "adapter/guest/guest.h"
+/* An event hook that fires the method probes. It is the main Ractor's, whose lock guards the
+ * variables here. */
+#include <asm/errno.h>
 
-typedef uintptr_t VALUE;
-typedef void event_hook(uint32_t event, VALUE data, VALUE self, VALUE method, VALUE class);
+#include "adapter/ruby/guest/limits.h"
+#include "adapter/ruby/guest/names.h"
 
-enum {
-	EVENT_CALL = 0x8,
-	EVENT_RETURN = 0x10
-};
-
-IMPORTED void rb_add_event_hook(event_hook *hook, uint32_t events, VALUE data);
-IMPORTED int rb_remove_event_hook(event_hook *hook);
-IMPORTED int rb_postponed_job_register(unsigned flags, void (*job)(void *), void *data);
-IMPORTED int ruby_native_thread_p(void);
-IMPORTED int rb_frame_method_id_and_class(VALUE *method, VALUE *class);
-IMPORTED const char *rb_class2name(VALUE class);
-IMPORTED const char *rb_id2name(VALUE id);
-IMPORTED const char *rb_sourcefile(void);
-IMPORTED int rb_sourceline(void);
+IMPORTED int *__errno_location(void); /* NOLINT(bugprone-reserved-identifier): the C library's */
 
 DEFINE_PROBE(ruby, method__entry);
 DEFINE_PROBE(ruby, method__return);
+DEFINE_PROBE(ruby, cmethod__entry);
+DEFINE_PROBE(ruby, cmethod__return);
+DEFINE_PROBE(ruby, function__entry);
+DEFINE_PROBE(ruby, function__return);
 
-static bool is_hooked;
+enum argument {
+	ARGUMENT_CLASS = 1 << 0,
+	ARGUMENT_METHOD = 1 << 1,
+	ARGUMENT_FILE = 1 << 2,
+	ARGUMENT_LINE = 1 << 3
+};
 
-static void on_event(uint32_t event, VALUE data, VALUE self, VALUE method, VALUE class)
+/* Each takes time to find, so only those that the script reads are found. */
+FOR_TRACER uint32_t used_arguments;
+
+static uint32_t hooked_events;
+
+static void adjust_hook(void);
+
+static uint32_t wanted_events(void)
+{
+	return (IS_ENABLED(ruby, method__entry) ? EVENT_CALL : 0) |
+	       (IS_ENABLED(ruby, method__return) ? EVENT_RETURN : 0) |
+	       (IS_ENABLED(ruby, cmethod__entry) ? EVENT_C_CALL : 0) |
+	       (IS_ENABLED(ruby, cmethod__return) ? EVENT_C_RETURN : 0) |
+	       (IS_ENABLED(ruby, function__entry) ? EVENT_CALL | EVENT_C_CALL : 0) |
+	       (IS_ENABLED(ruby, function__return) ? EVENT_RETURN | EVENT_C_RETURN : 0);
+}
+
+static const char *or_unknown(const char *name)
+{
+	return name ? name : "<unknown>";
+}
+
+static void method_event(uint32_t event, VALUE data, VALUE self, ID id, VALUE owner)
 {
 	(void)data, (void)self;
-	if (!IS_ENABLED(ruby, method__entry) && !IS_ENABLED(ruby, method__return)) {
-		is_hooked = false;
-		rb_remove_event_hook(on_event);
+	if (!(event & wanted_events())) {
+		adjust_hook();
 		return;
 	}
-	if (!class && !rb_frame_method_id_and_class(&method, &class))
+	if (!owner && (!rb_frame_method_id_and_class(&id, &owner) || !owner))
 		return;
-	const char *class_name = rb_class2name(class), *name = rb_id2name(method);
-	const char *file = rb_sourcefile();
-	int line = rb_sourceline();
+	struct name_buffer buffer;
+	const char *class = used_arguments & ARGUMENT_CLASS ? name_owner(owner, &buffer) : "";
+	const char *method = used_arguments & ARGUMENT_METHOD ? or_unknown(rb_id2name(id)) : "";
+	const char *file = used_arguments & ARGUMENT_FILE ? or_unknown(rb_sourcefile()) : "";
+	int line = used_arguments & ARGUMENT_LINE ? rb_sourceline() : 0;
 	if (event == EVENT_CALL)
-		FIRE(ruby, method__entry, class_name, name, file, line);
+		FIRE(ruby, method__entry, class, method, file, line);
+	else if (event == EVENT_RETURN)
+		FIRE(ruby, method__return, class, method, file, line);
+	else if (event == EVENT_C_CALL)
+		FIRE(ruby, cmethod__entry, class, method, file, line);
 	else
-		FIRE(ruby, method__return, class_name, name, file, line);
+		FIRE(ruby, cmethod__return, class, method, file, line);
+	if (event & (EVENT_CALL | EVENT_C_CALL))
+		FIRE(ruby, function__entry, class, method, file, line);
+	else
+		FIRE(ruby, function__return, class, method, file, line);
 }
 
-static void add_hook(void *unused)
+static void adjust_hook(void)
+{
+	uint32_t events = wanted_events();
+	if (events == hooked_events)
+		return;
+	int saved_errno = *__errno_location();
+	if (hooked_events)
+		rb_remove_event_hook(method_event);
+	hooked_events = events;
+	if (events) {
+		names_init();
+		rb_add_event_hook(method_event, events, 0);
+	}
+	*__errno_location() = saved_errno;
+}
+
+/* Each of the others has streams of its own. */
+static bool is_main_ractor(void)
+{
+	return rb_ractor_stdout() == rb_stdout;
+}
+
+/* Both a hook's handler and a postponed job. */
+FOR_TRACER void switch_on(void *unused);
+FOR_TRACER int64_t ask_to_switch_on(uint64_t unused);
+
+void switch_on(void *unused)
 {
 	(void)unused;
-	if (!is_hooked)
-		rb_add_event_hook(on_event, EVENT_CALL | EVENT_RETURN, 0);
-	is_hooked = true;
+	if (!is_main_ractor()) {
+		guest_warn(
+			"Ruby's method probes may not fire, since a Ractor other than the main one "
+			"took the request for them; attach again");
+		return;
+	}
+	adjust_hook();
+	if (hooked_events)
+		limits_check();
 }
 
-FOR_TRACER void at_start(struct hooked_call *call);
-FOR_TRACER int64_t ask_for_hook(uint64_t unused);
-
-void at_start(struct hooked_call *call)
-{
-	add_hook(call);
-}
-
-int64_t ask_for_hook(uint64_t unused)
+/* Ruby runs the job at the next safe point of a thread that asked for it. Any thread may be the
+ * first to wake, so all ask, unless some may be another Ractor's: then only the main thread does.
+ */
+int64_t ask_to_switch_on(uint64_t unused)
 {
 	(void)unused;
-	return ruby_native_thread_p() && rb_postponed_job_register(0, add_hook, NULL);
+	/* Among the last classes to be made. Before it there may be no queue, and hooks will come.
+	 */
+	if (!rb_cRational || !ruby_native_thread_p())
+		return 0;
+	if (!rb_postponed_job_register_one(0, switch_on, NULL))
+		return -EAGAIN;
+	return has_other_ractors();
 }
