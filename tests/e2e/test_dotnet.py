@@ -4,12 +4,13 @@ import json
 import os
 import re
 import signal
+import struct
 import subprocess
 
 import pytest
 
 from support import CHECKOUT
-from support.attach import attach, changed_code, detach, start_target, supervisor_of
+from support.attach import attach, changed_code, detach, mappings, start_target, supervisor_of
 from support.process import ENVIRONMENT
 from support.runtimes import FOLDER, conda_marks, conda_program
 
@@ -52,6 +53,21 @@ def test_collections_and_exceptions_are_counted_exactly(box, program):
     trace = box.trace(COUNTS, [*program, "work", "report"], env=QUIET)
     assert trace.totals == WORK
     assert trace.stdout == "7 False\n"
+
+
+@pytest.mark.parametrize("is_server", ["0", "1"])
+def test_counts_equal_the_runtimes_own_with_many_threads(box, program, is_server):
+    trace = box.trace("dotnet$target:::GCStart_V2, dotnet$target:::ExceptionThrown_V1 "
+                      "{ @[probename] = count(); }", [*program, "crowd"],
+                      env={**QUIET, "DOTNET_gcServer": is_server}, compare=False)
+    assert trace.totals == {"GCStart_V2": int(trace.stdout), "ExceptionThrown_V1": 2000}
+
+
+def test_the_children_of_a_script_are_traced(box, program):
+    command = " ".join([*program, "work"])
+    trace = box.trace(COUNTS.replace("$target", "*"), ["sh", "-c", f"{command}; {command}"],
+                      env=QUIET)
+    assert trace.totals == {key: 2 * count for key, count in WORK.items()}
 
 
 def test_fields_are_arguments(box, program):
@@ -162,16 +178,27 @@ def assert_ends_well(target):
     assert target.wait().status == 0
 
 
+def enabled_tracepoints(box, pid):
+    library = framework() / "libcoreclr.so"
+    row = re.search(r" __tracepoints +\w+ +(\w+) \w+ (\w+)", box.output("readelf", "-SW", library))
+    base = min(mapping.start for mapping in mappings(pid) if mapping.path == str(library))
+    with open(f"/proc/{pid}/mem", "rb") as memory:
+        memory.seek(base + int(row[1], 16))
+        table = memory.read(int(row[2], 16))
+    return sum(state != 0 for state, in struct.iter_unpack("8xi44x", table))
+
+
 def test_attach_to_a_process_with_its_event_log_on(box, program):
     target = serve(box, program, DOTNET_EnableEventLog="1", DOTNET_EventSourceFilter="none")
     after_the_first = COUNTS.replace("GCStart_V2", "GCStart_V2 /arg0 > 1/")
     for collections in (6, 7):
         tracer = attach(box, after_the_first, target.pid)
         work(target, collections)
+        assert enabled_tracepoints(box, target.pid) > 400
         trace = detach(tracer, messages=True)
         assert trace.totals == {**WORK, "collection depth 2": collections}
         assert "GCStart can be missed" in trace.stderr
-        assert not changed_code(target.pid)
+        assert not changed_code(target.pid) and not enabled_tracepoints(box, target.pid)
     assert_ends_well(target)
 
 

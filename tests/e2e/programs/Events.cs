@@ -34,6 +34,33 @@ static class Events
             }
     }
 
+    static object kept;
+
+    // Hardware faults and the collector's signals meet the probes.
+    static void Churn()
+    {
+        for (int i = 0; i < 500; i++)
+            try
+            {
+                kept = new byte[i % 10 == 0 ? 2_000_000 : 3000];
+                kept = ((string)null).Length;
+            }
+            catch (NullReferenceException)
+            {
+            }
+    }
+
+    static void Crowd()
+    {
+        Thread[] threads = [new(Churn), new(Churn), new(Churn), new(Churn)];
+        foreach (var thread in threads)
+            thread.Start();
+        foreach (var thread in threads)
+            thread.Join();
+        GC.Collect();
+        Console.WriteLine(GC.CollectionCount(0));
+    }
+
     static void Contend()
     {
         var gate = new object();
@@ -67,6 +94,7 @@ static class Events
             switch (job)
             {
             case "work": Work(); break;
+            case "crowd": Crowd(); break;
             case "contend": Contend(); break;
             case "pool": UsePool(); break;
             case "serve": Serve(); break;
