@@ -51,9 +51,11 @@ void suggestion_offer(struct suggestion *suggestion, const char *name)
 	    strcmp(name, suggestion->typed) == 0)
 		return;
 	unsigned distance = edit_distance(suggestion->typed, typed, name, length, allowed);
-	if (distance > allowed || (*suggestion->best && distance >= suggestion->distance))
+	/* Of two that are as near, one of the same length is the likelier. */
+	unsigned rank = 2 * distance + (length != typed);
+	if (distance > allowed || (*suggestion->best && rank >= suggestion->rank))
 		return;
-	suggestion->distance = distance;
+	suggestion->rank = rank;
 	memcpy(suggestion->best, name, length + 1);
 }
 

@@ -8,7 +8,7 @@
 /* Start one as { .typed = name }, and offer it each known name. */
 struct suggestion {
 	const char *typed;
-	unsigned distance;
+	unsigned rank;
 	char best[SUGGESTION_LENGTH_MAX + 1]; /* "" until a name is near enough */
 	char hint[SUGGESTION_LENGTH_MAX + 32];
 };
