@@ -10,6 +10,7 @@ import pytest
 from support.attach import attach, detach, start_target
 
 CALLS = 21891
+C1, C2 = "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"
 JAVAS = sorted({str(path.resolve()) for path in Path("/usr/lib/jvm").glob("*/bin/java")})
 FIB = """hotspot$target:::method-entry, hotspot$target:::method-return
          /args[4] == 3 && copyinstr(arg3, 3) == "fib"/ { @[probename] = count(); }"""
@@ -39,16 +40,23 @@ def test_counts_are_exact_without_a_flag(box, calls, java):
     assert trace.totals == {**fib_counts(1), "object-alloc": 1000, "monitor-wait": 1}
 
 
-# With method probes on, C1 inlines and C2 does not.
-@pytest.mark.parametrize("compiler, evidence", [
-    ("-XX:TieredStopAtLevel=1", r"Calls::fib \(\d+ bytes\) +inline"),
-    ("-XX:-TieredCompilation", r" b +Calls::fib ")], ids=["C1", "C2"])
-def test_compiled_and_inlined_methods_count(box, calls, compiler, evidence):
-    trace = box.trace(FIB, ["java", "-Xbatch", compiler, "-XX:+UnlockDiagnosticVMOptions",
-                            "-XX:+PrintCompilation", "-XX:+PrintInlining", *calls, "20"],
+def test_inlined_methods_count(box, calls):
+    """Only C1 inlines while method probes are on."""
+    trace = box.trace(FIB.replace(", hotspot$target:::method-return", ""),
+                      ["java", "-Xbatch", C1, "-XX:+UnlockDiagnosticVMOptions",
+                       "-XX:+PrintInlining", *calls, "20"], compare=False)
+    assert re.search(r"Calls::fib \(\d+ bytes\) +inline", trace.stdout)
+    assert trace.totals == {"method-entry": 20 * CALLS}
+
+
+@pytest.mark.parametrize("compiler", [C1, C2])
+def test_compiled_methods_balance_also_when_they_throw(box, calls, compiler):
+    script = FIB + """hotspot$target:::method-entry, hotspot$target:::method-return
+                      /copyinstr(arg3, arg4) == "refuse"/ { @["throws"] = count(); }"""
+    trace = box.trace(script, ["java", "-Xbatch", compiler, "-XX:+PrintCompilation", *calls, "20"],
                       compare=False)
-    assert re.search(evidence, trace.stdout)
-    assert trace.totals == fib_counts(20)
+    assert set(re.findall(r" b .* Calls::(fib|refuse) ", trace.stdout)) == {"fib", "refuse"}
+    assert trace.totals == {**fib_counts(20), "throws": 2 * 20 * 1000}
 
 
 def test_only_the_flags_that_are_needed_are_set(box):
@@ -58,16 +66,25 @@ def test_only_the_flags_that_are_needed_are_set(box):
         "Method": "false", "Alloc": "false", "Monitor": "true"}
 
 
-def test_stripped_library(box, calls):
+def altered_java(box, *objcopy_options):
     home = Path(shutil.which("java")).resolve().parent.parent
     copy = box.directory / "jdk"
     subprocess.run(["cp", "-rs", home, copy], check=True)
     # The launcher and its library find the JDK by their own real paths.
     for name in ("bin/java", "lib/libjli.so", "lib/server/libjvm.so"):
         (copy / name).unlink()
-        subprocess.run(["objcopy", "--strip-all", "--remove-section=.note.gnu.build-id",
-                        "--remove-section=.gnu_debuglink", home / name, copy / name], check=True)
-    assert box.trace(FIB, [str(copy / "bin/java"), *calls, "1"]).totals == fib_counts(1)
+        subprocess.run(["objcopy", *objcopy_options, home / name, copy / name], check=True)
+    return str(copy / "bin/java")
+
+
+def test_stripped_library(box, calls):
+    java = altered_java(box, "--strip-all", "-R.note.gnu.build-id", "-R.gnu_debuglink")
+    assert box.trace(FIB, [java, *calls, "1"]).totals == fib_counts(1)
+
+
+def test_a_build_without_probes_gets_a_message(box, calls):
+    trace = box.trace(FIB, [altered_java(box, "-R.note.stapsdt"), *calls, "1"], messages=True)
+    assert "configured with --enable-dtrace" in trace.stderr
 
 
 def test_behind_a_wrapper_script(box, calls):

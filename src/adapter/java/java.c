@@ -39,7 +39,7 @@ static bool needs_flag(const struct adapter_probe *probe, unsigned flag)
 
 static uint32_t wanted_flags(const struct host *host)
 {
-	uint32_t wanted = 0;
+	uint32_t wanted = host->wants(host, "method-return") ? WITHOUT_INLINING : 0;
 	for (const struct adapter_probe *probe = probes; probe->name; probe++)
 		for (unsigned flag = 0; flag < FLAG_COUNT; flag++)
 			if (needs_flag(probe, flag) && host->wants(host, probe->name))

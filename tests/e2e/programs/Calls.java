@@ -1,4 +1,4 @@
-/** Says "ready", and for each line of input runs fib(20), makes objects and uses a monitor. */
+/** Says "ready", and for each line of input runs fib(20), throws, makes objects and uses a monitor. */
 public class Calls {
     static final class Thing {}
 
@@ -8,9 +8,24 @@ public class Calls {
         return n < 2 ? n : fib(n - 1) + fib(n - 2);
     }
 
+    static void refuse(RuntimeException reason) {
+        throw reason;
+    }
+
+    static void make(RuntimeException reason) {
+        kept = new Thing();
+        refuse(reason);
+    }
+
     static int work() throws InterruptedException {
-        for (int i = 0; i < 1000; i++)
-            kept = new Thing();
+        RuntimeException reason = new RuntimeException();
+        for (int i = 0; i < 1000; i++) {
+            try {
+                make(reason);
+            } catch (RuntimeException expected) {
+                continue;
+            }
+        }
         synchronized (kept) {
             kept.wait(1);
         }

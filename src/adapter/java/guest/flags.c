@@ -73,15 +73,22 @@ static bool *find_flag(const char *name)
 	return NULL;
 }
 
+static void set_flag(const char *name, bool value)
+{
+	bool *flag = find_flag(name);
+	if (flag)
+		*flag = value;
+}
+
 /* At the entry of JNI_CreateJavaVM: the tables are filled, and no code has been generated. */
 void set_flags(struct hooked_call *call)
 {
 	(void)call;
-	for (unsigned i = 0; i < FLAG_COUNT; i++) {
-		bool *flag = wanted_flags >> i & 1 ? find_flag(flag_names[i]) : NULL;
-		if (flag)
-			*flag = true;
-	}
+	for (unsigned i = 0; i < FLAG_COUNT; i++)
+		if (wanted_flags >> i & 1)
+			set_flag(flag_names[i], true);
+	if (wanted_flags & WITHOUT_INLINING)
+		set_flag("Inline", false);
 }
 
 int64_t flags_that_are_on(uint64_t unused)
