@@ -153,6 +153,12 @@ def test_beside_a_real_lttng(box, program, library):
     assert trace.totals == {**WORK, "lttng entry 0": 1}
 
 
+def test_an_event_that_is_never_raised_is_reported(box, program):
+    trace = box.trace("dotnet$target:::GCStart { @ = count(); }", [*program, "work"], env=QUIET,
+                      messages=True)
+    assert "GCStart, but never raises it" in trace.stderr and trace.totals == {}
+
+
 def test_a_misspelled_event_is_reported(box, program):
     trace = box.trace("dotnet$target:::GCStart_V9 {}", program, env=QUIET, messages=True)
     assert "no probe there is called 'GCStart_V9'" in trace.stderr

@@ -1,10 +1,11 @@
 #include "adapter/dotnet/events.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "adapter/dotnet/tracepoint.h"
 #include "base/cursor.h"
-#include "x86_64/rewrite/loads.h"
+#include "x86_64/rewrite/mentions.h"
 
 struct image_range dotnet_tracepoints(struct image *image)
 {
@@ -37,7 +38,7 @@ void dotnet_read_events(struct image *image, struct arena *arena, dotnet_event_l
 			break;
 		}
 		vec_push(events, { arena_printf(arena, "%.*s", (int)(colon - name), name),
-		                   colon + 1, signature, range.start + i * sizeof *table, 0 });
+		                   colon + 1, signature, range.start + i * sizeof *table, 0, false });
 	}
 	free(table);
 }
@@ -71,15 +72,33 @@ static void note_use(void *context, uint64_t instruction, uint64_t variable)
 	}
 }
 
+static void note_call(void *context, uint64_t instruction, uint64_t address)
+{
+	(void)instruction;
+	vec_for_each(event, (dotnet_event_list *)context)
+		event->is_raised |= event->writer == address;
+}
+
+static void find_calls(struct image *image, dotnet_event_list *events)
+{
+	struct image_range writers = { UINT64_MAX, 0 };
+	vec_for_each(event, events)
+		if (event->writer)
+			writers = (struct image_range){ MIN(writers.start, event->writer),
+				                        MAX(writers.end, event->writer + 1) };
+	mentions_visit(image, writers, note_call, events);
+}
+
 void dotnet_find_writers(struct image *image, dotnet_event_list *events)
 {
 	const struct image_range table = dotnet_tracepoints(image);
 	struct survey survey = { image, table.start, xcalloc(events->count, sizeof(struct uses)) };
-	loads_visit(image, table, note_use, &survey);
+	mentions_visit(image, table, note_use, &survey);
 	for (size_t i = 0; i < events->count; i++) {
 		const struct uses *uses = &survey.uses[i];
 		if (uses->writers == 1 && uses->first_test && uses->first_test + 1 == uses->writer)
 			events->items[i].writer = uses->writer->range.start;
 	}
 	free(survey.uses);
+	find_calls(image, events);
 }

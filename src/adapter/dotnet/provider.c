@@ -15,15 +15,18 @@ static void find_points(const struct module_search *search,
 {
 	struct image *image = search->module->file->image;
 	dotnet_event_list events = { 0 };
-	bool has_writers = false;
+	const struct dotnet_event *first = NULL;
+	bool may_fire = false;
 	if (provider_matches(description->provider, DOTNET_PROVIDER, search->pid))
 		dotnet_read_events(image, search->arena, &events);
 	vec_for_each(event, &events) {
 		if (!matches(description, event))
 			continue;
-		if (!has_writers)
+		if (!first) {
+			first = event;
 			dotnet_find_writers(image, &events);
-		has_writers = true;
+		}
+		may_fire |= event->is_raised || !event->writer;
 		const struct probe_point point = {
 			.provider = &dotnet_provider,
 			.names = { DOTNET_PROVIDER, search->module->name, event->provider,
@@ -34,6 +37,9 @@ static void find_points(const struct module_search *search,
 		};
 		search->found_point(search->context, &point);
 	}
+	if (first && !may_fire)
+		search->notice(search->context, arena_printf(search->arena,
+			"this .NET has an event %s, but never raises it; it may raise a later version, such as one that ends in _V1 or _V2", first->name));
 	vec_deinit(&events);
 }
 
