@@ -32,6 +32,8 @@ struct module_search {
 	const struct module *module;
 	pid_t pid;
 	struct arena *arena; /* for names */
+	void **memo; /* may be NULL; where an adapter's provider keeps its work between descriptions
+	              */
 	void *context;
 	void (*found_point)(void *context, const struct probe_point *point);
 	void (*found_site)(void *context, const struct probe_site *site);

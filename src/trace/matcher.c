@@ -141,10 +141,12 @@ void module_matches_init(struct module_matches *matches, struct matcher *matcher
 {
 	const struct script *script = &matcher->session->script;
 	struct search search = { .matcher = matcher, .matches = matches, .pid = pid };
+	void *memo = NULL;
 	const struct module_search in_module = {
 		.module = module,
 		.pid = pid,
 		.arena = &matches->arena,
+		.memo = &memo,
 		.context = &search,
 		.found_point = add_point,
 		.notice = pass_notice,

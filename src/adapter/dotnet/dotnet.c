@@ -121,7 +121,7 @@ static void explain_disabled_sources(const struct host *host)
 			host->notice(
 				host,
 				"dotnet probes miss the events that managed code raises, as for "
-			        "the "
+				"the "
 				"thread pool and System.Threading.Lock; set DOTNET_" SOURCE_FILTER
 				"=DotNETRuntime, which costs one collection at the start");
 }

@@ -37,8 +37,9 @@ void dotnet_read_events(struct image *image, struct arena *arena, dotnet_event_l
 			events->count = 0;
 			break;
 		}
-		vec_push(events, { arena_printf(arena, "%.*s", (int)(colon - name), name),
-		                   colon + 1, signature, range.start + i * sizeof *table, 0, false });
+		vec_push(events,
+		         { arena_printf(arena, "%.*s", (int)(colon - name), name), colon + 1,
+		           signature, range.start + i * sizeof *table, 0, false });
 	}
 	free(table);
 }

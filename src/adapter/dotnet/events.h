@@ -10,7 +10,7 @@ struct dotnet_event {
 	const char *signature;       /* "TYPE, NAME, TYPE, NAME" */
 	uint64_t tracepoint;
 	uint64_t writer; /* the function that is called with its fields, or 0 */
-	bool is_raised; /* some code calls that */
+	bool is_raised;  /* some code calls that */
 };
 
 typedef VEC(struct dotnet_event) dotnet_event_list;

@@ -10,37 +10,60 @@ static bool matches(const struct probe_description *description, const struct do
 	       glob_matches(description->name, event->name);
 }
 
-static void find_points(const struct module_search *search,
-                        const struct probe_description *description)
+/* Finding the writers takes two passes over all of the code. */
+static const dotnet_event_list *events_of(const struct module_search *search)
 {
 	struct image *image = search->module->file->image;
 	dotnet_event_list events = { 0 };
-	const struct dotnet_event *first = NULL;
-	bool may_fire = false;
-	if (provider_matches(description->provider, DOTNET_PROVIDER, search->pid))
-		dotnet_read_events(image, search->arena, &events);
-	vec_for_each(event, &events) {
-		if (!matches(description, event))
-			continue;
-		if (!first) {
-			first = event;
-			dotnet_find_writers(image, &events);
-		}
-		may_fire |= event->is_raised || !event->writer;
-		const struct probe_point point = {
-			.provider = &dotnet_provider,
-			.names = { DOTNET_PROVIDER, search->module->name, event->provider,
-			           event->name, true },
-			.place = event->name,
-			.variant = event->writer,
-			.fields = dotnet_read_fields(image, search->arena, event).declarations,
-		};
-		search->found_point(search->context, &point);
-	}
-	if (first && !may_fire)
-		search->notice(search->context, arena_printf(search->arena,
-			"this .NET has an event %s, but never raises it; it may raise a later version, such as one that ends in _V1 or _V2", first->name));
+	if (search->memo && *search->memo)
+		return *search->memo;
+	dotnet_read_events(image, search->arena, &events);
+	dotnet_find_writers(image, &events);
+	dotnet_event_list *kept = arena_new(search->arena, dotnet_event_list);
+	kept->items =
+		arena_memdup(search->arena, events.items, events.count * sizeof *events.items);
+	kept->count = events.count;
 	vec_deinit(&events);
+	if (search->memo)
+		*search->memo = kept;
+	return kept;
+}
+
+static void offer_event(const struct module_search *search, const struct dotnet_event *event)
+{
+	struct image *image = search->module->file->image;
+	const struct probe_point point = {
+		.provider = &dotnet_provider,
+		.names = { DOTNET_PROVIDER, search->module->name, event->provider, event->name,
+		           true },
+		.place = event->name,
+		.variant = event->writer,
+		.fields = dotnet_read_fields(image, search->arena, event).declarations,
+	};
+	search->found_point(search->context, &point);
+}
+
+static void find_points(const struct module_search *search,
+                        const struct probe_description *description)
+{
+	if (!provider_matches(description->provider, DOTNET_PROVIDER, search->pid))
+		return;
+	const dotnet_event_list *events = events_of(search);
+	const struct dotnet_event *last = NULL;
+	bool may_fire = false;
+	vec_for_each(event, events)
+		if (matches(description, event)) {
+			offer_event(search, event);
+			may_fire |= event->is_raised || !event->writer;
+			last = event;
+		}
+	if (last && !may_fire)
+		search->notice(search->context,
+		               arena_printf(search->arena,
+		                            "this .NET has an event %s, but never raises it; it "
+		                            "may raise a later "
+		                            "version, such as one that ends in _V1 or _V2",
+		                            last->name));
 }
 
 static struct dotnet_fields fields_of(const struct module_search *search,
