@@ -9,6 +9,7 @@ from support.attach import attach, detach
 from support.oracles import mapped_library
 from support.ruby import (COUNT_FIB, DEBIAN, FIB, FIB_CALLS, FIB_TOTALS, Server, every_ruby,
                           ruby_command)
+from support.runtimes import conda_program
 
 PRINT_CALLS = """
     ruby$target:::method-*, ruby$target:::cmethod-* /copyinstr(arg2) == "t.rb"/
@@ -167,6 +168,25 @@ def test_nothing_is_allocated_and_the_collector_does_no_harm(box, ruby):
 
 
 @every_ruby
+def test_a_class_in_the_place_of_a_freed_one_has_its_own_name(box, ruby):
+    trace = box.trace('ruby$target:::method-entry /copyinstr(arg1) == "m"/ '
+                      '{ @[copyinstr(arg0)] = count(); }', ruby_command(box, ruby, """
+        def use(n)
+          thing = Object.const_set("C#{n}", Class.new { def m = 1 }).new
+          2.times { thing.m }
+          Kernel.instance_method(:to_s).bind_call(Object.send(:remove_const, "C#{n}"))
+        end
+        places = Array.new(200) do |n|
+          GC.start(immediate_mark: n % 20 == 0, immediate_sweep: false) if n % 10 == 0
+          use(n)
+        end
+        p places.uniq.size < places.size
+    """))
+    assert trace.stdout == "true\n"
+    assert trace.totals == {f"C{n}": 2 for n in range(200)}
+
+
+@every_ruby
 def test_the_programs_own_hooks_keep_working(box, ruby):
     box.write("fib.rb", FIB)
     trace = box.trace(COUNT_FIB, ruby_command(box, ruby, """
@@ -238,6 +258,19 @@ def test_attach_beside_a_busy_ractor(box, ruby):
     trace = detach(tracer, messages=True)
     assert trace.totals == FIB_TOTALS
     assert RACTOR_WARNING in trace.stderr
+
+
+@pytest.mark.parametrize("ruby", [conda_program("ruby-4.0", "bin/ruby")])
+def test_attach_to_threads_that_share_native_ones(box, ruby):
+    server = Server(box, ruby, "main = Thread.current\n"
+                    "Thread.new { Thread.pass until main.stop?; serve }.join",
+                    env={"RUBY_MN_THREADS": "1"})
+    tracer = attach(box, COUNT_FIB, server.pid)
+    server.evaluate("fib(20)")
+    trace = detach(tracer, messages=True)
+    assert trace.totals == FIB_TOTALS
+    assert "may not start until the main thread next runs" in trace.stderr
+    server.finish()
 
 
 def test_an_unknown_version_is_left_alone(box):

@@ -73,10 +73,12 @@ static int switch_on(const struct host *host, struct error *err)
 	                sizeof host->used_arguments))
 		return error_set(err, "cannot write the adapter");
 	int64_t result = host_is_fresh(host) ? 0 : host_call(host, "ask_to_switch_on", 0);
-	if (result > 0)
+	if (result > 0) {
 		host->notice(host,
-		             "in a Ruby with several Ractors, the method probes start when the "
-		             "main thread next runs");
+		             "in a Ruby with several Ractors or RUBY_MN_THREADS, the method probes "
+		             "may not start until the main thread next runs");
+		result = host_call(host, "ask_last_thread", 0);
+	}
 	return result < 0 ? error_set_errno(err, (int)-result, "cannot call into Ruby") : 0;
 }
 

@@ -35,8 +35,9 @@ def ruby_command(box, ruby, source, *options):
 class Server:
     """A Ruby that evaluates what it is sent. `source` must call `serve`."""
 
-    def __init__(self, box, ruby, source="serve", *options):
-        self.process = start_target(box, *ruby_command(box, ruby, FIB + SERVE + source, *options))
+    def __init__(self, box, ruby, source="serve", *options, env=None):
+        command = ruby_command(box, ruby, FIB + SERVE + source, *options)
+        self.process = start_target(box, *command, env=env)
         self.pid = self.process.pid
         self._requests = 0
 

@@ -15,13 +15,11 @@ DEFINE_PROBE(ruby, function__entry);
 DEFINE_PROBE(ruby, function__return);
 
 enum argument {
-	ARGUMENT_CLASS = 1 << 0,
-	ARGUMENT_METHOD = 1 << 1,
 	ARGUMENT_FILE = 1 << 2,
 	ARGUMENT_LINE = 1 << 3
 };
 
-/* Each takes time to find, so only those that the script reads are found. */
+/* Those take time to find, which a script that does not read them is spared. */
 FOR_TRACER uint32_t used_arguments;
 
 static uint32_t hooked_events;
@@ -38,9 +36,10 @@ static uint32_t wanted_events(void)
 	       (IS_ENABLED(ruby, function__return) ? EVENT_RETURN | EVENT_C_RETURN : 0);
 }
 
-static const char *or_unknown(const char *name)
+static const char *find_file(void)
 {
-	return name ? name : "<unknown>";
+	const char *file = rb_sourcefile();
+	return file ? file : UNKNOWN_NAME;
 }
 
 static void method_event(uint32_t event, VALUE data, VALUE self, ID id, VALUE owner)
@@ -52,10 +51,9 @@ static void method_event(uint32_t event, VALUE data, VALUE self, ID id, VALUE ow
 	}
 	if (!owner && (!rb_frame_method_id_and_class(&id, &owner) || !owner))
 		return;
-	struct name_buffer buffer;
-	const char *class = used_arguments & ARGUMENT_CLASS ? name_owner(owner, &buffer) : "";
-	const char *method = used_arguments & ARGUMENT_METHOD ? or_unknown(rb_id2name(id)) : "";
-	const char *file = used_arguments & ARGUMENT_FILE ? or_unknown(rb_sourcefile()) : "";
+	const struct names names = names_find(owner, id);
+	const char *class = names.class, *method = names.method;
+	const char *file = used_arguments & ARGUMENT_FILE ? find_file() : "";
 	int line = used_arguments & ARGUMENT_LINE ? rb_sourceline() : 0;
 	if (event == EVENT_CALL)
 		FIRE(ruby, method__entry, class, method, file, line);
@@ -93,9 +91,17 @@ static bool is_main_ractor(void)
 	return rb_ractor_stdout() == rb_stdout;
 }
 
+/* Rational is among the last classes to be made. Before it there may be no queue of jobs, and the
+ * hooks at Ruby's start are still to come. */
+static bool is_running(void)
+{
+	return rb_cRational && (!&ruby_current_vm_ptr || ruby_current_vm_ptr);
+}
+
 /* Both a hook's handler and a postponed job. */
 FOR_TRACER void switch_on(void *unused);
 FOR_TRACER int64_t ask_to_switch_on(uint64_t unused);
+FOR_TRACER int64_t ask_last_thread(uint64_t unused);
 
 void switch_on(void *unused)
 {
@@ -112,16 +118,21 @@ void switch_on(void *unused)
 }
 
 /* Ruby runs the job at the next safe point of a thread that asked for it. Any thread may be the
- * first to wake, so all ask, unless some may be another Ractor's: then only the main thread does.
- */
+ * first to wake, so all ask; but with unusual threads only the first, the main one, does. */
 int64_t ask_to_switch_on(uint64_t unused)
 {
 	(void)unused;
-	/* Among the last classes to be made. Before it there may be no queue, and hooks will come.
-	 */
-	if (!rb_cRational || !ruby_native_thread_p())
+	if (!is_running() || !ruby_native_thread_p())
 		return 0;
-	if (!rb_postponed_job_register_one(0, switch_on, NULL))
-		return -EAGAIN;
-	return has_other_ractors();
+	return rb_postponed_job_register_one(0, switch_on, NULL) ? has_unusual_threads() : -EAGAIN;
+}
+
+/* Since 3.3, a thread that is not Ruby's, such as its timer, asks on behalf of the thread of the
+ * main Ractor that ran last. */
+int64_t ask_last_thread(uint64_t unused)
+{
+	(void)unused;
+	if (!rb_postponed_job_trigger || ruby_native_thread_p())
+		return 0;
+	return rb_postponed_job_register_one(0, switch_on, NULL) ? 1 : -EAGAIN;
 }

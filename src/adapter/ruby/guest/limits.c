@@ -1,5 +1,7 @@
 #include "adapter/ruby/guest/limits.h"
 
+IMPORTED char *getenv(const char *name);
+
 FOR_TRACER void warn_of_jit(void);
 FOR_TRACER void warn_of_ractors(void);
 
@@ -16,9 +18,15 @@ void warn_of_ractors(void)
 		"Ruby's method probes fire only in the main Ractor, and miss the calls in others");
 }
 
-bool has_other_ractors(void)
+static bool has_other_ractors(void)
 {
 	return &ruby_single_main_ractor && !ruby_single_main_ractor;
+}
+
+bool has_unusual_threads(void)
+{
+	const char *setting = rb_postponed_job_trigger ? getenv("RUBY_MN_THREADS") : NULL;
+	return has_other_ractors() || (setting && *setting && *setting != '0');
 }
 
 /* It is "+YJIT" or "+ZJIT" there; not every build has a variable that says so. */

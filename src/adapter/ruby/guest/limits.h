@@ -3,6 +3,7 @@
 
 #include "adapter/ruby/guest/ruby.h"
 
-bool has_other_ractors(void);
+/* Whether a native thread may be another Ractor's, or serve several Ruby threads in turn. */
+bool has_unusual_threads(void);
 /* Warns of what is so already. Hooks warn of what comes later. */
 void limits_check(void);

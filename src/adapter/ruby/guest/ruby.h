@@ -43,12 +43,14 @@ static inline bool is_on_heap(VALUE value)
 }
 
 IMPORTED VALUE rb_cObject, rb_cRational, rb_stdout;
-/* NULL once there has been a second Ractor. A stripped Ruby after 3.2 hides it. */
-IMPORTED_IF_PRESENT void *ruby_single_main_ractor;
+/* Newer builds hide these if they are stripped. The second is NULL once there are two Ractors. */
+IMPORTED_IF_PRESENT void *ruby_current_vm_ptr, *ruby_single_main_ractor;
 
 IMPORTED void rb_add_event_hook(event_hook *hook, uint32_t events, VALUE data);
 IMPORTED int rb_remove_event_hook(event_hook *hook);
 IMPORTED int rb_postponed_job_register_one(unsigned flags, void (*job)(void *), void *data);
+/* Since 3.3. */
+IMPORTED_IF_PRESENT void rb_postponed_job_trigger(unsigned handle);
 IMPORTED int ruby_native_thread_p(void);
 IMPORTED VALUE rb_ractor_stdout(void);
 
@@ -56,8 +58,12 @@ IMPORTED int rb_frame_method_id_and_class(ID *method, VALUE *owner);
 IMPORTED const char *rb_sourcefile(void);
 IMPORTED int rb_sourceline(void);
 
+IMPORTED size_t rb_gc_count(void);
+IMPORTED VALUE rb_gc_latest_gc_info(VALUE key);
+
 IMPORTED ID rb_intern(const char *name);
 IMPORTED const char *rb_id2name(ID id);
+IMPORTED VALUE rb_id2sym(ID id);
 IMPORTED char *rb_string_value_ptr(volatile VALUE *string);
 IMPORTED VALUE rb_attr_get(VALUE object, ID name);
 IMPORTED int rb_const_defined_at(VALUE class, ID name);
