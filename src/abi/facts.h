@@ -10,9 +10,10 @@
 #define THREAD_FACTS(X)                                                                            \
 	X(PID)                                                                                     \
 	X(TID)                                                                                     \
-	X(PGID) X(SID) X(TERMINAL) X(THREADS) X(ARGC) X(ARGV) X(ENVP) X(FLAGS) X(STATE)            \
-		X(PRIORITY) X(CPU) X(CPU_TIME) X(ANCESTORS) X(NAME) X(THREAD_NAME) X(ARGS) X(CWD)  \
-			X(ROOT)
+	X(PGID)                                                                                    \
+	X(SID)                                                                                     \
+	X(TERMINAL) X(THREADS) X(ARGC) X(ARGV) X(ENVP) X(FLAGS) X(STATE) X(PRIORITY) X(CPU)        \
+		X(CPU_TIME) X(ANCESTORS) X(NAME) X(THREAD_NAME) X(ARGS) X(CWD) X(ROOT)
 /* The subject is a descriptor of the thread that fires. */
 #define FILE_FACTS(X)                                                                              \
 	X(FILE_OFFSET)                                                                             \

@@ -202,8 +202,9 @@ def test_an_error_points_into_the_script(box):
 def start_asking(box, identity):
     """Returns a target whose threads keep asking the supervisor, and its tracer."""
     target = start_target(box, *identity("busy"))
-    tracer = attach(box, f"""{HERE} {{ @ = sum(curpsinfo->pr_pid != pid || curpsinfo->pr_sid < 0); }}
-                             {HERE} /n++ == 1000/ {{ printf("asking\\n"); }}""", target.pid)
+    tracer = attach(box, f"""
+        {HERE} {{ @ = sum(curpsinfo->pr_pid != pid || curpsinfo->pr_sid < 0); }}
+        {HERE} /n++ == 1000/ {{ printf("asking\\n"); }}""", target.pid)
     tracer.wait_for_output("asking")
     return target, tracer
 
@@ -225,7 +226,8 @@ def test_threads_that_ask_outlive_the_supervisor(box, identity):
 
 @pytest.mark.parametrize("value, is_released", [("ppid", True), ("uid + fds[0].fi_offset", False)])
 def test_only_a_script_that_needs_a_call_minds_a_filter_on_it(box, build, value, is_released):
-    command = [hardened(build), "default=allow", "kill=getppid", "kill=getuid", "kill=lseek", "load"]
+    command = [hardened(build), "default=allow", "kill=getppid", "kill=getuid", "kill=lseek",
+               "load"]
     trace = box.trace(f"pid$target::serve:entry {{ self->x = {value}; }}", command, messages=True)
     assert ("may kill it for getppid" in trace.stderr) == is_released
 

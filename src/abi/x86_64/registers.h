@@ -3,16 +3,16 @@
 
 #include <stdint.h>
 
-#define UREGS(X)                                                                                   \
-	X(R15)                                                                                     \
-	X(R14) X(R13) X(R12) X(RBP) X(RBX) X(R11) X(R10) X(R9) X(R8) X(RAX) X(RCX) X(RDX) X(RSI)   \
-		X(RDI) X(ERR) X(RIP) X(CS) X(RFL) X(RSP) X(SS) X(DS) X(ES) X(FS) X(GS) X(TRAPNO)
+/* clang-format off */
+#define UREGS(X) \
+	X(R15) X(R14) X(R13) X(R12) X(RBP) X(RBX) X(R11) X(R10) X(R9) X(R8) X(RAX) X(RCX) X(RDX) \
+	X(RSI) X(RDI) X(ERR) X(RIP) X(CS) X(RFL) X(RSP) X(SS) X(DS) X(ES) X(FS) X(GS) X(TRAPNO)
 
-#define UREG_ALIASES(X)                                                                            \
-	X(PC, RIP)                                                                                 \
-	X(SP, RSP) X(FP, RBP) X(PS, RFL) X(R0, RAX) X(R1, RBX) X(EAX, RAX) X(EBX, RBX) X(ECX, RCX) \
-		X(EDX, RDX) X(ESI, RSI) X(EDI, RDI) X(EBP, RBP) X(ESP, RSP) X(UESP, RSP)           \
-			X(EIP, RIP) X(EFL, RFL) X(EFLAGS, RFL) X(ORIG_RAX, ERR)
+#define UREG_ALIASES(X) \
+	X(PC, RIP) X(SP, RSP) X(FP, RBP) X(PS, RFL) X(R0, RAX) X(R1, RBX) \
+	X(EAX, RAX) X(EBX, RBX) X(ECX, RCX) X(EDX, RDX) X(ESI, RSI) X(EDI, RDI) X(EBP, RBP) \
+	X(ESP, RSP) X(UESP, RSP) X(EIP, RIP) X(EFL, RFL) X(EFLAGS, RFL) X(ORIG_RAX, ERR)
+/* clang-format on */
 
 enum ureg {
 #define X(name) UREG_##name,

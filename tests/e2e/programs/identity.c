@@ -97,7 +97,7 @@ static void files(void)
 
 	int other = open("/dev/null", O_RDONLY);
 	here(other);
-	require(dup2(file = open("renamed", O_RDONLY), other) == other, "dup2");
+	require(dup2(open("renamed", O_RDONLY), other) == other, "dup2");
 	here(other);
 	require(!unlink("renamed"), "unlink");
 	here(other);
