@@ -219,6 +219,24 @@ print(seen)
 
 
 @every_python
+def test_lines_go_on_after_a_tracers_finalizer(box, python):
+    program = FIB + """
+import sys
+class Tracer:
+    def __call__(self, *event):
+        pass
+    def __del__(self):
+        pass
+sys.settrace(Tracer())
+sys.settrace(None)
+fib(5)
+"""
+    trace = box.trace('python$target:::line /copyinstr(arg1) == "fib"/ { @ = count(); }',
+                      command(box, python, program))
+    assert trace.totals == {"": 15}
+
+
+@every_python
 def test_deep_recursion(box, python):
     program = """
 import sys, threading
@@ -268,7 +286,7 @@ threading.Thread(target=lambda: print({down(n) for n in range(0, 1800, 100)})).s
 def test_coverage_reports_the_same(box):
     program = FIB + "def unused():\n    pass\nfib(20)\n"
     measure = f"{DEBIAN} -m coverage run --branch {box.write('t.py', program)}"
-    trace = box.trace(f"""python*:::line /({OURS}) && copyinstr(arg1) == "fib"/ {{ @ = count(); }}""",
+    trace = box.trace('python*:::line /copyinstr(arg1) == "fib"/ { @ = count(); }',
                       ["sh", "-c", f"{measure} && {DEBIAN} -m coverage report -m"], flags=["-Z"])
     assert re.search(r"^t\.py +5 +1 .* 4$", trace.stdout, flags=re.M)
     assert trace.totals == {"": FIB_20}
@@ -344,6 +362,30 @@ def test_a_killed_tracer_leaves_a_working_program(box, python):
     tracer = attach(box, CALLS, server.pid)
     ask(server, "fib(20)")
     assert detach(tracer, messages=True).totals["fib function-entry"] == FIB_20
+
+
+@every_python
+def test_collections_alone_after_an_attach(box, python):
+    server = start_target(box, *command(box, python, SERVER))
+    tracer = attach(box, "python$target:::gc-start /arg0 == 2/ { @ = count(); }", server.pid)
+    ask(server, "gc.collect(), gc.collect()")
+    assert detach(tracer).totals == {"": 2}
+    assert ask(server, "traces_left()") == "[]"
+
+
+@every_python
+def test_a_refusing_audit_hook_is_reported(box, python):
+    program = """
+import sys
+def refuse(event, arguments):
+    if event in ("sys.settrace", "sys.monitoring.register_callback"):
+        raise PermissionError
+sys.addaudithook(refuse)
+""" + SERVER
+    server = start_target(box, *command(box, python, program))
+    tracer = attach(box, "python$target:::line {}", server.pid)
+    assert ask(server, "fib(5)") == "5"
+    assert "go unseen: an audit hook refuses" in detach(tracer, messages=True).stderr
 
 
 NESTED = """import os, sys

@@ -11,6 +11,7 @@
 #include "target/own_calls.h"
 
 #define PLACE "char *, char *, int"
+#define LINE_ARGUMENT 2
 #define USUAL_STACK_SIZE (8 << 20)
 
 enum {
@@ -94,9 +95,11 @@ static void list_hooks(const struct host *host, hook_list *hooks)
 {
 	vec_push(hooks, { host_file_address(host, "PyEval_EvalCode"), false, "before_module" });
 	if (version_of(host).minor < FIRST_WITH_MONITORING &&
-	    (host->wants(host, "line") || host->wants(host, "exception")))
-		vec_push(hooks,
-		         { host_file_address(host, "_PyEval_SetTrace"), true, "after_settrace" });
+	    (host->wants(host, "line") || host->wants(host, "exception"))) {
+		uint64_t setter = host_file_address(host, "_PyEval_SetTrace");
+		vec_push(hooks, { setter, false, "before_settrace" });
+		vec_push(hooks, { setter, true, "after_settrace" });
+	}
 }
 
 static uint64_t main_stack_size(pid_t pid)
@@ -107,6 +110,23 @@ static uint64_t main_stack_size(pid_t pid)
 	return limit.rlim_cur;
 }
 
+static int hook_running_program(const struct host *host, struct error *err)
+{
+	bool is_urgent = false;
+	for (const struct adapter_probe *probe = probes; probe->name; probe++)
+		is_urgent |= !strstr(probe->name, "function") && host->wants(host, probe->name);
+	if (is_urgent && host->space->threads.count > 1)
+		host->notice(host,
+		             "in Python's other threads, the line, exception and gc probes may "
+		             "start only with the thread's next call of a Python function");
+	int64_t result = host_call(host, "hook_running_program", is_urgent);
+	if (result < 0)
+		return error_set_errno(err, (int)-result, "cannot call into Python");
+	if (result == PYTHON_HAS_OTHER_EVALUATOR)
+		return error_set(err, "a debugger or compiler has replaced its frame evaluator");
+	return result == PYTHON_HOOKED ? 0 : error_set(err, "this build has an unknown layout");
+}
+
 static int switch_on(const struct host *host, struct error *err)
 {
 	struct version version = version_of(host);
@@ -115,26 +135,15 @@ static int switch_on(const struct host *host, struct error *err)
 			return -1;
 		bans_extend_run(CALLS_FOR_STACKS);
 	}
-	const struct python_settings settings = { version.minor, version.micro,
-		                                  main_stack_size(host->pid) };
+	const struct python_settings settings = {
+		.minor = version.minor,
+		.micro = version.micro,
+		.main_stack_size = main_stack_size(host->pid),
+		.needs_lines = host->used_arguments >> LINE_ARGUMENT & 1,
+	};
 	if (!host_write(host, host_guest_address(host, "settings"), &settings, sizeof settings))
 		return error_set_errno(err, errno, "cannot write the adapter");
-	if (host_is_fresh(host))
-		return 0;
-	bool is_urgent = false;
-	for (const struct adapter_probe *probe = probes; probe->name; probe++)
-		is_urgent |= !strstr(probe->name, "function") && host->wants(host, probe->name);
-	if (is_urgent && host->space->threads.count > 1)
-		host->notice(host,
-		             "in a Python thread that is already running, other than the main "
-		             "one, only the function probes start at once; the rest may start "
-		             "as late as its next call of a Python function");
-	int64_t result = host_call(host, "hook_running_program", is_urgent);
-	if (result < 0)
-		return error_set_errno(err, (int)-result, "cannot call into Python");
-	if (result == PYTHON_HAS_OTHER_EVALUATOR)
-		return error_set(err, "a debugger or compiler has replaced its frame evaluator");
-	return result == PYTHON_HOOKED ? 0 : error_set(err, "this build has an unknown layout");
+	return host_is_fresh(host) ? 0 : hook_running_program(host, err);
 }
 
 const struct adapter python_adapter = {

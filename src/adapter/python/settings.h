@@ -1,6 +1,7 @@
 /* What the tracer half writes into the guest's `settings` before the guest runs. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define FIRST_WITH_MONITORING 12 /* the minor version that brought sys.monitoring */
@@ -8,6 +9,10 @@
 struct python_settings {
 	uint32_t minor, micro;
 	uint64_t main_stack_size;
+	bool needs_lines; /* finding one takes time in proportion to the function's length */
+
+	/* The guest's own, which each trace starts anew. */
+	uint32_t warnings_given, running_setters;
 };
 
 /* The results of the guest's hook_running_program(). */

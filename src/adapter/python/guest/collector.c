@@ -19,21 +19,25 @@ static bool is_ours(struct object *callback)
 	return result;
 }
 
-/* The collector is walking the list, and would skip an entry that moved up. So this one leaves only
- * from the end. */
+/* The collector may be walking the list, and would skip an entry that moved up. So this one leaves
+ * only from the end. */
+static void leave(struct object *callbacks)
+{
+	intptr_t last = PyList_Size(callbacks) - 1;
+	if (last >= 0 && is_ours(PyList_GetItem(callbacks, last)))
+		PySequence_DelItem(callbacks, last);
+}
+
 static struct object *on_collection(struct object *callbacks, struct object *const *args,
                                     intptr_t count)
 {
-	if (!wants_collections()) {
-		intptr_t last = PyList_Size(callbacks) - 1;
-		if (last >= 0 && is_ours(PyList_GetItem(callbacks, last)))
-			PySequence_DelItem(callbacks, last);
-	} else if (count == 2 && PyUnicode_CompareWithASCIIString(args[0], "start") == 0) {
+	if (!wants_collections())
+		leave(callbacks);
+	else if (count == 2 && PyUnicode_CompareWithASCIIString(args[0], "start") == 0)
 		collection_start((int)number_in(args[1], "generation"));
-	} else if (count == 2) {
+	else if (count == 2)
 		collection_done(number_in(args[1], "collected") +
 		                number_in(args[1], "uncollectable"));
-	}
 	return new_none();
 }
 
@@ -67,10 +71,14 @@ static void join(struct object *callbacks)
 
 void collector_update(void)
 {
-	struct object *module = wants_collections() ? make_gc_module() : NULL;
+	static bool was_ever_wanted;
+	was_ever_wanted |= wants_collections();
+	struct object *module = was_ever_wanted ? make_gc_module() : NULL;
 	struct object *callbacks = module ? PyObject_GetAttrString(module, "callbacks") : NULL;
-	if (callbacks)
+	if (callbacks && wants_collections())
 		join(callbacks);
+	else if (callbacks)
+		leave(callbacks);
 	Py_DecRef(callbacks);
 	/* A module's functions refer back to it, and would be left for the collector to count. */
 	if (module)

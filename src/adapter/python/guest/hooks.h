@@ -3,6 +3,7 @@
 #pragma once
 
 #include "adapter/python/guest/cpython.h"
+#include "adapter/python/guest/warnings.h"
 
 /* switch.c: updates every hook, and keeps the exception that is being raised. */
 void hooks_update(struct thread_state *thread);

@@ -113,6 +113,7 @@ static int claim_tool(struct object *monitoring)
 		if (succeeded(PyObject_CallMethod(monitoring, "use_tool_id", "is", tool_ids[i],
 		                                  TOOL_NAME)))
 			return tool_ids[i];
+	warn(WARNING_NO_TOOL_ID);
 	return -1;
 }
 
@@ -120,8 +121,10 @@ static int claim_tool(struct object *monitoring)
 static void set_callback(struct object *monitoring, int tool, long bit, const struct method *method)
 {
 	struct object *callback = method ? PyCFunction_NewEx(method, NULL, NULL) : new_none();
-	if (callback)
-		PyObject_CallMethod(monitoring, "register_callback", "ilN", tool, bit, callback);
+	bool is_set = callback && PyObject_CallMethod(monitoring, "register_callback", "ilN", tool,
+	                                              bit, callback);
+	if (method && !is_set)
+		warn(WARNING_AUDIT_REFUSES);
 	PyErr_Clear();
 }
 

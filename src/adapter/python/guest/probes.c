@@ -38,15 +38,20 @@ static inline struct place place_of(struct object *code, int line)
 		               text_at(code, layout()->code_name), line };
 }
 
+static inline int line_at(struct object *code, int offset)
+{
+	return settings.needs_lines ? PyCode_Addr2Line(code, offset) : 0;
+}
+
 void function_entry(struct object *code, int offset)
 {
-	struct place place = place_of(code, PyCode_Addr2Line(code, offset));
+	struct place place = place_of(code, line_at(code, offset));
 	FIRE(python, function__entry, place.file, place.function, place.line);
 }
 
 void function_return(struct object *code, int offset)
 {
-	struct place place = place_of(code, PyCode_Addr2Line(code, offset));
+	struct place place = place_of(code, line_at(code, offset));
 	FIRE(python, function__return, place.file, place.function, place.line);
 }
 

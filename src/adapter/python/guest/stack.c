@@ -50,8 +50,9 @@ static int depth_of(struct thread_state *thread)
 }
 
 /* The C library would read /proc for the main thread. Of an unknown stack no more is used. */
-__attribute__((cold, noinline)) static struct stack find_stack(char *here)
+__attribute__((cold, noinline)) static struct stack find_stack(void)
 {
+	char *here = __builtin_frame_address(0);
 	size_t main_size = settings.main_stack_size;
 	if (&__libc_stack_end && (size_t)(__libc_stack_end - here) < main_size)
 		return (struct stack){ __libc_stack_end - main_size, main_size };
@@ -78,26 +79,27 @@ static void set_current_stack(struct stack stack)
 
 /* Greenlets share their thread's stack, and abort if they switch on another. So with them the move
  * is put off until the alternative is an overflow. */
-static bool can_stay(char *here)
+static bool can_stay(const char *here)
 {
 	struct stack stack = current_stack();
-	if (here < stack.start + stack.size / LAST_SHARE)
-		return false;
 	struct raised raised = put_exception_aside();
 	struct object *modules = PySys_GetObject("modules");
 	bool has_greenlets = modules && PyDict_GetItemString(modules, "greenlet");
 	put_exception_back(raised);
-	return has_greenlets;
+	if (!has_greenlets || here >= stack.start + stack.size / LAST_SHARE)
+		return has_greenlets;
+	warn(WARNING_GREENLETS);
+	return false;
 }
 
-static bool runs_low(char *here)
+static bool runs_low(const char *here)
 {
 	if (!middle_key.is_made &&
 	    (PyThread_tss_create(&start_key) != 0 || PyThread_tss_create(&middle_key) != 0))
 		return false;
 	char *middle = PyThread_tss_get(&middle_key);
 	if (!middle)
-		set_current_stack(find_stack(here));
+		set_current_stack(find_stack());
 	return (uintptr_t)here < (uintptr_t)middle && !can_stay(here);
 }
 

@@ -31,7 +31,10 @@ void hooks_update(struct thread_state *thread)
 	struct raised raised = put_exception_aside();
 	frame_evaluator *before = _PyInterpreterState_GetEvalFrameFunc(thread->interpreter);
 	frame_evaluator *wanted = wanted_evaluator();
-	if (before != wanted && !has_other_evaluator(thread->interpreter)) {
+	if (has_other_evaluator(thread->interpreter)) {
+		if (wanted == evaluate_with_probes)
+			warn(WARNING_OTHER_EVALUATOR);
+	} else if (before != wanted) {
 		_PyInterpreterState_SetEvalFrameFunc(thread->interpreter, wanted);
 		if (inlines_subscripts() && wants_calls())
 			subscript_expose_all();

@@ -61,18 +61,19 @@ static trace_function *stand_in_for(trace_function *own)
 		if (displaced[i] == own)
 			return stand_ins[i];
 	}
+	warn(WARNING_MANY_TRACERS);
 	return own;
 }
 
-static bool is_setting;
-
-/* This runs the program's audit hooks, and comes back through after_settrace(). */
+/* The setter runs audit hooks and finalizers, and cannot be used from them. */
 static void set_tracer(struct thread_state *thread, trace_function *tracer)
 {
+	if (tracer && (settings.running_setters || has_warned(WARNING_AUDIT_REFUSES) ||
+	               FIELD(int, thread, layout()->thread_is_tracing)))
+		return;
 	struct raised raised = put_exception_aside();
-	is_setting = true;
-	_PyEval_SetTrace(thread, tracer, NULL);
-	is_setting = false;
+	if (_PyEval_SetTrace(thread, tracer, NULL) < 0 && tracer)
+		warn(WARNING_AUDIT_REFUSES);
 	put_exception_back(raised);
 }
 
@@ -85,16 +86,24 @@ void tracing_update(struct thread_state *thread)
 		return;
 	if (own)
 		*current = wanted;
-	else if (!wanted || !FIELD(int, thread, layout()->thread_is_tracing))
+	else
 		set_tracer(thread, wanted);
 }
 
+FOR_TRACER void before_settrace(struct hooked_call *call);
 FOR_TRACER void after_settrace(struct hooked_call *call);
 
-/* The program has just replaced the stand-in. */
-void after_settrace(struct hooked_call *call)
+void before_settrace(struct hooked_call *call)
 {
 	(void)call;
-	if (settings.minor && !is_setting)
+	settings.running_setters++;
+}
+
+/* The program may just have replaced the stand-in. */
+void after_settrace(struct hooked_call *call)
+{
+	if (settings.running_setters)
+		settings.running_setters--;
+	if (settings.minor && (int)call->result == 0)
 		tracing_update(PyThreadState_Get());
 }
