@@ -7,13 +7,12 @@
 
 /* The subject is a thread's id, or 0 for the thread that fires. A target keeps the first kind. */
 #define KEPT_FACTS(X) X(UID) X(EUID) X(GID) X(EGID) X(ARGS_START) X(ARGS_END) X(PPID)
-#define THREAD_FACTS(X)                                                                            \
-	X(PID)                                                                                     \
-	X(TID)                                                                                     \
-	X(PGID)                                                                                    \
-	X(SID)                                                                                     \
-	X(TERMINAL) X(THREADS) X(ARGC) X(ARGV) X(ENVP) X(FLAGS) X(STATE) X(PRIORITY) X(CPU)        \
-		X(CPU_TIME) X(ANCESTORS) X(NAME) X(THREAD_NAME) X(ARGS) X(CWD) X(ROOT)
+/* clang-format off */
+#define THREAD_FACTS(X) \
+	X(PID) X(TID) X(PGID) X(SID) X(TERMINAL) X(THREADS) X(ARGC) X(ARGV) X(ENVP) X(FLAGS) \
+	X(STATE) X(PRIORITY) X(CPU) X(CPU_TIME) X(ANCESTORS) X(NAME) X(THREAD_NAME) X(ARGS) \
+	X(CWD) X(ROOT)
+/* clang-format on */
 /* The subject is a descriptor of the thread that fires. */
 #define FILE_FACTS(X)                                                                              \
 	X(FILE_OFFSET)                                                                             \
