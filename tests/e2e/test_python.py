@@ -107,6 +107,33 @@ print([row.callcount for row in profile.getstats() if "profiled" in str(row.code
 
 
 @every_python
+def test_subscripts_whose_method_is_not_defined_in_the_class(box, python):
+    program = """
+import functools
+def assigned(self, key):
+    pass
+class Assigned:
+    pass
+Assigned.__getitem__ = assigned
+def decorate(function):
+    @functools.wraps(function)
+    def wrapper(self, key):
+        pass
+    return wrapper
+class Decorated:
+    __getitem__ = decorate(assigned)
+def look_up():
+    for key in range(100):
+        pass
+    for key in range(1000):
+        Assigned()[key], Decorated()[key]
+look_up()
+"""
+    calls = balanced_calls(box.trace(CALLS, command(box, python, program)))
+    assert (calls["assigned"], calls["wrapper"]) == (1000, 1000)
+
+
+@every_python
 def test_generators_coroutines_and_exceptions_balance(box, python):
     program = """
 def ten():

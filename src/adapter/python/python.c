@@ -94,7 +94,12 @@ static int check(const struct host *host, struct error *err)
 static void list_hooks(const struct host *host, hook_list *hooks)
 {
 	vec_push(hooks, { host_file_address(host, "PyEval_EvalCode"), false, "before_module" });
-	if (version_of(host).minor < FIRST_WITH_MONITORING &&
+	struct version version = version_of(host);
+	if (inlines_subscripts(version.minor, version.micro) &&
+	    (host->wants(host, "function-entry") || host->wants(host, "function-return")))
+		vec_push(hooks, { host_file_address(host, "PyFunction_NewWithQualName"), true,
+		                  "after_new_function" });
+	if (version.minor < FIRST_WITH_MONITORING &&
 	    (host->wants(host, "line") || host->wants(host, "exception"))) {
 		uint64_t setter = host_file_address(host, "_PyEval_SetTrace");
 		vec_push(hooks, { setter, false, "before_settrace" });

@@ -15,6 +15,12 @@ struct python_settings {
 	uint32_t warnings_given, running_setters;
 };
 
+/* Whether a warmed-up `x[i]` calls `__getitem__` behind the frame evaluator's back. */
+static inline bool inlines_subscripts(uint32_t minor, uint32_t micro)
+{
+	return minor == 11 && micro < 5;
+}
+
 /* The results of the guest's hook_running_program(). */
 enum python_attach {
 	PYTHON_HOOKED = 1,

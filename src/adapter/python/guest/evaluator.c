@@ -42,7 +42,7 @@ struct object *evaluate_with_probes(struct thread_state *thread, struct frame *f
 	if (IS_ENABLED(python, function__return))
 		function_return(code, offset_of(frame, code));
 
-	if (inlines_subscripts() && wants_calls())
+	if (inlines_subscripts(settings.minor, settings.micro) && wants_calls())
 		subscript_expose_after(frame, code);
 	if (wants_steps())
 		tracing_update(thread);

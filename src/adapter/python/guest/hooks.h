@@ -15,10 +15,6 @@ frame_evaluator evaluate_with_probes;
 frame_evaluator evaluate_with_room;
 
 /* subscript.c: `__getitem__` calls in early releases of 3.11. */
-static inline bool inlines_subscripts(void)
-{
-	return settings.minor == 11 && settings.micro < 5;
-}
 void subscript_expose_all(void);
 void subscript_expose_after(struct frame *frame, struct object *code);
 

@@ -4,9 +4,12 @@
  */
 #include "adapter/python/guest/hooks.h"
 
+#define LOWEST_VERSION (1U << 30)
+
 enum {
 	FRAME_FUNCTION = 0,
 	FRAME_LOCALS = 24,
+	FUNCTION_CODE = 48,
 	FUNCTION_VERSION = 128,
 	TYPE_BASE = 256,
 	TYPE_DICTIONARY = 264,
@@ -14,13 +17,17 @@ enum {
 	CODE_IS_FUNCTION = 0x1
 };
 
-static uint32_t next_version = INT32_MAX;
+static uint32_t next_version;
 
 static void expose(struct object *function)
 {
-	if (function && function->type == &PyFunction_Type &&
-	    FIELD(uint32_t, function, FUNCTION_VERSION) <= UINT16_MAX && next_version > UINT16_MAX)
-		FIELD(uint32_t, function, FUNCTION_VERSION) = next_version--;
+	if (!function || function->type != &PyFunction_Type ||
+	    FIELD(uint32_t, function, FUNCTION_VERSION) > UINT16_MAX ||
+	    FIELD(int, FIELD(struct object *, function, FUNCTION_CODE), CODE_ARGUMENT_COUNT) != 2)
+		return;
+	if (next_version < LOWEST_VERSION)
+		next_version = UINT32_MAX;
+	FIELD(uint32_t, function, FUNCTION_VERSION) = next_version--;
 }
 
 static void expose_member(struct object *members)
@@ -55,11 +62,20 @@ void subscript_expose_all(void)
 	expose_family(&PyBaseObject_Type.head);
 }
 
-/* A class's body leaves its methods in its locals. One that is assigned later shows when called. */
+/* A decorator can reset a function's number, so it is looked at again when it is called, and when a
+ * class's body leaves it in its locals. */
 void subscript_expose_after(struct frame *frame, struct object *code)
 {
-	if (!(FIELD(int, code, layout()->code_flags) & CODE_IS_FUNCTION))
-		expose_member(FIELD(struct object *, frame, FRAME_LOCALS));
-	else if (FIELD(int, code, CODE_ARGUMENT_COUNT) == 2)
+	if (FIELD(int, code, layout()->code_flags) & CODE_IS_FUNCTION)
 		expose(FIELD(struct object *, frame, FRAME_FUNCTION));
+	else
+		expose_member(FIELD(struct object *, frame, FRAME_LOCALS));
+}
+
+FOR_TRACER void after_new_function(struct hooked_call *call);
+
+/* Any function can be assigned to a class later. */
+void after_new_function(struct hooked_call *call)
+{
+	expose((struct object *)call->result);
 }

@@ -36,7 +36,7 @@ void hooks_update(struct thread_state *thread)
 			warn(WARNING_OTHER_EVALUATOR);
 	} else if (before != wanted) {
 		_PyInterpreterState_SetEvalFrameFunc(thread->interpreter, wanted);
-		if (inlines_subscripts() && wants_calls())
+		if (inlines_subscripts(settings.minor, settings.micro) && wants_calls())
 			subscript_expose_all();
 		PyErr_Clear();
 	}
@@ -102,7 +102,8 @@ int64_t hook_running_program(uint64_t is_urgent)
 			return PYTHON_HAS_OTHER_EVALUATOR;
 		((frame_evaluator **)interpreter)[word] = evaluate_after_attach;
 	}
-	if ((is_urgent || inlines_subscripts()) && !is_call_pending && Py_IsInitialized())
+	if ((is_urgent || inlines_subscripts(settings.minor, settings.micro)) && !is_call_pending &&
+	    Py_IsInitialized())
 		is_call_pending = Py_AddPendingCall(run_pending_call, NULL) == 0;
 	return PYTHON_HOOKED;
 }
