@@ -1,12 +1,13 @@
 """What an adapter's guest must survive, and leave behind. Ruby's stands for all."""
 
+import itertools
 import os
 import signal
 
 import pytest
 
-from support.attach import (assert_clean, attach, descriptors, detach, mappings, start_target,
-                            supervisor_of)
+from support.attach import (ARMED, assert_clean, attach, descriptors, detach, mappings,
+                            start_attach, start_target, supervisor_of)
 from support.oracles import mapped_library
 from support.process import status_field, wait_until
 from support.ruby import (COUNT_FIB, DEBIAN, FIB, FIB_CALLS, FIB_TOTALS, Server, every_ruby,
@@ -75,6 +76,26 @@ def test_a_killed_supervisor(box, ruby):
     assert server.count_hooks() == 0
     assert_clean(server.pid, known)
     server.finish()
+
+
+def test_the_supervisor_dies_during_the_first_attach(box, build):
+    fuse = build("fuse.c", "gcc -O2 -shared -fPIC", name="libfuse.so")
+    for length in itertools.count(1, 47):
+        server = Server(box, DEBIAN, "Thread.new { serve }.join")
+        tracer = start_attach(box, COUNT_FIB, server.pid,
+                              env={"LD_PRELOAD": fuse, "FUSE_LENGTH": str(length)})
+        wait_until(lambda: ARMED in tracer.stdout or tracer.stderr, "the attach")
+        os.kill(tracer.pid, signal.SIGINT)
+        has_died = "the supervisor process has died" in tracer.wait().stderr
+        assert server.evaluate("fib(5)") == "5"
+        tracer = attach(box, COUNT_FIB, server.pid)
+        server.evaluate("fib(20)")
+        assert detach(tracer).totals == FIB_TOTALS
+        assert server.count_hooks() == 0
+        server.finish()
+        if not has_died:
+            break
+    assert length > 100
 
 
 def test_a_detach_while_a_handler_runs(box):
