@@ -361,6 +361,24 @@ def test_attach_to_a_busy_loop(box, python, probe, loop):
 
 
 @every_python
+def test_attach_while_the_main_thread_waits_for_a_busy_one(box, python):
+    program = FIB + """
+import threading
+def work():
+    print("ready", flush=True)
+    while True:
+        fib(5)
+thread = threading.Thread(target=work)
+thread.start()
+thread.join()
+"""
+    target = start_target(box, *command(box, python, program))
+    tracer = attach(box, 'python$target:::line /++seen == 1000/ { printf("runs\\n"); }', target.pid)
+    tracer.wait_for_output("runs\n")
+    assert "other threads" in detach(tracer, messages=True).stderr
+
+
+@every_python
 def test_detach_restores_the_evaluator(box, python):
     program = """
 import ctypes

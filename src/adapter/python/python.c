@@ -124,7 +124,11 @@ static int hook_running_program(const struct host *host, struct error *err)
 		host->notice(host,
 		             "in Python's other threads, the line, exception and gc probes may "
 		             "start only with the thread's next call of a Python function");
-	int64_t result = host_call(host, "hook_running_program", is_urgent);
+	int64_t result = host_call(host, "hook_running_program", 0);
+	struct version version = version_of(host);
+	if (result == PYTHON_HOOKED &&
+	    (is_urgent || inlines_subscripts(version.minor, version.micro)))
+		host_call(host, "ask_main_thread", host->space->threads.count);
 	if (result < 0)
 		return error_set_errno(err, (int)-result, "cannot call into Python");
 	if (result == PYTHON_HAS_OTHER_EVALUATOR)

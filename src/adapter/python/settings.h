@@ -12,7 +12,7 @@ struct python_settings {
 	bool needs_lines; /* finding one takes time in proportion to the function's length */
 
 	/* The guest's own, which each trace starts anew. */
-	uint32_t warnings_given, running_setters;
+	uint32_t warnings_given, running_setters, threads_tried;
 };
 
 /* Whether a warmed-up `x[i]` calls `__getitem__` behind the frame evaluator's back. */

@@ -83,6 +83,7 @@ IMPORTED void _PyInterpreterState_SetEvalFrameFunc(struct interpreter *interpret
                                                    frame_evaluator *evaluator);
 IMPORTED_IF_PRESENT int _PyEval_SetTrace(struct thread_state *thread, trace_function *function,
                                          struct object *data);
+IMPORTED_IF_PRESENT struct thread_state *_PyThreadState_UncheckedGet(void);
 IMPORTED_IF_PRESENT char *__libc_stack_end;
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
@@ -107,6 +108,7 @@ IMPORTED struct object *PyEval_GetFrame(void);
 IMPORTED struct object *PyException_GetTraceback(struct object *exception);
 IMPORTED struct object *PyFrame_GetCode(struct object *frame);
 IMPORTED int PyFrame_GetLineNumber(struct object *frame);
+IMPORTED struct thread_state *PyGILState_GetThisThreadState(void);
 IMPORTED struct interpreter *PyInterpreterState_Head(void);
 IMPORTED struct interpreter *PyInterpreterState_Next(struct interpreter *interpreter);
 IMPORTED int PyList_Append(struct object *list, struct object *item);

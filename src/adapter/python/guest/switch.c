@@ -57,7 +57,8 @@ static struct object *evaluate_after_attach(struct thread_state *thread, struct 
 }
 
 FOR_TRACER void before_module(struct hooked_call *call);
-FOR_TRACER int64_t hook_running_program(uint64_t is_urgent);
+FOR_TRACER int64_t hook_running_program(uint64_t unused);
+FOR_TRACER int64_t ask_main_thread(uint64_t thread_count);
 
 void before_module(struct hooked_call *call)
 {
@@ -78,6 +79,21 @@ static size_t find_evaluator_word(void)
 	return (found - (uintptr_t)words) / sizeof *words;
 }
 
+int64_t hook_running_program(uint64_t unused)
+{
+	(void)unused;
+	size_t word = find_evaluator_word();
+	if (word >= SEARCHED_WORDS)
+		return PYTHON_HAS_UNKNOWN_LAYOUT;
+	for (struct interpreter *interpreter = PyInterpreterState_Head(); interpreter;
+	     interpreter = PyInterpreterState_Next(interpreter)) {
+		if (has_other_evaluator(interpreter))
+			return PYTHON_HAS_OTHER_EVALUATOR;
+		((frame_evaluator **)interpreter)[word] = evaluate_after_attach;
+	}
+	return PYTHON_HOOKED;
+}
+
 static bool is_call_pending;
 
 static int run_pending_call(void *unused)
@@ -88,22 +104,25 @@ static int run_pending_call(void *unused)
 	return 0;
 }
 
-/* A loop that makes no calls never meets the evaluator. Where it would fire probes, the main thread
- * is also asked to come by. That takes a lock which is held only while such requests are handled.
- */
-int64_t hook_running_program(uint64_t is_urgent)
+/* Up to 3.11, a request made on the main thread interrupts whichever thread has the GIL until that
+ * changes hands, and a traced one then spins for ever. So the holder asks, or else another thread
+ * than the first: the main one finds the request when it takes the GIL. */
+static bool may_ask_here(size_t thread_count)
 {
-	size_t word = find_evaluator_word();
-	if (word >= SEARCHED_WORDS)
-		return PYTHON_HAS_UNKNOWN_LAYOUT;
-	for (struct interpreter *interpreter = PyInterpreterState_Head(); interpreter;
-	     interpreter = PyInterpreterState_Next(interpreter)) {
-		if (has_other_evaluator(interpreter))
-			return PYTHON_HAS_OTHER_EVALUATOR;
-		((frame_evaluator **)interpreter)[word] = evaluate_after_attach;
-	}
-	if ((is_urgent || inlines_subscripts(settings.minor, settings.micro)) && !is_call_pending &&
-	    Py_IsInitialized())
-		is_call_pending = Py_AddPendingCall(run_pending_call, NULL) == 0;
-	return PYTHON_HOOKED;
+	if (settings.minor >= FIRST_WITH_MONITORING || thread_count == 1)
+		return true;
+	struct thread_state *holder = _PyThreadState_UncheckedGet();
+	return holder ? holder == PyGILState_GetThisThreadState() : settings.threads_tried++ > 0;
+}
+
+/* A loop that makes no calls never meets the evaluator, so the main thread is asked to come by.
+ * That takes a lock which is held only while such requests are handled. */
+int64_t ask_main_thread(uint64_t thread_count)
+{
+	if (is_call_pending || !Py_IsInitialized())
+		return true;
+	if (!may_ask_here(thread_count))
+		return false;
+	is_call_pending = Py_AddPendingCall(run_pending_call, NULL) == 0;
+	return true;
 }
