@@ -51,8 +51,9 @@ static pid_t find_thread(pid_t pid, struct error *err)
 		return error_set(err, "it has exited, and is a zombie until process %d reaps it",
 		                 facts.parent);
 	if (!tid)
-		return error_set(err,
-		                 "it has no memory: it is a kernel thread, or is just exiting");
+		return error_set(err, "%s",
+		                 facts.is_kernel_thread ? "it is a kernel thread"
+		                                        : "it has exited");
 	return tid;
 }
 
@@ -85,6 +86,11 @@ int obstacle_check_readable(pid_t pid, struct error *err)
 	pid_t tid = find_thread(pid, err);
 	return tid < 0 || check_access(tid, "maps", O_RDONLY, err) < 0 ? -1
 	                                                               : check_machine(tid, err);
+}
+
+bool obstacle_has_no_memory(pid_t pid)
+{
+	return !thread_with_memory(pid);
 }
 
 bool obstacle_is_a_dscope(pid_t pid)

@@ -16,3 +16,5 @@ int obstacle_explain_refusal(pid_t tid, int failure, struct error *err);
 int obstacle_check_held(const struct thread *thread, struct error *err);
 
 bool obstacle_is_a_dscope(pid_t pid);
+/* True of a process some time before it counts as dead. */
+bool obstacle_has_no_memory(pid_t pid);

@@ -148,11 +148,13 @@ bool procfs_facts(pid_t pid, struct process_facts *facts)
 	/* Fields of the stat file, which count from 1. */
 	enum {
 		PARENT = 4,
+		FLAGS = 9,
 		START_TIME = 22,
 		MAPPED_SIZE = 23,
 		STACK_START = 28,
 		CPU = 39
 	};
+	const uint64_t kernel_thread_flag = 0x200000;
 	uint64_t fields[CPU + 1] = { 0 };
 	struct buffer text = { 0 };
 	procfs_read(pid, "stat", &text);
@@ -163,9 +165,10 @@ bool procfs_facts(pid_t pid, struct process_facts *facts)
 	for (int i = PARENT; is_there && i <= CPU; i++)
 		fields[i] = strtoull(at, &at, 10);
 	buffer_deinit(&text);
-	*facts = (struct process_facts){ (pid_t)fields[PARENT], fields[START_TIME],
-		                         fields[MAPPED_SIZE], fields[STACK_START],
-		                         (int)fields[CPU] };
+	*facts =
+		(struct process_facts){ (pid_t)fields[PARENT], fields[START_TIME],
+		                        fields[MAPPED_SIZE],   fields[STACK_START],
+		                        (int)fields[CPU],      fields[FLAGS] & kernel_thread_flag };
 	return is_there;
 }
 

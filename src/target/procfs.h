@@ -36,6 +36,7 @@ struct process_facts {
 	pid_t parent;
 	uint64_t start_time, mapped_size, stack_start;
 	int cpu;
+	bool is_kernel_thread;
 };
 
 bool procfs_facts(pid_t pid, struct process_facts *facts);

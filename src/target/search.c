@@ -114,7 +114,7 @@ static struct process *attach_or_report(struct search *search, pid_t pid)
 	if (process)
 		return process;
 	procfs_name(pid, name, sizeof name);
-	if (procfs_live_thread(pid))
+	if (!obstacle_has_no_memory(pid))
 		target_notice(target, "cannot trace process %d (%s): %s", pid, name, err.message);
 	return NULL;
 }
