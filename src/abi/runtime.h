@@ -146,6 +146,7 @@ uint64_t rt_store(uint64_t pointer, uint64_t size, uint64_t value);
 uint64_t rt_bcopy(uint64_t source, uint64_t destination, uint64_t size);
 uint64_t rt_bcopy_string(const struct string *source, uint64_t destination, uint64_t size);
 const struct string *rt_cleanpath(const struct string *path);
+const struct string *rt_copyinguid(uint64_t pointer);
 const struct string *rt_copyinwstr(uint64_t pointer, uint64_t limit);
 const struct string *rt_wchar_string(uint64_t pointer, uint64_t limit);
 uint64_t rt_getmajor(uint64_t device);

@@ -19,6 +19,7 @@ enum routine_trait {
 	READS_MEMORY = 1,  /* the target's */
 	TAKES_SCRATCH = 2, /* (S) in abi/runtime.h */
 	INTERNAL = 4,      /* only the checker calls it; a script cannot name it */
+	UNRESERVED = 8,    /* newer than scripts that may use its name for something of their own */
 };
 
 #define RUNTIME_SUBROUTINES(X)                                                                     \
@@ -28,6 +29,7 @@ enum routine_trait {
 	X(BCOPY_STRING, bcopy_string, type_void, "spz", INTERNAL)                                  \
 	X(CLEANPATH, cleanpath, type_string, "s", 0)                                               \
 	X(COPYIN, copyin, type_void_pointer, "az", READS_MEMORY | TAKES_SCRATCH)                   \
+	X(COPYINGUID, copyinguid, type_string, "a", READS_MEMORY | UNRESERVED)                     \
 	X(COPYINSTR, copyinstr, type_string, "a|z", READS_MEMORY)                                  \
 	X(COPYINTO, copyinto, type_void, "azp", READS_MEMORY)                                      \
 	X(COPYINWSTR, copyinwstr, type_string, "a|z", READS_MEMORY)                                \

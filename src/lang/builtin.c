@@ -11,9 +11,11 @@ static const struct builtin builtins[] = {
 };
 
 static const struct routine routines[] = {
-#define X(id, name, class, result, parameters, reads_memory)                                       \
-	{ ROUTINE_##id, ROUTINE_CLASS_##class, name,  &(result),                                   \
-	  parameters,   reads_memory,          false, false },
+#define X(id, name, class, result, parameters, reads)                                              \
+	{                                                                                          \
+		ROUTINE_##id, ROUTINE_CLASS_##class,  name, &(result),                             \
+		parameters,   .reads_memory = (reads)                                              \
+	},
 	ROUTINES(X)
 #undef X
 #define X(id, name, result, parameters, traits)                                                    \
@@ -24,7 +26,8 @@ static const struct routine routines[] = {
 	  parameters,                                                                              \
 	  (traits)&READS_MEMORY,                                                                   \
 	  (traits)&TAKES_SCRATCH,                                                                  \
-	  (traits)&INTERNAL },
+	  (traits)&INTERNAL,                                                                       \
+	  (traits)&UNRESERVED },
 		RUNTIME_SUBROUTINES(X)
 #undef X
 };

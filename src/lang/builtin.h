@@ -111,7 +111,7 @@ struct routine {
 	const char *name;
 	const struct type *result;
 	const char *parameters;
-	bool reads_memory, takes_scratch, is_internal;
+	bool reads_memory, takes_scratch, is_internal, is_unreserved;
 };
 
 /* NULL for an unknown name. */

@@ -88,7 +88,7 @@ static const struct node *predefined(struct compiler *compiler, const struct syn
 	if (builtin_is_unsupported(name->text))
 		fail(compiler, name->position, TAG_UNSUPPORTED,
 		     "dscope does not support the built-in variable %s", name->text);
-	if (routine_in_version(compiler, name->text))
+	if (routine_reserves(compiler, name->text))
 		fail(compiler, name->position, "D_IDENT_BADREF",
 		     "function '%s' may not be referenced as a variable", name->text);
 	const struct builtin *builtin = builtin_find(name->text);

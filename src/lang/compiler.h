@@ -91,6 +91,8 @@ static inline const char *plural(size_t count)
 
 /* routine_find, without those that are newer than the version option. */
 const struct routine *routine_in_version(const struct compiler *compiler, const char *name);
+/* Whether a routine keeps a script from giving that name to anything else. */
+bool routine_reserves(const struct compiler *compiler, const char *name);
 
 /* stability.c */
 

@@ -100,7 +100,7 @@ void symbol_declare(struct compiler *compiler, const struct symbol *model)
 	const struct variable *variable = variable_find(compiler, SCOPE_GLOBAL, name);
 	if (variable && !model->position.source->is_predefined)
 		fail_redeclared(compiler, name, model->position, variable->position);
-	if (builtin_find(name) || routine_in_version(compiler, name))
+	if (builtin_find(name) || routine_reserves(compiler, name))
 		fail(compiler, model->position, "D_DECL_IDRED",
 		     "identifier redeclared: %s is built in", name);
 	add_to(compiler, scope_at(compiler, model->position), model);

@@ -43,7 +43,7 @@ void variable_declare(struct compiler *compiler, const struct variable *model)
 {
 	const char *name = model->name;
 	if (model->scope == SCOPE_GLOBAL && (builtin_find(name) || builtin_is_unsupported(name) ||
-	                                     routine_in_version(compiler, name)))
+	                                     routine_reserves(compiler, name)))
 		fail(compiler, model->position, "D_DECL_IDRED",
 		     "identifier redeclared: %s is built in", name);
 	const struct variable *earlier = variable_find(compiler, model->scope, name);

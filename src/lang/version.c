@@ -52,3 +52,9 @@ const struct routine *routine_in_version(const struct compiler *compiler, const 
 				return NULL;
 	return routine_find(name);
 }
+
+bool routine_reserves(const struct compiler *compiler, const char *name)
+{
+	const struct routine *routine = routine_in_version(compiler, name);
+	return routine && !routine->is_unreserved;
+}

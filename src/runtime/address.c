@@ -1,4 +1,4 @@
-/* D's subroutines that write network addresses as text. */
+/* D's subroutines that write network addresses and GUIDs as text. */
 #include "runtime/text.h"
 
 /* Linux's AF_* and ARPHRD_*. */
@@ -14,6 +14,7 @@ enum {
 	INET6_GROUPS = 8,
 	ETHERNET_BYTES = 6,
 	INFINIBAND_BYTES = 20,
+	GUID_BYTES = 16,
 };
 
 static void add_dotted(struct text *text, const uint8_t *bytes)
@@ -99,6 +100,12 @@ const struct string *rt_inet_ntop(int64_t family, uint64_t pointer)
 	return family == FAMILY_INET6 ? rt_inet_ntoa6(pointer, true) : refuse_kind();
 }
 
+static void add_hex_byte(struct text *text, uint8_t byte)
+{
+	text_add_number(text, byte / 16, 16);
+	text_add_number(text, byte % 16, 16);
+}
+
 const struct string *rt_link_ntop(int64_t hardware, uint64_t pointer)
 {
 	if (hardware != LINK_ETHERNET && hardware != LINK_INFINIBAND)
@@ -111,8 +118,23 @@ const struct string *rt_link_ntop(int64_t hardware, uint64_t pointer)
 	for (uint64_t i = 0; i < size; i++) {
 		if (i)
 			text_add(&text, ':');
-		text_add_number(&text, bytes[i] / 16, 16);
-		text_add_number(&text, bytes[i] % 16, 16);
+		add_hex_byte(&text, bytes[i]);
+	}
+	return text_end(&text);
+}
+
+/* The first three groups are little-endian integers, and the rest are bytes. */
+const struct string *rt_copyinguid(uint64_t pointer)
+{
+	static const uint8_t order[] = { 3, 2, 1, 0, 5, 4, 7, 6, 8, 9, 10, 11, 12, 13, 14, 15 };
+	uint8_t bytes[GUID_BYTES];
+	if (!read_through(current_context(), bytes, pointer, sizeof bytes))
+		return NULL;
+	struct text text = text_begin();
+	for (uint64_t i = 0; i < GUID_BYTES; i++) {
+		if (i == 4 || i == 6 || i == 8 || i == 10)
+			text_add(&text, '-');
+		add_hex_byte(&text, bytes[order[i]]);
 	}
 	return text_end(&text);
 }

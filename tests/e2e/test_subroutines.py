@@ -11,6 +11,7 @@ FAULTS = [
     ("inet_ntop(arg0, arg2)", "illegal operation"),
     ("link_ntop(arg0, arg2)", "illegal operation"),
     ("inet_ntoa(arg3 - 2)", "invalid address"),
+    ("copyinguid(arg3 - 8)", "invalid address"),
     ("copyinwstr(arg3)", "invalid address"),
     ("bcopy((void *)arg3, alloca(8), 8)", "invalid address"),
     ("bcopy(alloca(8), (void *)arg1, 1)", "invalid address"),
