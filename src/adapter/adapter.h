@@ -20,19 +20,11 @@ typedef VEC(struct adapter_hook) hook_list;
 typedef VEC(const char *) setting_list;
 typedef VEC(uint64_t) address_list;
 
-/* The ELF file that is built from a folder's guest/. */
-struct adapter_guest {
-	const uint8_t *start, *end;
-};
-
 struct adapter {
-	const char *provider;
-	/* It is used only if a description matches one of these. The last has no name. */
+	struct probe_supply supply;
+	/* It is used only if a description matches one of these. The last has no name. NULL beside
+	 * a provider of its own. */
 	const struct adapter_probe *probes;
-	/* In place of those, where the probes are read from the host's file, and lie in it. */
-	const struct provider *own_provider;
-	/* May be NULL. Its probes take the place of the host's own of the same names. */
-	const struct adapter_guest *guest;
 	/* The runtime is a library that its launcher opens, so a command's probes are waited for.
 	 */
 	bool loads_late;

@@ -17,7 +17,8 @@ bool host_has_own_probes(const struct host *host)
 	size_t count;
 	const struct image_usdt *notes = image_usdt_notes(host_image(host), &count);
 	for (size_t i = 0; i < count; i++)
-		if (strcmp(notes[i].provider, host->module->adaptation.adapter->provider) == 0)
+		if (strcmp(notes[i].provider, host->module->adaptation.adapter->supply.provider) ==
+		    0)
 			return true;
 	return false;
 }

@@ -71,7 +71,7 @@ bool provider_module_matches(const char *pattern, const struct module *module)
 void providers_find_adapted_points(const struct module_search *search,
                                    const struct probe_description *description)
 {
-	const struct provider *provider = search->module->adaptation.own_provider;
+	const struct provider *provider = search->module->adaptation.supply.own_provider;
 	if (provider && !search->module->host)
 		provider->find_points(search, description);
 }

@@ -104,7 +104,7 @@ static void report_adapter(const struct scan *scan, const struct module *host,
 	if (space_live_thread(scan->space) && !thread_is_dying(space_live_thread(scan->space)))
 		target_notice(scan->space->target,
 		              "the %s probes that dscope supplies do not fire in process %d: %s",
-		              host->adaptation.provider, scan->owner, err->message);
+		              host->adaptation.supply.provider, scan->owner, err->message);
 }
 
 static int map_guest(struct space *space, struct adaptation *adaptation, struct error *err)
@@ -126,14 +126,13 @@ static void adapt_found(struct scan *scan)
 		adaptation->is_fresh = space->has_execed || space->modules.count;
 		if (!scan->hooks->adapt(scan->hooks->context, scan->owner, host))
 			continue;
-		if (adaptation->guest_bytes)
-			adaptation->guest =
-				files_find_embedded(space->target, adaptation->guest_bytes,
-			                            adaptation->guest_size, &err);
+		const struct adapter_guest *file = adaptation->supply.guest;
+		if (file)
+			adaptation->guest = files_find_embedded(space->target, file->start,
+			                                        file->end - file->start, &err);
 		/* A process that is only being looked at has no threads here. */
-		if (adaptation->guest_bytes &&
-		    (!adaptation->guest ||
-		     (space->guest.area && map_guest(space, adaptation, &err) < 0))) {
+		if (file && (!adaptation->guest ||
+		             (space->guest.area && map_guest(space, adaptation, &err) < 0))) {
 			report_adapter(scan, host, &err);
 			*adaptation = (struct adaptation){ 0 };
 			continue;

@@ -17,13 +17,24 @@ struct module_file {
 	struct patch_module *code;
 };
 
+/* The ELF file that is built from an adapter's guest/. */
+struct adapter_guest {
+	const uint8_t *start, *end;
+};
+
+/* The part of an adapter that says where its probes come from. */
+struct probe_supply {
+	const char *provider;
+	/* Where the probes are read from the host's file, and lie in it. May be NULL. */
+	const struct provider *own_provider;
+	/* May be NULL. Its probes take the place of the host's own of the same names. */
+	const struct adapter_guest *guest;
+};
+
 /* What an adapter does for a language runtime's module. A zeroed one does nothing. */
 struct adaptation {
 	const struct adapter *adapter; /* only the hooks know what that is */
-	const char *provider;
-	const struct provider *own_provider; /* of the host's probes, or NULL */
-	const uint8_t *guest_bytes; /* an ELF file that is to be mapped beside it, or NULL */
-	size_t guest_size;
+	struct probe_supply supply;
 	struct module_file *guest;
 	uint64_t guest_bias;
 	bool is_fresh; /* it was loaded under our eyes, and none of its code has run */

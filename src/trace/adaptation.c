@@ -2,22 +2,31 @@
 
 #include <string.h>
 
-static bool names_probe(const struct probe_description *pattern, const struct host *host,
+/* With no name, any probe of the provider. */
+static bool names_probe(const struct probe_description *pattern, const char *provider, pid_t pid,
                         const char *name)
 {
-	bool is_broad = *pattern->provider || !(*pattern->function || *pattern->name);
-	return (name ? probe_name_matches(pattern->name, name) : is_broad) &&
-	       provider_matches(pattern->provider, host->module->adaptation.adapter->provider,
-	                        host->pid) &&
-	       provider_module_matches(pattern->module, host->module);
+	return (!name || probe_name_matches(pattern->name, name)) &&
+	       provider_matches(pattern->provider, provider, pid);
+}
+
+/* One such as ::malloc: is no reason to list a provider's unknown probes. */
+static bool may_mean_any_probe(const struct probe_description *pattern)
+{
+	return *pattern->provider || !(*pattern->function || *pattern->name);
 }
 
 static bool wants(const struct host *host, const char *name)
 {
 	const struct matcher *matcher = host->context;
-	vec_for_each(description, &matcher->session->script.descriptions)
-		if (names_probe(description->pattern, host, name))
+	const char *provider = host->module->adaptation.adapter->supply.provider;
+	vec_for_each(description, &matcher->session->script.descriptions) {
+		const struct probe_description *pattern = description->pattern;
+		if ((name || may_mean_any_probe(pattern)) &&
+		    names_probe(pattern, provider, host->pid, name) &&
+		    provider_module_matches(pattern->module, host->module))
 			return true;
+	}
 	return false;
 }
 
@@ -35,7 +44,7 @@ static struct host host_of(struct matcher *matcher, pid_t pid, const struct modu
 
 static bool is_wanted(const struct host *host, const struct adapter *adapter)
 {
-	if (adapter->own_provider)
+	if (adapter->supply.own_provider)
 		return host->wants(host, NULL);
 	for (const struct adapter_probe *probe = adapter->probes; probe->name; probe++)
 		if (host->wants(host, probe->name))
@@ -51,7 +60,7 @@ static bool suits(const struct host *host, const struct adapter *adapter)
 	if (!adapter->check || adapter->check(host, &err) == 0)
 		return true;
 	char *text = xasprintf("%s has only its own %s probes, if any: %s", host->module->name,
-	                       adapter->provider, err.message);
+	                       adapter->supply.provider, err.message);
 	notice(host, text);
 	free(text);
 	return false;
@@ -64,13 +73,9 @@ bool adaptation_choose(struct matcher *matcher, pid_t pid, struct module *module
 	if (matcher->session->script.options.adapters == ADAPTERS_OFF)
 		return false;
 	for (size_t i = 0; (adaptation->adapter = adapters[i]); i++) {
-		const struct adapter_guest *guest = adapters[i]->guest;
 		if (!suits(&host, adapters[i]))
 			continue;
-		adaptation->provider = adapters[i]->provider;
-		adaptation->own_provider = adapters[i]->own_provider;
-		adaptation->guest_bytes = guest ? guest->start : NULL;
-		adaptation->guest_size = guest ? (size_t)(guest->end - guest->start) : 0;
+		adaptation->supply = adapters[i]->supply;
 		return true;
 	}
 	return false;
@@ -100,11 +105,11 @@ int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module
 	struct host host = host_of(matcher, pid, module);
 	const struct adapter *adapter = module->adaptation.adapter;
 	const struct script *script = &matcher->session->script;
+	if (!adapter->switch_on || matcher->session->request->mode != TRACE_RUN)
+		return 0;
 	host.space = space;
 	vec_for_each(description, &script->descriptions)
 		host.used_arguments |= ir_clause_arguments(script->ir, description->clause->index);
-	if (!adapter->switch_on || matcher->session->request->mode != TRACE_RUN)
-		return 0;
 	return adapter->switch_on(&host, err);
 }
 
@@ -121,8 +126,7 @@ static bool command_wants(const struct host *host, const char *name)
 	vec_for_each(description, &prospect->script->descriptions) {
 		const struct probe_description *pattern = description->pattern;
 		if ((*pattern->provider || (name && *pattern->name)) &&
-		    (!name || probe_name_matches(pattern->name, name)) &&
-		    provider_matches(pattern->provider, prospect->adapter->provider, host->pid))
+		    names_probe(pattern, prospect->adapter->supply.provider, host->pid, name))
 			return true;
 	}
 	return false;
@@ -152,8 +156,9 @@ const struct adapter *adaptation_awaited_by(const struct session *session,
 	    !provider_may_be_per_process(pattern->provider))
 		return NULL;
 	for (size_t i = 0; adapters[i]; i++)
-		if (adapters[i]->loads_late && strncmp(pattern->provider, adapters[i]->provider,
-		                                       strlen(adapters[i]->provider)) == 0)
+		if (adapters[i]->loads_late &&
+		    strncmp(pattern->provider, adapters[i]->supply.provider,
+		            strlen(adapters[i]->supply.provider)) == 0)
 			return adapters[i];
 	return NULL;
 }

@@ -312,7 +312,7 @@ static void add_adapter_hooks(struct planner *planner, pid_t pid)
 			            arena_printf(
 					    planner->arena,
 					    "%s probes may not fire, since %s cannot be hooked: %s",
-					    planner->module->adaptation.provider,
+					    planner->module->adaptation.supply.provider,
 					    planner->module->name, err.message));
 	vec_deinit(&hooks);
 	if (planner->module->host)
@@ -359,7 +359,7 @@ static const char *describe_site(const struct planner *planner, const struct pat
 		return "the hook that resumes goroutines";
 	if (site->role == ROLE_ADAPTER_HOOK || site->role == ROLE_ADAPTER_WARNING)
 		return arena_printf(planner->arena, "a hook of the %s probes",
-		                    planner->module->adaptation.provider);
+		                    planner->module->adaptation.supply.provider);
 	const char *name = site->syscall >= 0 ? syscall_name((unsigned)site->syscall) : NULL;
 	return arena_printf(planner->arena, "syscall::%s:%s", name ? name : "",
 	                    place->kind == PATCH_BEFORE ? "entry" : "return");

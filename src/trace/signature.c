@@ -39,8 +39,9 @@ static enum argument_type type_called(const char *name)
 static const struct adapter *adapter_named_by(const char *pattern)
 {
 	for (size_t i = 0; adapters[i]; i++) {
-		size_t length = strlen(adapters[i]->provider);
-		if (adapters[i]->probes && strncmp(pattern, adapters[i]->provider, length) == 0 &&
+		size_t length = strlen(adapters[i]->supply.provider);
+		if (adapters[i]->probes &&
+		    strncmp(pattern, adapters[i]->supply.provider, length) == 0 &&
 		    !pattern[length + strspn(pattern + length, "0123456789*")])
 			return adapters[i];
 	}

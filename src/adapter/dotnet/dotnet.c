@@ -162,9 +162,9 @@ static int switch_on(const struct host *host, struct error *err)
 }
 
 const struct adapter dotnet_adapter = {
-	.provider = DOTNET_PROVIDER,
-	.own_provider = &dotnet_provider,
-	.guest = &dotnet_guest,
+	.supply = { .provider = DOTNET_PROVIDER,
+	            .own_provider = &dotnet_provider,
+	            .guest = &dotnet_guest },
 	.loads_late = true,
 	.recognises = recognises,
 	.check = check,

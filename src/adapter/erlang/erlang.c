@@ -133,9 +133,8 @@ static void list_hooks(const struct host *host, hook_list *hooks)
 }
 
 const struct adapter erlang_adapter = {
-	.provider = "erlang",
+	.supply = { .provider = "erlang", .guest = &erlang_guest },
 	.probes = probes,
-	.guest = &erlang_guest,
 	.recognises = recognises,
 	.check = check,
 	.list_hooks = list_hooks,

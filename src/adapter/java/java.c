@@ -113,9 +113,8 @@ static int switch_on(const struct host *host, struct error *err)
 }
 
 const struct adapter java_adapter = {
-	.provider = "hotspot",
+	.supply = { .provider = "hotspot", .guest = &java_guest },
 	.probes = probes,
-	.guest = &java_guest,
 	.loads_late = true,
 	.recognises = recognises,
 	.check = check,

@@ -100,7 +100,7 @@ static int switch_on(const struct host *host, struct error *err)
 }
 
 const struct adapter php_adapter = {
-	.provider = "php",
+	.supply = { .provider = "php" },
 	.probes = probes,
 	.recognises = recognises,
 	.check = check,

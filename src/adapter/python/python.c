@@ -156,9 +156,8 @@ static int switch_on(const struct host *host, struct error *err)
 }
 
 const struct adapter python_adapter = {
-	.provider = "python",
+	.supply = { .provider = "python", .guest = &python_guest },
 	.probes = probes,
-	.guest = &python_guest,
 	.recognises = recognises,
 	.check = check,
 	.list_hooks = list_hooks,

@@ -83,9 +83,8 @@ static int switch_on(const struct host *host, struct error *err)
 }
 
 const struct adapter ruby_adapter = {
-	.provider = "ruby",
+	.supply = { .provider = "ruby", .guest = &ruby_guest },
 	.probes = probes,
-	.guest = &ruby_guest,
 	.recognises = recognises,
 	.check = check,
 	.list_hooks = list_hooks,
