@@ -73,7 +73,12 @@ component(provider lang target)
 component(adapter provider target)
 target_sources(adapter PRIVATE ${adapter_sources})
 component(trace x86_64_codegen output provider adapter target)
-component(cli trace)
+component(gen lang z)
+configure_file(cmake/embedded_header.S.in ${generated}/sdt_header.S)
+set_source_files_properties(${generated}/sdt_header.S
+  PROPERTIES OBJECT_DEPENDS ${CMAKE_SOURCE_DIR}/include/dscope/detail/sdt.h)
+target_sources(gen PRIVATE ${generated}/sdt_header.S)
+component(cli gen trace)
 
 include(cmake/fuzz.cmake)
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
+#include "cli/build_step.h"
 #include "cli/doctor.h"
 #include "cli/help.h"
 #include "cli/words.h"
@@ -25,6 +26,7 @@ enum {
 
 struct command_line {
 	struct trace_request request;
+	struct build_step step;
 	const char *version, *output_path;
 	char **shebang_words;
 	VEC(char *) words;
@@ -155,6 +157,16 @@ static int take_flag(struct command_line *line, int flag)
 	case 'l':
 		request->mode = flag == 'l' ? TRACE_LIST : TRACE_COMPILE;
 		return GO_ON;
+	case 'h':
+		line->step.writes_header = true;
+		return GO_ON;
+	case 'G':
+		line->step.writes_object = true;
+		return GO_ON;
+	case '3':
+	case '6':
+		line->step.is_32_bit = flag == '3';
+		return strcmp(optarg, flag == '3' ? "2" : "4") == 0 ? GO_ON : print_usage();
 	case 'n':
 	case 'f':
 	case 'm':
@@ -196,9 +208,24 @@ static bool is_pasted_flag(const char *word)
 	       isalpha((unsigned char)word[strlen(en_dash)]);
 }
 
+/* The words that are no flags name objects. */
+static int run_build_step(struct command_line *line)
+{
+	struct error err;
+	line->step.output_path = line->output_path;
+	line->step.objects = line->words.items + optind;
+	line->step.object_count = line->words.count - (size_t)optind;
+	if (build_step_check(&line->step, &line->request, &err) < 0) {
+		print_message(err.message);
+		return print_usage();
+	}
+	return build_step_run(&line->step, &line->request, &err) < 0 ? fail(&err, STATUS_FAILURE)
+	                                                             : 0;
+}
+
 static int parse(struct command_line *line)
 {
-	static const char flags[] = "aAb:Cc:D:eFf:HI:i:L:lm:n:o:P:p:qSs:U:vVwX:x:Z";
+	static const char flags[] = "3:6:aAb:Cc:D:eFf:GhHI:i:L:lm:n:o:P:p:qSs:U:vVwX:x:Z";
 	static const struct option long_flags[] = {
 		{ "all", no_argument, NULL, OPTION_ALL },
 		{ "help", no_argument, NULL, OPTION_HELP },
@@ -221,6 +248,12 @@ static int parse(struct command_line *line)
 			print_message("a flag starts with a typographic dash; write a plain -");
 			return STATUS_USAGE;
 		}
+	if (is_build_step(&line->step))
+		return run_build_step(line);
+	if (line->step.is_32_bit) {
+		print_message("-32 is for -h and -G; dscope traces only 64-bit processes");
+		return STATUS_USAGE;
+	}
 	if (!request->sources.count) {
 		if (count > 1)
 			print_message("no script was given; use -n or -s");

@@ -10,6 +10,7 @@ static const char usage[] =
 	"              [-x OPTION[=VALUE]] [-D NAME[=VALUE]] [-U NAME] [-I DIR] [-L DIR]\n"
 	"              {-s SCRIPT | -n TEXT | -f TEXT | -m TEXT | -P TEXT | -i TEXT}...\n"
 	"              [ARGUMENT...]\n"
+	"       %1$s {-h | -G} [-32 | -64] [-C] [-o FILE] -s PROVIDERS [OBJECT...]\n"
 	"       %1$s doctor [-p PID]...\n";
 
 static const char help[] =
@@ -51,6 +52,11 @@ static const char help[] =
 	"  -l          list the probes that match, or all\n"
 	"  -V          print the version\n"
 	"  --help      print this\n"
+	"\n"
+	"To put probes into a program, from the provider blocks of the file that -s names:\n"
+	"  -h          write a C header with their macros, to NAME.h or the file of -o\n"
+	"  -G          write an object with their semaphores, to NAME.o or the file of -o\n"
+	"  -32, -64    the object's class (-64)\n"
 	"\n"
 	"In the script, $target is the first -c or -p, and the arguments are $1, $2 and so on.\n"
 	"\n"

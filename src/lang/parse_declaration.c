@@ -10,6 +10,7 @@ static void declare_typedef(struct compiler *compiler, const struct declarator *
 	if (earlier && earlier->kind == SYMBOL_TYPE && type_equal(earlier->type, declarator->type))
 		return;
 	struct type type = *declarator->type;
+	type.aliased = declarator->type;
 	if (declarator->attributes.alignment)
 		type.alignment = declarator->attributes.alignment;
 	struct symbol symbol = { SYMBOL_TYPE, declarator->name, declarator->position,

@@ -70,6 +70,7 @@ struct type {
 	uint32_t length;                 /* TYPE_ARRAY; 0 for `[]` */
 	struct record_body *record;      /* TYPE_STRUCT and TYPE_UNION */
 	struct enumeration *enumeration; /* a TYPE_INTEGER that is an enum, else NULL */
+	const struct type *aliased;      /* what a declared typedef name stands for, else NULL */
 };
 
 extern const struct type type_void, type_string, type_aggregation;

@@ -1,0 +1,23 @@
+/* -h and -G, the steps of a build that dtrace performs. */
+#pragma once
+
+#include "trace/trace.h"
+
+struct build_step {
+	bool writes_header, writes_object;
+	bool is_32_bit;
+	const char *output_path; /* NULL for the default */
+	char **objects;          /* never read, and they need not exist */
+	size_t object_count;
+};
+
+static inline bool is_build_step(const struct build_step *step)
+{
+	return step->writes_header || step->writes_object;
+}
+
+/* Fails if the flags make no sense together. */
+int build_step_check(const struct build_step *step, const struct trace_request *request,
+                     struct error *err);
+/* Adapts `request` to compiling a provider file. */
+int build_step_run(const struct build_step *step, struct trace_request *request, struct error *err);
