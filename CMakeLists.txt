@@ -63,7 +63,7 @@ component(x86_64/codegen ir x86_64_encode runtime $<$<BOOL:${DSCOPE_UNIT_TESTS}>
 component(area base runtime)
 component(consume area)
 component(output consume)
-component(gen/manifest lang expat)
+component(gen/manifest gen expat)
 component(image base iberty z)
 component(x86_64/rewrite image x86_64_encode Zydis)
 component(x86_64/engine x86_64_encode runtime Zydis)
