@@ -84,6 +84,13 @@ __attribute__((__always_inline__)) inline void *dscope_sdt_value(decltype(nullpt
 	 ((double)(DSCOPE_SDT_INTEGER(x))-1 < 0 ? -1 : 1))
 #endif
 
+/* GCC takes each line for an instruction when it decides what to inline, unless told otherwise. */
+#if __GNUC__ >= 9 && !defined(__clang__)
+#define DSCOPE_SDT_ASM __asm__ __volatile__ __inline__
+#else
+#define DSCOPE_SDT_ASM __asm__ __volatile__
+#endif
+
 /* Only constants and whole registers: an operand in memory may name a symbol, which strip removes,
  * and gdb does not know every name of a register's part. */
 #define DSCOPE_SDT_OPERAND(i, x) \
@@ -96,9 +103,9 @@ __attribute__((__always_inline__)) inline void *dscope_sdt_value(decltype(nullpt
  * operand so that link-time optimisation sees its use. Without the clobber, stores to a buffer that
  * only the tracer reads would be dropped. */
 #define DSCOPE_SDT_SITE(provider, name, ...) \
-	DSCOPE_SDT_ASM(provider, name, DSCOPE_SDT_HEAD(__VA_ARGS__, ~), __VA_ARGS__)
-#define DSCOPE_SDT_ASM(provider, name, semaphore, ...) \
-	__asm__ __volatile__( \
+	DSCOPE_SDT_SITE_OF(provider, name, DSCOPE_SDT_HEAD(__VA_ARGS__, ~), __VA_ARGS__)
+#define DSCOPE_SDT_SITE_OF(provider, name, semaphore, ...) \
+	DSCOPE_SDT_ASM( \
 		".ifndef _.stapsdt.base\n" \
 		".pushsection .stapsdt.base,\"aG\",@progbits,.stapsdt.base,comdat\n" \
 		".weak _.stapsdt.base\n" \
@@ -144,16 +151,17 @@ __attribute__((__always_inline__)) inline void *dscope_sdt_value(decltype(nullpt
 
 /* Takes one string literal, or several in a row. Quoting them again hands their escapes to the
  * assembler. */
-#define DSCOPE_SDT_NOTE(text) \
-	__asm__(".pushsection .note.dscope,\"\",@note\n" \
-	        ".balign 4\n" \
-	        ".4byte 7,974f-973f,1\n" \
-	        ".asciz \"dscope\"\n" \
-	        ".balign 4\n" \
-	        "973: .ascii " DSCOPE_SDT_STRING(text) "\n" \
-	        ".byte 0\n" \
-	        "974: .balign 4\n" \
-	        ".popsection")
+#define DSCOPE_SDT_NOTE(text) __asm__(DSCOPE_SDT_NOTE_TEXT(text))
+#define DSCOPE_SDT_NOTE_TEXT(text) \
+	".pushsection .note.dscope,\"\",@note\n" \
+	".balign 4\n" \
+	".4byte 7,974f-973f,1\n" \
+	".asciz \"dscope\"\n" \
+	".balign 4\n" \
+	"973: .ascii " DSCOPE_SDT_STRING(text) "\n" \
+	".byte 0\n" \
+	"974: .balign 4\n" \
+	".popsection"
 
 #else
 #define DSCOPE_SDT_SUPPORTED 0
