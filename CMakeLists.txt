@@ -55,6 +55,14 @@ function(component folder)
   endforeach()
 endfunction()
 
+# Gives src/gen a header's text as a string.
+function(embed_header symbol header)
+  configure_file(cmake/embedded_header.S.in ${generated}/${symbol}.S)
+  set_source_files_properties(${generated}/${symbol}.S
+    PROPERTIES OBJECT_DEPENDS ${CMAKE_SOURCE_DIR}/${header})
+  target_sources(gen PRIVATE ${generated}/${symbol}.S)
+endfunction()
+
 component(base)
 component(lang base)
 component(ir lang)
@@ -63,7 +71,6 @@ component(x86_64/codegen ir x86_64_encode runtime $<$<BOOL:${DSCOPE_UNIT_TESTS}>
 component(area base runtime)
 component(consume area)
 component(output consume)
-component(gen/manifest gen expat)
 component(image base iberty z)
 component(x86_64/rewrite image x86_64_encode Zydis)
 component(x86_64/engine x86_64_encode runtime Zydis)
@@ -74,11 +81,10 @@ component(adapter provider target)
 target_sources(adapter PRIVATE ${adapter_sources})
 component(trace x86_64_codegen output provider adapter target)
 component(gen lang z)
-configure_file(cmake/embedded_header.S.in ${generated}/sdt_header.S)
-set_source_files_properties(${generated}/sdt_header.S
-  PROPERTIES OBJECT_DEPENDS ${CMAKE_SOURCE_DIR}/include/dscope/detail/sdt.h)
-target_sources(gen PRIVATE ${generated}/sdt_header.S)
-component(cli gen trace)
+embed_header(gen_sdt_header include/dscope/detail/sdt.h)
+embed_header(gen_lttng_columns src/gen/manifest/lttng_columns.h)
+component(gen/manifest gen expat)
+component(cli gen_manifest trace)
 
 include(cmake/fuzz.cmake)
 

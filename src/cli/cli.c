@@ -14,6 +14,7 @@
 #include "cli/doctor.h"
 #include "cli/help.h"
 #include "cli/words.h"
+#include "gen/manifest/generate.h"
 #include "trace/trace.h"
 
 enum {
@@ -21,7 +22,8 @@ enum {
 	STATUS_USAGE = 2,
 	GO_ON = -1,
 	OPTION_HELP = 256,
-	OPTION_ALL
+	OPTION_ALL,
+	OPTION_LTTNG
 };
 
 struct command_line {
@@ -300,6 +302,39 @@ static int run_doctor(struct command_line *line, int argc, char **argv)
 	return is_clear ? 0 : STATUS_FAILURE;
 }
 
+static int run_gen(struct command_line *line, int argc, char **argv)
+{
+	static const struct option long_flags[] = { { "help", no_argument, NULL, OPTION_HELP },
+		                                    { "lttng", no_argument, NULL, OPTION_LTTNG },
+		                                    { 0 } };
+	bool lttng = false;
+	argv[0] = program_invocation_short_name;
+	for (int flag; (flag = getopt_long(argc, argv, "o:", long_flags, NULL)) != -1;) {
+		lttng |= flag == OPTION_LTTNG;
+		int status = flag == OPTION_LTTNG ? GO_ON : take_flag(line, flag);
+		if (status != GO_ON)
+			return status;
+	}
+	if (optind != argc - 1 || !line->output_path || !*line->output_path) {
+		print_message("gen takes one manifest, and a directory after -o");
+		return print_usage();
+	}
+	struct error err;
+	if (manifest_generate_into(line->output_path, argv[optind], lttng, &err) < 0)
+		return fail(&err, STATUS_FAILURE);
+	return 0;
+}
+
+/* Returns an exit status, or GO_ON to trace. */
+static int dispatch(struct command_line *line, int argc, char **argv)
+{
+	if (argc > 1 && strcmp(argv[1], "doctor") == 0)
+		return run_doctor(line, argc - 1, argv + 1);
+	if (argc > 1 && strcmp(argv[1], "gen") == 0)
+		return run_gen(line, argc - 1, argv + 1);
+	return parse(line);
+}
+
 static void command_line_deinit(struct command_line *line)
 {
 	struct trace_request *request = &line->request;
@@ -333,8 +368,7 @@ int cli_main(int argc, char **argv, const char *version)
 		return STATUS_USAGE;
 	reserve_standard_streams();
 	collect_words(&line, argc, argv);
-	bool is_doctor = argc > 1 && strcmp(argv[1], "doctor") == 0;
-	int status = is_doctor ? run_doctor(&line, argc - 1, argv + 1) : parse(&line);
+	int status = dispatch(&line, argc, argv);
 	if (status == GO_ON)
 		status = run(&line);
 	command_line_deinit(&line);

@@ -11,6 +11,7 @@ static const char usage[] =
 	"              {-s SCRIPT | -n TEXT | -f TEXT | -m TEXT | -P TEXT | -i TEXT}...\n"
 	"              [ARGUMENT...]\n"
 	"       %1$s {-h | -G} [-32 | -64] [-C] [-o FILE] -s PROVIDERS [OBJECT...]\n"
+	"       %1$s gen MANIFEST -o DIR [--lttng]\n"
 	"       %1$s doctor [-p PID]...\n";
 
 static const char help[] =
@@ -60,6 +61,8 @@ static const char help[] =
 	"\n"
 	"In the script, $target is the first -c or -p, and the arguments are $1, $2 and so on.\n"
 	"\n"
+	"gen writes D and C for the events of an ETW manifest; with --lttng, they also go to "
+        "LTTng.\n"
 	"doctor says what would stand in the way of tracing, here or in PID, and how to cure it.\n"
 	"\n"
 	"Example:\n"

@@ -18,7 +18,7 @@
 /* Where a declaration goes, and what it belongs to. */
 struct declarer {
 	struct buffer *out;
-	bool in_d;
+	bool in_d, with_lttng;
 	const struct manifest_provider *provider;
 	const struct template *template; /* NULL has no fields */
 };

@@ -6,6 +6,7 @@
 #include "gen/embedded.h"
 #include "gen/manifest/declare.h"
 #include "gen/manifest/emit.h"
+#include "gen/manifest/lttng.h"
 
 #define RECORD MANIFEST_OWN_PREFIX "record"
 
@@ -45,6 +46,22 @@ static void print_semaphore_declaration(const struct declarer *declarer, const s
 	              stem, stem);
 }
 
+static void print_is_enabled(const struct declarer *declarer, const char *stem)
+{
+	struct buffer *out = declarer->out;
+	if (declarer->with_lttng)
+		buffer_printf(out, "extern const volatile int *const %s" LTTNG_STATE_SUFFIX ";\n\n",
+		              stem);
+	buffer_printf(out,
+	              "static inline int %s_enabled(void)\n"
+	              "{\n"
+	              "\treturn DSCOPE_SDT_ENABLED(%s_semaphore) != 0",
+	              stem, stem);
+	if (declarer->with_lttng)
+		buffer_printf(out, " ||\n\t\t__builtin_expect(*%s" LTTNG_STATE_SUFFIX ", 0)", stem);
+	buffer_printf(out, ";\n}\n\n");
+}
+
 static void print_event_interface(const struct declarer *declarer, const struct event *event,
                                   const char *stem)
 {
@@ -52,23 +69,18 @@ static void print_event_interface(const struct declarer *declarer, const struct 
 	buffer_printf(out, "/* %s: event %u, version %u */\n\nvoid %s_emit", event->name, event->id,
 	              event->version, stem);
 	print_parameters(declarer);
-	buffer_printf(out,
-	              ";\n\n"
-	              "static inline int %s_enabled(void)\n"
-	              "{\n"
-	              "\treturn DSCOPE_SDT_ENABLED(%s_semaphore) != 0;\n"
-	              "}\n\n"
-	              "static inline void %s_fire",
-	              stem, stem, stem);
+	buffer_printf(out, ";\n\n");
+	print_is_enabled(declarer, stem);
+	buffer_printf(out, "static inline void %s_fire", stem);
 	print_parameters(declarer);
 	buffer_printf(out, "\n{\n\tif (%s_enabled())\n\t\t%s_emit", stem, stem);
 	print_arguments(declarer);
 	buffer_printf(out, ";\n}\n\n");
 }
 
-static void print_header(struct buffer *out, const struct manifest_provider *provider)
+static void print_header(struct buffer *out, const struct manifest_provider *provider, bool lttng)
 {
-	const struct declarer declarer = { out, .provider = provider };
+	const struct declarer declarer = { out, .with_lttng = lttng, .provider = provider };
 	buffer_printf(out,
 	              GENERATED_HEADING "#ifndef DSCOPE_MANIFEST_%s_H\n"
 	                                "#define DSCOPE_MANIFEST_%s_H\n\n"
@@ -118,11 +130,19 @@ static void print_site(const struct declarer *declarer, const struct event *even
 static void print_emitter(const struct declarer *declarer, const struct event *event,
                           const char *stem)
 {
+	if (declarer->with_lttng)
+		buffer_printf(declarer->out, "static void %s" LTTNG_FIRE_SUFFIX "(const void *);\n",
+		              stem);
 	buffer_printf(declarer->out, "DSCOPE_SDT_SEMAPHORE(%s_semaphore);\n\nvoid %s_emit", stem,
 	              stem);
 	print_parameters(declarer);
 	buffer_printf(declarer->out, "\n{\n");
 	print_site(declarer, event, stem);
+	if (declarer->with_lttng)
+		buffer_printf(declarer->out,
+		              "\tif (*%s" LTTNG_STATE_SUFFIX ")\n\t\t%s" LTTNG_FIRE_SUFFIX
+		              "(%s);\n",
+		              stem, stem, event_fields(event).count ? "&" RECORD : "0");
 	buffer_printf(declarer->out, "}\n\n");
 }
 
@@ -142,23 +162,29 @@ static void print_note(struct buffer *out, const char *declarations)
 }
 
 static void print_source(struct buffer *out, const struct manifest_provider *provider,
-                         const char *declarations)
+                         const char *declarations, bool lttng)
 {
-	const struct declarer declarer = { out, .provider = provider };
+	const struct declarer declarer = { out, .with_lttng = lttng, .provider = provider };
 	buffer_printf(out, GENERATED_HEADING "#include \"%s.h\"\n\n", provider->name);
 	print_record_structs(declarer);
 	print_events(declarer, print_emitter);
 	print_note(out, declarations);
+	if (lttng)
+		lttng_print_source(out, provider);
 }
 
-void manifest_emit(const struct manifest_provider *provider, struct generated_files *files)
+void manifest_emit(const struct manifest_provider *provider, bool lttng,
+                   struct generated_files *files)
 {
 	struct buffer declarations = { 0 };
 	print_d_declarations(&declarations, provider);
 	buffer_printf(generated_files_add(files, provider->name, ".d"), GENERATED_HEADING "%s",
 	              buffer_text(&declarations));
-	print_header(generated_files_add(files, provider->name, ".h"), provider);
+	print_header(generated_files_add(files, provider->name, ".h"), provider, lttng);
 	print_source(generated_files_add(files, provider->name, ".c"), provider,
-	             buffer_text(&declarations));
+	             buffer_text(&declarations), lttng);
+	if (lttng)
+		lttng_print_header(generated_files_add(files, provider->name, LTTNG_HEADER_SUFFIX),
+		                   provider);
 	buffer_deinit(&declarations);
 }

@@ -102,7 +102,7 @@ struct manifest_provider {
 	size_t event_count;
 };
 
-/* PROVIDER_EVENT is unique in the whole manifest, even in upper case. */
+/* PROVIDER_EVENT, PROVIDER_TEMPLATE and PROVIDER_TEMPLATE_STRUCT are each unique in the whole. */
 struct manifest {
 	struct arena arena;                        /* owns all of the above */
 	const struct manifest_provider *providers; /* at least one */

@@ -8,20 +8,31 @@
 #include "gen/manifest/names.h"
 #include "gen/manifest/read_fields.h"
 
+enum {
+	/* D's limits. */
+	PROVIDER_NAME_MAX = 63,
+	EVENTS_MAX = 4096,
+	/* Each event repeats its template's fields, so a small manifest could make huge files. */
+	EVENT_FIELDS_MAX = 100000,
+};
+
 typedef VEC(const struct element *) element_list;
 
 struct reader {
 	struct arena *arena;
 	struct error *err;
 	VEC(struct manifest_provider) providers;
-	struct map provider_names, event_names; /* in upper case, as macros have them */
+	struct map
+		provider_names; /* in upper case: they name files, which may not tell case apart */
+	struct map c_names;
+	size_t event_fields;
 };
 
 struct provider_reader {
 	struct reader *reader;
 	struct manifest_provider provider;
 	element_list template_elements, event_elements, level_elements;
-	struct map template_names, templates_by_id, events_by_number, own_levels;
+	struct map templates_by_id, events_by_number, own_levels;
 };
 
 static const char *upper_case(char *text)
@@ -51,6 +62,15 @@ static int collect(const struct element *provider, const char *group_name, const
 	return 0;
 }
 
+/* Generated C joins the provider's name, `name` and a word such as `kind`. */
+static int claim_c_name(struct provider_reader *p, const char *name, const char *kind,
+                        const struct element *element, const char *text)
+{
+	struct reader *reader = p->reader;
+	const char *whole = arena_printf(reader->arena, "%s_%s_%s", p->provider.name, name, kind);
+	return name_claim(&reader->c_names, whole, element, text, reader->arena, reader->err);
+}
+
 static int read_template(struct provider_reader *p, const struct element *element,
                          struct template *template)
 {
@@ -60,10 +80,18 @@ static int read_template(struct provider_reader *p, const struct element *elemen
 	template->line = element->line;
 	if (element_require(element, "tid", &id, err) < 0 ||
 	    name_from_text(element, id, arena, &template->name, err) < 0 ||
-	    name_claim(&p->template_names, template->name, element, id, arena, err) < 0)
+	    claim_c_name(p, template->name, "record", element, id) < 0 ||
+	    read_template_fields(element, arena, &template->fields, err) < 0)
 		return -1;
 	map_put(&p->templates_by_id, id, strlen(id), template);
-	return read_template_fields(element, arena, &template->fields, err);
+	for (size_t i = 0; i < template->fields.count; i++) {
+		const struct field *field = &template->fields.items[i];
+		if (field->type == FIELD_STRUCT &&
+		    claim_c_name(p, arena_printf(arena, "%s_%s", template->name, field->name),
+		                 "item", element, id) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int read_event_number(struct provider_reader *p, const struct element *element,
@@ -95,9 +123,7 @@ static int read_event_name(struct provider_reader *p, const struct element *elem
 		text = arena_printf(reader->arena, "Event%u", event->id);
 	if (name_from_text(element, text, reader->arena, &event->name, reader->err) < 0)
 		return -1;
-	char *whole = arena_printf(reader->arena, "%s_%s", p->provider.name, event->name);
-	return name_claim(&reader->event_names, upper_case(whole), element, text, reader->arena,
-	                  reader->err);
+	return claim_c_name(p, event->name, "fire", element, text);
 }
 
 static int read_event_level(struct provider_reader *p, const struct element *element,
@@ -150,9 +176,17 @@ static int read_event(struct provider_reader *p, const struct element *element, 
 {
 	event->line = element->line;
 	if (read_event_number(p, element, event) < 0 || read_event_name(p, element, event) < 0 ||
-	    read_event_level(p, element, event) < 0)
+	    read_event_level(p, element, event) < 0 || read_event_template(p, element, event) < 0)
 		return -1;
-	return read_event_template(p, element, event);
+	if (p->provider.event_count > EVENTS_MAX)
+		return error_at_line(p->reader->err, element->line,
+		                     "a provider can have at most %d events", EVENTS_MAX);
+	p->reader->event_fields += event_fields(event).count;
+	if (p->reader->event_fields > EVENT_FIELDS_MAX)
+		return error_at_line(p->reader->err, element->line,
+		                     "the events have more than %d fields in all",
+		                     EVENT_FIELDS_MAX);
+	return 0;
 }
 
 static int read_provider_name(struct provider_reader *p, const struct element *element)
@@ -164,6 +198,10 @@ static int read_provider_name(struct provider_reader *p, const struct element *e
 		return -1;
 	if (isdigit((unsigned char)name[strlen(name) - 1]))
 		name = arena_printf(reader->arena, "%s_", name);
+	if (strlen(name) > PROVIDER_NAME_MAX)
+		return error_at_line(reader->err, element->line,
+		                     "a provider's name can have at most %d characters",
+		                     PROVIDER_NAME_MAX);
 	p->provider.name = name;
 	return name_claim(&reader->provider_names, upper_case(arena_strdup(reader->arena, name)),
 	                  element, text, reader->arena, reader->err);
@@ -209,7 +247,6 @@ static int read_provider(struct reader *reader, const struct element *element)
 	vec_deinit(&p.template_elements);
 	vec_deinit(&p.event_elements);
 	vec_deinit(&p.level_elements);
-	map_deinit(&p.template_names);
 	map_deinit(&p.templates_by_id);
 	map_deinit(&p.events_by_number);
 	map_deinit(&p.own_levels);
@@ -245,6 +282,6 @@ int manifest_read(const struct buffer *document, struct manifest *manifest, stru
 		                       root->name);
 	vec_deinit(&reader.providers);
 	map_deinit(&reader.provider_names);
-	map_deinit(&reader.event_names);
+	map_deinit(&reader.c_names);
 	return result;
 }
