@@ -86,6 +86,7 @@ embed_header(gen_lttng_columns src/gen/manifest/lttng_columns.h)
 component(gen/manifest gen expat)
 component(cli gen_manifest trace)
 
+include(cmake/library.cmake)
 include(cmake/fuzz.cmake)
 
 add_executable(dscope src/main.c)

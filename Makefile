@@ -12,10 +12,10 @@ CMAKE := MAKEFLAGS=--no-print-directory cmake
 .PHONY: all demo test test-all test-unit test-e2e test-conda fuzz lint format bench clean help
 .NOTPARALLEL:
 
-all: ## build the optimised build/dscope
+all: ## build the optimised build/dscope and build/libdscope.so
 	@scripts/setup --check build
 	@test -f build/Makefile -o -f build/build.ninja || $(CMAKE) -S . -B build
-	@$(CMAKE) --build build --parallel $(JOBS) --target dscope
+	@$(CMAKE) --build build --parallel $(JOBS) --target dscope libdscope
 
 demo: setup-demo all ## install what is missing, build, and trace a small Ruby program
 	build/dscope -s examples/ruby_calls.d -c 'ruby examples/anagrams.rb'

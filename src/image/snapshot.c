@@ -59,6 +59,32 @@ static bool copy_segments(struct image *image, const struct image_memory *memory
 	return true;
 }
 
+static bool is_loaded_unchanged(const struct image *image, uint64_t offset, uint64_t size)
+{
+	vec_for_each(segment, &image->segments)
+		if (!segment->writable && size <= segment->file_size &&
+		    offset - segment->offset <= segment->file_size - size)
+			return true;
+	return false;
+}
+
+/* Linkers leave them out of memory, but libdscope does not. */
+static bool has_sections_loaded(const struct image *image)
+{
+	const Elf64_Ehdr *header = &image->header;
+	Elf64_Shdr section;
+	if (!header->e_shnum ||
+	    !is_loaded_unchanged(image, header->e_shoff, header->e_shnum * sizeof section))
+		return false;
+	for (size_t i = 1; i < header->e_shnum; i++)
+		if (!image_copy(image, header->e_shoff + i * sizeof section, &section,
+		                sizeof section) ||
+		    (!(section.sh_flags & SHF_ALLOC) &&
+		     !is_loaded_unchanged(image, section.sh_offset, section.sh_size)))
+			return false;
+	return true;
+}
+
 int image_create_from_memory(const struct image_memory *memory, const char *path, const char *root,
                              struct image **out, struct error *err)
 {
@@ -70,11 +96,12 @@ int image_create_from_memory(const struct image_memory *memory, const char *path
 	if (image_adopt_bytes(bytes, size, path, root, &image, err) < 0)
 		return -1;
 	image->is_snapshot = true;
-	image->header.e_shoff = 0;
 	if (!copy_segments(image, memory)) {
 		image_destroy(image);
 		return error_set(err, "not all of it is in memory");
 	}
+	if (!has_sections_loaded(image))
+		image->header.e_shoff = 0;
 	*out = image;
 	return 0;
 }

@@ -159,7 +159,7 @@ const char *image_why_incomplete(struct image *image)
 	image_all_symbols(image);
 	if (image->debug_file)
 		return NULL;
-	if (image->is_snapshot)
+	if (image->is_snapshot && !image->header.e_shoff)
 		return arena_printf(
 			&image->arena,
 			"%s has been deleted or replaced, or may not be read, so only its "

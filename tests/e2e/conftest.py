@@ -36,6 +36,13 @@ def build(stage):
     return stage.build
 
 
+@pytest.fixture(scope="session")
+def libdscope(stage):
+    """The path of the library that was built beside dscope."""
+    assert stage.library.exists(), f"there is no {stage.library.name} beside dscope: run make"
+    return stage.library
+
+
 @pytest.fixture
 def box(stage):
     """A directory to work in, and the way to run dscope and other commands there."""

@@ -3,6 +3,7 @@
 The tests' user may have no right to enter the checkout.
 """
 
+import contextlib
 import fcntl
 import hashlib
 import shlex
@@ -23,6 +24,7 @@ class Stage:
     def __init__(self, root):
         self.root = root
         self.dscope = root / "dscope"
+        self.library = root / "libdscope.so.1"
 
     @classmethod
     def create(cls, binary):
@@ -30,6 +32,9 @@ class Stage:
         shutil.copyfile(binary, stage.dscope)
         for path in (stage.root, stage.dscope):
             path.chmod(0o755)
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copyfile(binary.with_name(stage.library.name), stage.library)
+            stage.library.chmod(0o755)
         return stage
 
     def build(self, source, compiler=None, *, name=None, link=()):
