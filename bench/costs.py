@@ -33,6 +33,14 @@ def untraced(lab: Lab, loop: str, rounds: int, threads: int = 1) -> float:
     return lab.best(lambda: lab.run(command).loop_nanoseconds) / rounds
 
 
+def side_by_side(lab: Lab, loops: list[str], rounds: int) -> list[float]:
+    """A round of each untraced loop. Many short runs take turns, since the loops differ by less
+    than the machine's speed drifts."""
+    turns = [[lab.run(lab.workload(loop, rounds)).loop_nanoseconds for loop in loops]
+             for _ in range(20 * lab.repeats)]
+    return [min(times) / rounds for times in zip(*turns)]
+
+
 def added(lab: Lab, tracer: Tracer, loop: str, rounds: int, threads: int = 1) -> float:
     command = lab.workload(loop, rounds, threads)
     traced = lab.best(lambda: tracer(command).loop_nanoseconds) / rounds
@@ -40,13 +48,14 @@ def added(lab: Lab, tracer: Tracer, loop: str, rounds: int, threads: int = 1) ->
 
 
 @cache
-def dscope(lab: Lab, script: str, loop: str, values: tuple[int, ...], threads: int = 1) -> float:
+def dscope(lab: Lab, script: str, loop: str, values: tuple[int, ...], threads: int = 1,
+           rounds: int = DSCOPE_ROUNDS) -> float:
     def tracer(command: list[str]) -> Run:
         run = lab.dscope(script, command)
         expect_values(run.report, list(values), "dscope")
         return run
 
-    return added(lab, tracer, loop, DSCOPE_ROUNDS, threads)
+    return added(lab, tracer, loop, rounds, threads)
 
 
 @cache

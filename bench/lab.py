@@ -60,7 +60,8 @@ class Lab:
         self.program = str(directory / "workload")
         self._dscope = shutil.copy(dscope, directory / "dscope")
         subprocess.run(["gcc", "-O2", "-pthread", "-Wall", "-Wextra", "-Werror", "-o", self.program,
-                        BENCH / "workload.c", BENCH / "x86_64/functions.S"], check=True)
+                        "-I", BENCH.parent / "include", BENCH / "workload.c",
+                        BENCH / "x86_64/functions.S"], check=True)
         if os.geteuid() == 0:
             for path in (directory, *directory.iterdir()):
                 os.chown(path, NOBODY, NOBODY)

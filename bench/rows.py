@@ -59,6 +59,19 @@ def usdt(lab: Lab, report: Report) -> None:
 
 
 @row
+def off(lab: Lab, report: Report) -> None:
+    """probes of <dscope/probe.h> that nobody traces, in a loop that calls a function"""
+    rounds = 500_000
+    plain, bare, guarded = costs.side_by_side(lab, ["function", "bare", "guarded"], rounds)
+    report.figure("a round without a probe", plain, "ns")
+    report.figure("one nop adds", bare - plain, "ns", at_most=0.5)
+    report.figure("one compare and branch adds", guarded - plain, "ns", at_most=0.5)
+    for loop, what in ("bare", "the first, counted"), ("guarded", "the second, with its text"):
+        script = f"bench$target:::{loop} {{ @ = count(); }}"
+        report.figure(what, costs.dscope(lab, script, loop, (rounds,), rounds=rounds), "ns")
+
+
+@row
 def predicate(lab: Lab, report: Report) -> None:
     """a predicate that is false (but once, to show that it runs)"""
     ours = costs.dscope(lab, "bench$target:::hit /arg0 == 7/ { @ = count(); }", "usdt", (1,))

@@ -3,6 +3,7 @@
  * Runs a loop of COUNT rounds on each thread. Prints the nanoseconds that the slowest thread took,
  * and how often the hand-written trampoline ran.
  */
+#include <dscope/probe.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,11 @@
 #include <unistd.h>
 
 #define MAX_THREADS 8
+/* For loops that differ by less than a straddled cache line would cost. */
+#define ALIGNED __attribute__((aligned(64)))
+
+DSCOPE_DECLARE_PROBE(bench, bare, long);
+DSCOPE_DECLARE_PROBE(bench, guarded, const char *);
 
 long work(long number);
 long work_counted(long number);
@@ -22,10 +28,26 @@ static const char names[8][16] = { "first_long_name", "other_long_name", "third_
 	                           "another_one_yet", "fifth_long_name", "sixth_long_name",
 	                           "the_seventh_one", "final_long_name" };
 
-static void call_function(long count)
+ALIGNED static void call_function(long count)
 {
 	for (long i = 0; i < count; i++)
 		work(i);
+}
+
+ALIGNED static void call_and_fire(long count)
+{
+	for (long i = 0; i < count; i++) {
+		work(i);
+		DSCOPE_FIRE(bench, bare, i);
+	}
+}
+
+ALIGNED static void call_and_fire_if_enabled(long count)
+{
+	for (long i = 0; i < count; i++) {
+		work(i);
+		DSCOPE_FIRE_IF_ENABLED(bench, guarded, DSCOPE_FORMAT("<0.%ld.0>", i));
+	}
 }
 
 static void call_trampoline(long count)
@@ -50,10 +72,9 @@ static const struct loop {
 	const char *name;
 	void (*run)(long count);
 } loops[] = {
-	{ "function", call_function },
-	{ "trampoline", call_trampoline },
-	{ "usdt", pass_probe },
-	{ "syscall", call_system },
+	{ "function", call_function }, { "trampoline", call_trampoline },
+	{ "usdt", pass_probe },        { "syscall", call_system },
+	{ "bare", call_and_fire },     { "guarded", call_and_fire_if_enabled },
 };
 
 struct worker {
@@ -93,7 +114,8 @@ int main(int argc, char **argv)
 	const struct loop *loop = argc == 4 ? find_loop(argv[1]) : NULL;
 	long threads = loop ? strtol(argv[3], NULL, 10) : 0;
 	if (threads < 1 || threads > MAX_THREADS) {
-		fprintf(stderr, "usage: workload function|trampoline|usdt|syscall COUNT THREADS\n");
+		fprintf(stderr, "usage: workload function|trampoline|usdt|syscall|bare|guarded "
+		                "COUNT THREADS\n");
 		return 2;
 	}
 
