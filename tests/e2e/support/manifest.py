@@ -1,4 +1,5 @@
-"""Event manifests, read without dscope: known values for every field, and C that fires them."""
+"""Event manifests, read without dscope: a value for every field, C that fires them, and D that
+reads them back."""
 
 import random
 import re
@@ -6,6 +7,11 @@ import uuid
 import xml.etree.ElementTree as ElementTree
 from dataclasses import dataclass
 
+from .stage import CHECKOUT
+
+EVERY_TYPE = CHECKOUT / "tests/e2e/programs/every_type.man"
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror"]
+RECORD = 11  # the argument that points to all fields
 # The width, and whether there is a sign.
 INTEGERS = {
     "Int8": (8, True), "Int16": (16, True), "Int32": (32, True), "Int64": (64, True),
@@ -144,3 +150,51 @@ def firing_program(events):
         lines += [f'if (argc > 1 && {stem}_enabled()) puts("{event.name}");',
                   f"{stem}_fire({arguments});"]
     return "\n".join([*lines, "}", ""])
+
+
+def item_readings(value, item, place):
+    if value.kind == "struct":
+        for member in item:
+            yield from readings(member, f"({place}).{member.name}")
+    elif value.kind == "Binary":
+        yield from (("%d", f"{place}[{i}]", byte) for i, byte in enumerate(item))
+    elif value.kind == "GUID":
+        yield "%s", f"copyinguid(&{place})", item
+    elif value.kind.endswith("String"):
+        routine = "copyinstr" if value.kind == "AnsiString" else "copyinwstr"
+        yield "%s", f"{routine}({place}{f', {value.length}' if value.length else ''})", item
+    elif value.kind in ("Float", "Double"):
+        yield "%.3f", place, f"{item:.3f}"
+    elif value.kind == "Pointer":
+        yield "%p", place, f"{item:x}"
+    else:
+        yield "%d", place, item
+
+
+def readings(value, place):
+    """A conversion, a D expression and what they must print, for each part of a field."""
+    is_indirect = value.is_array or value.kind in ("struct", "GUID")
+    for i, item in enumerate(value.items):
+        yield from item_readings(value, item, f"{place}[{i}]" if is_indirect else place)
+
+
+def event_readings(event):
+    for i, value in enumerate(event.values):
+        yield from readings(value, f"args[{RECORD}]->{value.name}")
+        if i < RECORD:
+            yield from readings(value, f"args[{i}]")
+        if i < RECORD and value.kind in INTEGERS and not value.is_array:
+            yield "%x", f"arg{i}", f"{value.items[0] % 2 ** 64:x}"
+
+
+def reading_script(events):
+    """D that prints all there is of each event, and the lines that it must print."""
+    script, expected = [], []
+    for event in events:
+        script.append(f'{event.provider}$target:::{event.name} {{ printf("%s\\n", probename);')
+        expected.append(event.name)
+        for conversion, expression, text in event_readings(event):
+            script.append(f'printf("{expression} {conversion}\\n", {expression});')
+            expected.append(f"{expression} {text}")
+        script.append("}")
+    return "\n".join(script), expected
