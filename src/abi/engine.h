@@ -86,9 +86,10 @@ struct engine_thread {
 	uint64_t frame;
 	uint64_t syscall_resume;
 	uint64_t act_args[2];
-	uint32_t act;        /* enum guarded_act */
-	uint32_t is_muted;   /* no system call probe fires in it */
-	uint64_t wait_began; /* on the clock of `timestamp` */
+	uint64_t thread_pointer; /* as of its last call of the supervisor, if tags are read */
+	uint32_t act;            /* enum guarded_act */
+	uint32_t is_muted;       /* no system call probe fires in it */
+	uint64_t wait_began;     /* on the clock of `timestamp` */
 	uint32_t wait_site;
 	uint32_t is_descendant; /* it runs code that was patched for another process */
 	uint32_t request;       /* enum engine_request; a futex, cleared by the supervisor */

@@ -136,6 +136,11 @@ int runner_fire(struct runner *runner, const struct tracer_firing *firing, struc
 	context->error_number = firing->error_number;
 	context_set_execname(runner->area, context, firing->execname);
 	memcpy(context->args, firing->args, sizeof context->args);
+	if (firing->tags) {
+		memcpy(runner->code + RUNTIME_OFFSET(rt_tag_sources), &firing->tags->sources,
+		       sizeof firing->tags->sources);
+		context->engine.thread_pointer = firing->tags->thread_pointer;
+	}
 
 	/* A thread that is exiting may have been killed inside a firing, with a lock. */
 	area_lane_close(runner->area, firing->lane);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/tag.h"
 #include "area/area.h"
 
 struct runner;
@@ -34,6 +35,7 @@ struct tracer_firing {
 	int32_t memory_pid; /* the process or thread whose memory copyin reads, or 0 for none */
 	int32_t error_number;
 	int64_t args[PROBE_ARGS_MAX];
+	const struct thread_tags *tags; /* in all of a runner's firings, or in none */
 };
 
 /* Ignores the gate, so that END runs after exit(). */

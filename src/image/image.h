@@ -152,6 +152,15 @@ struct image_usdt {
 /* In the order of the notes, without those whose code the linker discarded. */
 const struct image_usdt *image_usdt_notes(struct image *image, size_t *count);
 
+/* Says where a module keeps user tags. Only `version` is known to be right for all versions. */
+struct image_tag_note {
+	uint32_t version, libc;
+	uint64_t locator, load;
+};
+
+/* That of the lowest version, or NULL if the file has none. */
+const struct image_tag_note *image_tag_note(struct image *image);
+
 /* An FDE of .eh_frame. */
 struct image_unwind_entry {
 	struct image_range range;

@@ -1,7 +1,8 @@
-/* ELF notes: the build id and USDT probes. */
+/* ELF notes: the build id, USDT probes and user tags. */
 #include "image/internal.h"
 
 enum {
+	NT_DSCOPE_TAG = 2,
 	NT_STAPSDT = 3
 };
 
@@ -129,4 +130,34 @@ const struct image_usdt *image_usdt_notes(struct image *image, size_t *count)
 	image->has_usdt_notes = true;
 	*count = image->usdt_notes.count;
 	return image->usdt_notes.items;
+}
+
+/* `address` is that of the note's content. Each field that names a place counts from itself. */
+static void add_tag_note(struct image *image, struct cursor content, uint64_t address)
+{
+	struct image_tag_note note;
+	note.version = cursor_uint(&content, 4);
+	note.libc = cursor_uint(&content, 4);
+	note.locator = address + 8 + (int32_t)cursor_uint(&content, 4);
+	note.load = address + 12 + (int32_t)cursor_uint(&content, 4);
+	if (note.version && (!image->tag_note.version || note.version < image->tag_note.version))
+		image->tag_note = note;
+}
+
+/* By segment, since a stripped file may have no section headers. A segment's alignment says
+ * nothing, since mold puts all notes in one. */
+const struct image_tag_note *image_tag_note(struct image *image)
+{
+	for (size_t i = 0; i < image->header.e_phnum && !image->has_read_tag_note; i++) {
+		const Elf64_Phdr *header = &image->program_headers[i];
+		if (header->p_type != PT_NOTE)
+			continue;
+		struct part part = { 0 };
+		struct cursor content, notes = image_read(image, &part, header->p_offset,
+		                                          header->p_filesz, "notes");
+		while (next_note(&notes, 4, "dscope", NT_DSCOPE_TAG, &content))
+			add_tag_note(image, content, header->p_vaddr + (content.next - part.bytes));
+	}
+	image->has_read_tag_note = true;
+	return image->tag_note.version ? &image->tag_note : NULL;
 }

@@ -68,6 +68,7 @@ enum ir_op {
 	X(WALLTIMESTAMP, walltimestamp)                                                            \
 	X(VTIMESTAMP, vtimestamp)                                                                  \
 	X(UCALLER, ucaller)                                                                        \
+	X(UTAG, utag)                                                                              \
 	X(CPU, cpu)                                                                                \
 	X(FAULT, fault)                                                                            \
 	X(ERROR_ENTER, error_enter)                                                                \

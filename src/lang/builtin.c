@@ -48,7 +48,7 @@ const struct routine *routine_at(size_t index)
 const struct builtin *builtin_find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LENGTH(builtins); i++)
-		if (strcmp(builtins[i].name, name) == 0)
+		if (i != BUILTIN_UTAG && strcmp(builtins[i].name, name) == 0)
 			return &builtins[i];
 	return NULL;
 }

@@ -34,6 +34,7 @@
 	X(TIMESTAMP, "timestamp", type_uint64)                                                     \
 	X(WALLTIMESTAMP, "walltimestamp", type_int64)                                              \
 	X(EXECNAME, "execname", type_string)                                                       \
+	X(UTAG, "utag", type_string)                                                               \
 	X(ID, "id", type_uint)                                                                     \
 	X(PROBEPROV, "probeprov", type_string)                                                     \
 	X(PROBEMOD, "probemod", type_string)                                                       \
@@ -114,7 +115,7 @@ struct routine {
 	bool reads_memory, takes_scratch, is_internal, is_unreserved;
 };
 
-/* NULL for an unknown name. */
+/* NULL for an unknown name, and for utag, which a script may take for itself. */
 const struct builtin *builtin_find(const char *name);
 const struct routine *routine_find(const char *name);
 /* Walk the tables: NULL past the end. A routine's index is its id. */

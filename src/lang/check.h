@@ -151,6 +151,8 @@ const struct node *pointer_offset(struct compiler *compiler, const struct type *
 
 /* check_variable.c */
 
+/* Whether any clause or inline changes a global of that name. It looks only at the syntax. */
+bool script_assigns(const struct compiler *compiler, const char *name);
 /* Whether `syntax` is `name[keys]`, and the name is not that of a string or a pointer. */
 bool names_element(struct compiler *compiler, const struct syntax *syntax);
 /* Checks a name, or an element. A variable that does not exist is made with `new_type`; if that

@@ -255,6 +255,8 @@ void note_builtin_usage(struct usage *usage, const struct node *node)
 		usage->facts |= facts[node->builtin->id];
 	if (node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_UCALLER)
 		usage->uses_caller = true;
-	if (usage->uses_caller || usage->facts & FACT_BIT(FACT_ARGS))
+	if (node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_UTAG)
+		usage->uses_tag = true;
+	if (usage->uses_caller || usage->uses_tag || usage->facts & FACT_BIT(FACT_ARGS))
 		usage->reads_memory = true;
 }

@@ -185,12 +185,14 @@ void check_program(struct compiler *compiler)
 	struct program *program = &compiler->program;
 	size_t count = compiler->clauses.count;
 	struct clause *clauses = arena_alloc(&compiler->arena, count * sizeof *clauses);
+	compiler->assigns_utag = script_assigns(compiler, builtin_at(BUILTIN_UTAG)->name);
 	for (size_t i = 0; i < count; i++) {
 		clauses[i] = check_clause(compiler, compiler->clauses.items[i]);
 		clauses[i].index = i;
 		program->usage.args |= clauses[i].usage.args;
 		program->usage.reads_memory |= clauses[i].usage.reads_memory;
 		program->usage.uses_errno |= clauses[i].usage.uses_errno;
+		program->usage.uses_tag |= clauses[i].usage.uses_tag;
 		program->usage.signals |= clauses[i].usage.signals;
 		program->usage.writes_memory |= clauses[i].usage.writes_memory;
 		if (!program->usage.destructive_call)

@@ -3,6 +3,7 @@
 
 #include "lang/check.h"
 #include "lang/hint.h"
+#include "lang/template.h"
 
 struct tuple {
 	const struct node **keys;
@@ -77,6 +78,46 @@ static void fit_tuple(struct compiler *compiler, struct tuple tuple,
 	}
 }
 
+static bool assigns(const struct syntax *syntax, const char *name)
+{
+	bool steps = (syntax->kind == SYNTAX_PREFIX || syntax->kind == SYNTAX_POSTFIX) &&
+	             (syntax->op == TOKEN_INCREMENT || syntax->op == TOKEN_DECREMENT);
+	if (steps || syntax->kind == SYNTAX_ASSIGN) {
+		const struct syntax *target = name_in(syntax->operands.items[0]);
+		if (target->kind == SYNTAX_NAME && target->scope == SCOPE_GLOBAL &&
+		    strcmp(target->text, name) == 0)
+			return true;
+	}
+	vec_for_each(operand, &syntax->operands)
+		if (assigns(*operand, name))
+			return true;
+	return false;
+}
+
+bool script_assigns(const struct compiler *compiler, const char *name)
+{
+	vec_for_each(clause, &compiler->clauses) {
+		if ((*clause)->predicate && assigns((*clause)->predicate, name))
+			return true;
+		vec_for_each(statement, &(*clause)->statements)
+			if (assigns(*statement, name))
+				return true;
+	}
+	vec_for_each(template, &compiler->templates)
+		if (assigns((*template)->body, name))
+			return true;
+	return false;
+}
+
+/* Scripts older than utag may have a variable of that name. */
+static const struct builtin *visible_builtin(struct compiler *compiler, const char *name)
+{
+	const struct builtin *tag = builtin_at(BUILTIN_UTAG);
+	if (strcmp(name, tag->name) != 0)
+		return builtin_find(name);
+	return compiler->assigns_utag || variable_find(compiler, SCOPE_GLOBAL, name) ? NULL : tag;
+}
+
 /* The node for a global name that D defines, or NULL. */
 static const struct node *predefined(struct compiler *compiler, const struct syntax *name)
 {
@@ -91,7 +132,7 @@ static const struct node *predefined(struct compiler *compiler, const struct syn
 	if (routine_reserves(compiler, name->text))
 		fail(compiler, name->position, "D_IDENT_BADREF",
 		     "function '%s' may not be referenced as a variable", name->text);
-	const struct builtin *builtin = builtin_find(name->text);
+	const struct builtin *builtin = visible_builtin(compiler, name->text);
 	if (!builtin)
 		return NULL;
 	struct node *node =

@@ -49,6 +49,7 @@ struct compiler {
 	struct map attributes_by_name;
 
 	const struct syntax_clause *clause; /* the one being checked */
+	bool assigns_utag; /* and so has a variable of that name, wherever it is first read */
 
 	jmp_buf *on_failure;
 	struct error *err;

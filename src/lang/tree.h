@@ -212,7 +212,7 @@ struct usage {
 	bool uses_errno;
 	bool signals, writes_memory;
 	const struct node *destructive_call; /* the first that needs -w, or NULL */
-	bool uses_caller;
+	bool uses_caller, uses_tag;
 	uint32_t registers; /* a bit for each index of uregs[] */
 	uint64_t facts;     /* FACT_BIT of each (abi/facts.h) */
 };

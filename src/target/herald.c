@@ -6,6 +6,7 @@
 #include "target/control.h"
 #include "target/errand.h"
 #include "target/lanes.h"
+#include "target/tags.h"
 
 /* Without a handler these are ignored, or only stop the process. */
 #define HARMLESS_SIGNALS                                                                           \
@@ -34,6 +35,11 @@ static void tell(const struct thread *thread, struct process_event event)
 	event.tid = thread->tid;
 	event.lane = thread->lane;
 	event.name = thread->process->name;
+	struct thread_tags tags;
+	if (target->options.hooks.found_tags) {
+		tags_describe(thread, &tags);
+		event.tags = &tags;
+	}
 	errand_await(target);
 	target->options.hooks.event(target->options.hooks.context, &event);
 	shared_store(lane->firing, firing);

@@ -17,6 +17,7 @@
 #include "base/alloc.h"
 #include "target/bpf.h"
 #include "x86_64/engine/syscall_names.h"
+#include "x86_64/engine/tls.h"
 
 /* An argument that varies. For a trial it is a value that is no address, size or descriptor. */
 #define ANY INT64_MIN
@@ -60,6 +61,7 @@ static const struct own_call {
 	  { ANY, ANY, ANY, ANY, ANY, ANY } },
 	{ CALLS_FOR_CPU_TIME, MUST_WORK, SYS_clock_gettime, { CLOCK_THREAD_CPUTIME_ID, ANY } },
 	{ CALLS_FOR_PARENT, MAY_FAIL, SYS_getppid, { 0 } },
+	{ CALLS_FOR_TAGS, MUST_WORK, SYS_arch_prctl, { TLS_POINTER_REQUEST, ANY } },
 	{ CALLS_FOR_STACKS, MAY_FAIL, SYS_mmap, { 0, ANY, DATA, ANONYMOUS, -1 } },
 	{ CALLS_FOR_STACKS, MAY_FAIL, SYS_sched_getaffinity, { ANY, ANY, ANY } },
 	{ CALLS_TO_INSTALL, MUST_WORK, SYS_mmap, { ANY, ANY, DATA, ANONYMOUS | MAP_FIXED, -1 } },

@@ -11,6 +11,7 @@
 #include "target/guard.h"
 #include "target/lanes.h"
 #include "target/pool.h"
+#include "target/tags.h"
 
 /* Planning is slow, so it comes first, while the process runs. */
 struct scan {
@@ -234,6 +235,7 @@ static void apply(struct scan *scan, bool is_settled)
 		vec_push(&space->modules, *mapped);
 	}
 	scan->found.count = 0;
+	tags_update(space);
 	vec_for_each(mapped, &space->modules) {
 		if (mapped->owes_switch && space_held_thread(space) &&
 		    (!mapped->module.adaptation.is_fresh ||

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "abi/tag.h"
 #include "area/area.h"
 #include "base/buffer.h"
 #include "base/vec.h"
@@ -88,6 +89,7 @@ struct process_event {
 	pid_t pid, tid;
 	uint32_t lane; /* the thread does not use it meanwhile */
 	const char *name;
+	const struct thread_tags *tags; /* NULL unless tags are read */
 };
 
 struct process_end {
@@ -120,6 +122,8 @@ struct target_hooks {
 	/* May be NULL. If not, commands run on until they have loaded such a module, or have ended.
 	 */
 	bool (*is_awaited)(void *context, const struct module *module);
+	/* A module has user tags. NULL if the script reads none, and then none are looked for. */
+	void (*found_tags)(void *context);
 };
 
 struct target_options {

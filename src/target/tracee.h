@@ -34,6 +34,9 @@ struct mapped_module {
 	struct pool *pool; /* NULL where nothing is patched */
 	bool owes_semaphores;
 	bool owes_switch; /* its adapter is yet to be switched on */
+	bool knows_tags;  /* whether it has any */
+	uint32_t tag_row;
+	struct tag_source tags; /* zeroed if it has none */
 };
 
 struct lane_chunk {

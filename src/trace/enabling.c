@@ -6,6 +6,7 @@
 #include "provider/syscall.h"
 #include "target/own_calls.h"
 #include "x86_64/engine/syscall_names.h"
+#include "x86_64/engine/tls.h"
 
 struct matching {
 	struct enablings *enablings;
@@ -99,6 +100,8 @@ static void note_built_ins(struct enablings *enablings, const struct usage *usag
 		bans_extend_run(CALLS_FOR_CPU_TIME);
 	if (usage->facts & (FACT_BIT(FACT_PPID) | FACT_BIT(FACT_ANCESTORS)))
 		bans_extend_run(CALLS_FOR_PARENT);
+	if (usage->uses_tag && tls_pointer_needs_kernel())
+		bans_extend_run(CALLS_FOR_TAGS);
 }
 
 static void add_hooks(struct enablings *enablings, const struct script *script)

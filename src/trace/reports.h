@@ -9,6 +9,7 @@ enum report_kind {
 	REPORT_MATCH,
 	REPORT_MISS, /* why a description has found nothing in a module */
 	REPORT_NOTICE,
+	REPORT_TAGS,   /* a module has user tags */
 	REPORT_KILLED, /* a process has crashed, or one that was named has died of a signal */
 	REPORT_READY,  /* the commands are armed, and wait for ORDER_START */
 	REPORT_ENDED,  /* the processes are gone */

@@ -21,6 +21,7 @@ struct session {
 	struct enablings enablings;
 	struct area *area;
 	struct reports reports;
+	bool has_tags; /* a module with user tags has been seen */
 };
 
 /* Starts and holds the commands, and compiles the script. Deinit it after a failure too. */

@@ -63,6 +63,14 @@ static bool is_awaited(void *context, const struct module *module)
 	return false;
 }
 
+static void found_tags(void *context)
+{
+	struct session *session = ((struct supervision *)context)->session;
+	if (!session->has_tags)
+		reports_post(&session->reports, &(struct report){ .kind = REPORT_TAGS });
+	session->has_tags = true;
+}
+
 static bool lists_late_probes(const struct session *session)
 {
 	vec_for_each(description, &session->script.descriptions)
@@ -123,6 +131,7 @@ static void fire_proc_probe(void *context, const struct process_event *event)
 		.execname = event->name,
 		.memory_pid = event->tid,
 		.error_number = area_context(supervision->session->area, event->lane)->error_number,
+		.tags = event->tags,
 	};
 	struct error err;
 	memcpy(firing.args, event->args, sizeof event->args);
@@ -218,7 +227,8 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		.takes_all = session->request->takes_all && session->request->mode == TRACE_RUN,
 		.trusts_filters = session->script.options.seccomp == SECCOMP_TRUST,
 		.hooks = { supervision, plan, matches, on_process_end, notice, fire_proc_probe,
-		           adapt, switch_on, lists_late_probes(session) ? is_awaited : NULL },
+		           adapt, switch_on, lists_late_probes(session) ? is_awaited : NULL,
+		           session->script.program->usage.uses_tag ? found_tags : NULL },
 	};
 	struct target *target;
 	if (options.watched_events &&

@@ -94,6 +94,7 @@ static void read_reports(struct front_end *front)
 			pass_message(front, report.text);
 		else if (report.kind == REPORT_FAILED)
 			front->failure = report.text;
+		session->has_tags |= report.kind == REPORT_TAGS;
 		front->is_ready |= report.kind == REPORT_READY;
 		front->has_ended |= report.kind == REPORT_ENDED;
 	}

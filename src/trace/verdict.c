@@ -208,6 +208,17 @@ static void report_unmatched(const struct session *session, const char *verb)
 	free(counts);
 }
 
+static void report_missing_tags(const struct session *session, const char *finding)
+{
+	if (!session->script.program->usage.uses_tag || session->has_tags)
+		return;
+	char *text = xasprintf("utag %s; a program sets them with dscope_tag_set() from "
+	                       "<dscope/probe.h>",
+	                       finding);
+	session->request->message(text);
+	free(text);
+}
+
 int verdict_on_matches(struct session *session, struct error *err)
 {
 	catalog_sort_matches(&session->catalog);
@@ -219,6 +230,10 @@ int verdict_on_matches(struct session *session, struct error *err)
 	int result = check_each_matched(session, counts, err);
 	if (result == 0 && session->request->mode == TRACE_RUN && !session->script.options.quiet)
 		announce(session, counts);
+	/* A command has yet to load its plugins, or to run the program that matters. */
+	if (result == 0 && session->request->mode == TRACE_RUN && session->pids.count)
+		report_missing_tags(session,
+		                    "is empty so far, since no traced module has user tags");
 	free(counts);
 	return result;
 }
@@ -226,4 +241,5 @@ int verdict_on_matches(struct session *session, struct error *err)
 void verdict_at_exit(const struct session *session)
 {
 	report_unmatched(session, "never matched");
+	report_missing_tags(session, "was always empty, since no traced module had user tags");
 }

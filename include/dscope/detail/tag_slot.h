@@ -41,7 +41,7 @@ struct dscope_detail_tag_note {
 static inline uintptr_t dscope_detail_tag_search(const struct dscope_detail_segment *segment,
                                                  uintptr_t bias)
 {
-	const uintptr_t padding = segment->alignment == 8 ? 7 : 3;
+	const uintptr_t padding = 3; /* mold mixes notes of both alignments in one segment */
 	uintptr_t at = bias + segment->address;
 	const uintptr_t end = at + segment->file_size;
 	while (at + sizeof(struct dscope_detail_tag_note) <= end) {
@@ -67,14 +67,16 @@ static inline dscope_detail_tag_locator *dscope_detail_tag_choose(void)
 	const uintptr_t count = dscope_detail_auxiliary(DSCOPE_DETAIL_AT_PHNUM);
 	const struct dscope_detail_segment *segments;
 	dscope_detail_tag_locator *locator = dscope_detail_tag_shared;
-	uintptr_t i, found = 0;
+	uintptr_t i, bias, found = 0;
 	DSCOPE_DETAIL_POINT(segments, table);
-	/* Only a static executable lacks this first entry, and that has no libraries. */
-	if (!count || segments[0].type != DSCOPE_DETAIL_PT_PHDR)
+	for (i = 0; i < count && segments[i].type != DSCOPE_DETAIL_PT_PHDR; i++)
+		continue;
+	if (i == count) /* a static executable */
 		return locator;
+	bias = table - segments[i].address;
 	for (i = 0; i < count && !found; i++)
 		if (segments[i].type == DSCOPE_DETAIL_PT_NOTE)
-			found = dscope_detail_tag_search(&segments[i], table - segments[0].address);
+			found = dscope_detail_tag_search(&segments[i], bias);
 	if (found)
 		DSCOPE_DETAIL_POINT(locator, found);
 	return locator;

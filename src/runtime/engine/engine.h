@@ -19,6 +19,9 @@ void engine_guard(uint32_t number, const int64_t *args);
 /* For a system call that has HOOK_FORGET_PATHS. */
 void facts_note_file_call(uint32_t number, const int64_t *args);
 
+/* Lets the supervisor find the tag of a thread that calls it, whose registers it cannot read. */
+void tag_note_thread(struct context *context);
+
 /* A firing function, for the site at the loader's debug hook. */
 void rt_loader_event(void);
 /* Another, for the site in an adapter's guest_warn. */

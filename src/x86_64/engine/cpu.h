@@ -43,6 +43,11 @@ static inline uint64_t cpu_sp(const struct cpu_state *cpu)
 	return cpu->regs.rsp;
 }
 
+static inline uint64_t cpu_thread_pointer(const struct cpu_state *cpu)
+{
+	return cpu->regs.fs_base;
+}
+
 /* The register that points to the thread's lane. */
 static inline uint64_t cpu_lane_base(const struct cpu_state *cpu)
 {
