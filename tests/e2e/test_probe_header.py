@@ -120,6 +120,30 @@ def test_templates_namespaces_and_temporaries(box):
     assert trace.lines == ["." * 20 + "1 -3 0", "." * 20 + "2 -3 0", "theirs 0 0"]
 
 
+@pytest.mark.parametrize("compiler", [GCC, CLANG, GXX])
+def test_a_site_takes_width_and_sign_from_its_arguments(box, compiler):
+    """Generated files use the site's macro without a typed function around it."""
+    result = compile_text(box, f"{compiler} -O2", """
+        #include <stdlib.h>
+        #include "probes.h"
+        DSCOPE_SDT_SEMAPHORE(demo_raw_semaphore);
+        struct flags flags = { -2, 70000 };
+        int main(void)
+        {
+            char word[] = "array";
+            DSCOPE_SDT_SITE("demo", "raw", demo_raw_semaphore, word, flags.small, flags.wide++,
+                            (uint8_t)flags.small, -0.5F, abort);
+            return flags.wide != 70001;
+        }
+    """)
+    assert result.status == 0, result.stderr
+    box.output("gcc", "-s", "-o", "raw", "text.o")
+    trace = box.trace("""demo$target:::raw {
+        printf("%s %d %d %d %x %d", copyinstr(arg0), arg1, arg2, arg3, arg4, arg5 != 0);
+    }""", ["./raw"])
+    assert trace.lines == ["array -2 70000 254 bf000000 1"]
+
+
 @pytest.mark.parametrize("compiler", [
     f"{GCC} -DDSCOPE_NO_PROBES", f"{CLANGXX} -DDSCOPE_NO_PROBES", f"{GXX} -U__ELF__"])
 def test_compiled_out(box, compiler):
