@@ -7,6 +7,7 @@
 #include "gen/manifest/declare.h"
 #include "gen/manifest/emit.h"
 #include "gen/manifest/lttng.h"
+#include "gen/manifest/shield.h"
 
 #define RECORD MANIFEST_OWN_PREFIX "record"
 
@@ -87,6 +88,7 @@ static void print_header(struct buffer *out, const struct manifest_provider *pro
 	                                "#include <stdint.h>\n\n"
 	                                "%s\n%s",
 	              provider->name, provider->name, gen_sdt_header, shared_types);
+	print_macros_hidden(out, provider);
 	print_item_structs(declarer);
 	buffer_printf(out, "#ifdef __cplusplus\n"
 	                   "extern \"C\" {\n"
@@ -96,6 +98,7 @@ static void print_header(struct buffer *out, const struct manifest_provider *pro
 	print_events(declarer, print_semaphore_declaration);
 	buffer_printf(out, "#endif\n\n");
 	print_events(declarer, print_event_interface);
+	print_macros_restored(out, provider);
 	buffer_printf(out, "#if DSCOPE_SDT_SUPPORTED\n"
 	                   "#pragma GCC visibility pop\n"
 	                   "#endif\n\n"

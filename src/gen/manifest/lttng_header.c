@@ -1,13 +1,10 @@
 /* The tracepoints' definitions: an event class for each template, and an instance for each event.
  */
-#include <ctype.h>
-#include <string.h>
-
-#include "base/map.h"
 #include "gen/manifest/declare.h"
 #include "gen/manifest/emit.h"
 #include "gen/manifest/lttng.h"
 #include "gen/manifest/lttng_layout.h"
+#include "gen/manifest/shield.h"
 
 /* No name of the model has two underscores inside, so joined names collide with none. */
 #define JOINT "__"
@@ -134,35 +131,6 @@ static void print_instance(struct declarer declarer, const struct event *event)
 		provider, event->name, levels[event->level]);
 }
 
-/* LTTng's macros expand the names that they get, and its headers bring in the C library's macros,
- * such as ENOENT and st_mtime. Names that could be one are no macros in this file. */
-struct shield {
-	struct buffer *raise, lower;
-	struct map seen;
-};
-
-static void shield_name(struct shield *shield, const char *name)
-{
-	bool has_upper = false, has_lower = false;
-	for (const char *at = name; *at; at++) {
-		has_upper |= isupper((unsigned char)*at) != 0;
-		has_lower |= islower((unsigned char)*at) != 0;
-	}
-	if ((has_upper && has_lower) || map_get(&shield->seen, name, strlen(name)))
-		return;
-	map_put(&shield->seen, name, strlen(name), shield);
-	buffer_printf(shield->raise, "#pragma push_macro(\"%s\")\n#undef %s\n", name, name);
-	buffer_printf(&shield->lower, "#pragma pop_macro(\"%s\")\n", name);
-}
-
-static void shield_fields(struct shield *shield, struct field_list fields)
-{
-	for (size_t i = 0; i < fields.count; i++) {
-		shield_name(shield, fields.items[i].name);
-		shield_fields(shield, fields.items[i].members);
-	}
-}
-
 static void print_tracepoints(struct buffer *out, const struct manifest_provider *provider)
 {
 	struct declarer declarer = { out, .provider = provider };
@@ -191,15 +159,8 @@ void lttng_print_header(struct buffer *out, const struct manifest_provider *prov
 		"#define DSCOPE_LTTNG_%1$s_H\n\n"
 		"#include <lttng/tracepoint.h>\n\n",
 		provider->name);
-	struct shield shield = { .raise = out };
-	for (size_t i = 0; i < provider->event_count; i++) {
-		shield_name(&shield, provider->events[i].name);
-		shield_fields(&shield, event_fields(&provider->events[i]));
-	}
-	buffer_printf(out, "\n");
+	print_macros_hidden(out, provider);
 	print_tracepoints(out, provider);
-	buffer_printf(out, "%s#endif\n\n#include <lttng/tracepoint-event.h>\n",
-	              buffer_text(&shield.lower));
-	buffer_deinit(&shield.lower);
-	map_deinit(&shield.seen);
+	print_macros_restored(out, provider);
+	buffer_printf(out, "#endif\n\n#include <lttng/tracepoint-event.h>\n");
 }

@@ -15,7 +15,7 @@ struct gatherer {
 
 static const char *value_of(struct gatherer *g, const struct field *field)
 {
-	if (field->is_member)
+	if (g->leaf->parent && field->is_member)
 		return arena_printf(&g->arena, "record->%s[i].%s", g->leaf->parent->name,
 		                    field->name);
 	return arena_printf(&g->arena, "record->%s", field->name);
@@ -154,9 +154,10 @@ void lttng_print_source(struct buffer *out, const struct manifest_provider *prov
 	}
 	buffer_printf(out,
 	              "#include <errno.h>\n\n"
+	              "#undef %1$s\n"
 	              "#define LTTNG_UST_TRACEPOINT_CREATE_PROBES\n"
 	              "#define LTTNG_UST_TRACEPOINT_DEFINE\n"
-	              "#include \"%s" LTTNG_HEADER_SUFFIX "\"\n\n",
+	              "#include \"%1$s" LTTNG_HEADER_SUFFIX "\"\n\n",
 	              provider->name);
 	for (size_t i = 0; i < provider->event_count; i++)
 		print_fire_function(declarer, &provider->events[i]);
