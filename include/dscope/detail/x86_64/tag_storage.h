@@ -85,6 +85,7 @@ static inline uint64_t dscope_detail_tag_unique(void)
 }
 
 /* One instruction, which a signal cannot split. No other thread writes, so it needs no lock. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): the assembly writes it. */
 static inline int dscope_detail_tag_advance(uint64_t *count, uint64_t expected)
 {
 	uint64_t found = expected;
