@@ -29,6 +29,7 @@ void *arena_alloc(struct arena *arena, size_t size)
 		arena->newest = block;
 	}
 	block->used += size;
+	arena->size += size;
 	return block->bytes + block->used - size;
 }
 
@@ -69,4 +70,5 @@ void arena_deinit(struct arena *arena)
 		arena->newest = block->older;
 		free(block);
 	}
+	arena->size = 0;
 }

@@ -5,6 +5,7 @@
 
 struct arena {
 	struct arena_block *newest;
+	size_t size; /* of all that it has given out */
 };
 
 /* Zeroed, and aligned for any type. */

@@ -60,7 +60,7 @@ static int generate(const struct build_step *step, const struct trace_request *r
                     struct buffer *out, struct error *err)
 {
 	struct script script;
-	int result = script_init(&script, request, 0, err);
+	int result = script_init(&script, request, 0, NULL, err);
 	if (result == 0) {
 		result = step->writes_header
 		                 ? gen_header(script.program, out, err)

@@ -203,6 +203,7 @@ void image_destroy(struct image *image)
 	vec_deinit(&image->functions);
 	vec_deinit(&image->cold_parts);
 	vec_deinit(&image->usdt_notes);
+	vec_deinit(&image->declarations);
 	vec_deinit(&image->unwind_entries);
 	map_deinit(&image->nameless_functions);
 	map_deinit(&image->clones);
@@ -319,7 +320,7 @@ const Elf64_Phdr *image_program_header(const struct image *image, uint32_t type)
 	return NULL;
 }
 
-bool image_dynamic_value(struct image *image, int64_t tag, uint64_t *value)
+static bool nth_dynamic_value(struct image *image, int64_t tag, size_t index, uint64_t *value)
 {
 	const Elf64_Phdr *dynamic = image_program_header(image, PT_DYNAMIC);
 	if (!dynamic)
@@ -328,11 +329,16 @@ bool image_dynamic_value(struct image *image, int64_t tag, uint64_t *value)
 	                                  dynamic->p_filesz, "dynamic section");
 	const Elf64_Dyn *entry;
 	while ((entry = cursor_take(&cursor, sizeof *entry)) && entry->d_tag != DT_NULL)
-		if (entry->d_tag == tag) {
+		if (entry->d_tag == tag && index-- == 0) {
 			*value = entry->d_un.d_val;
 			return true;
 		}
 	return false;
+}
+
+bool image_dynamic_value(struct image *image, int64_t tag, uint64_t *value)
+{
+	return nth_dynamic_value(image, tag, 0, value);
 }
 
 const char *image_dynamic_string(struct image *image, uint64_t offset)
@@ -362,11 +368,26 @@ bool image_is_program(struct image *image)
 	       (image_dynamic_value(image, DT_FLAGS_1, &value) && (value & DF_1_PIE));
 }
 
-const char *image_soname(struct image *image)
+static const char *nth_dynamic_string(struct image *image, int64_t tag, size_t index)
 {
 	uint64_t offset;
-	return image_dynamic_value(image, DT_SONAME, &offset) ? image_dynamic_string(image, offset)
-	                                                      : NULL;
+	return nth_dynamic_value(image, tag, index, &offset) ? image_dynamic_string(image, offset)
+	                                                     : NULL;
+}
+
+const char *image_soname(struct image *image)
+{
+	return nth_dynamic_string(image, DT_SONAME, 0);
+}
+
+const char *image_needed_library(struct image *image, size_t index)
+{
+	return nth_dynamic_string(image, DT_NEEDED, index);
+}
+
+const char *image_library_path(struct image *image, bool is_old)
+{
+	return nth_dynamic_string(image, is_old ? DT_RPATH : DT_RUNPATH, 0);
 }
 
 bool image_has_text_relocations(struct image *image)

@@ -72,6 +72,10 @@ bool image_is_program(struct image *image);
 /* NULL when the file has none. */
 const char *image_interpreter(struct image *image);
 const char *image_soname(struct image *image);
+/* The libraries that it names, in order; NULL after the last. */
+const char *image_needed_library(struct image *image, size_t index);
+/* Its DT_RUNPATH, or with `is_old` its DT_RPATH; or NULL. */
+const char *image_library_path(struct image *image, bool is_old);
 bool image_has_text_relocations(struct image *image);
 bool image_holds_go(struct image *image);
 /* Whether its linker leaves zeros between functions, where others leave nops or traps. */
@@ -160,6 +164,9 @@ struct image_tag_note {
 
 /* That of the lowest version, or NULL if the file has none. */
 const struct image_tag_note *image_tag_note(struct image *image);
+
+/* The D text of each note in .note.dscope that declares types, without repeats. */
+const char *const *image_declarations(struct image *image, size_t *count);
 
 /* An FDE of .eh_frame. */
 struct image_unwind_entry {

@@ -73,12 +73,13 @@ struct image {
 	VEC(struct cold_part) cold_parts;
 	struct map nameless_functions, clones, demangled;
 	VEC(struct image_usdt) usdt_notes;
+	VEC(const char *) declarations;
 	VEC(struct image_unwind_entry) unwind_entries;
 	struct image_tag_note tag_note; /* of version 0 if there is none */
 	bool has_read_tag_note;
 	struct image_go go;
 	bool has_read_go;
-	bool has_functions, has_clones, has_usdt_notes, has_unwind_entries;
+	bool has_functions, has_clones, has_usdt_notes, has_declarations, has_unwind_entries;
 };
 
 /* file.c. `what` names the part for image_check. */

@@ -2,6 +2,7 @@
 #include "image/internal.h"
 
 enum {
+	NT_DSCOPE_DECLARATIONS = 1,
 	NT_DSCOPE_TAG = 2,
 	NT_STAPSDT = 3
 };
@@ -160,4 +161,47 @@ const struct image_tag_note *image_tag_note(struct image *image)
 	}
 	image->has_read_tag_note = true;
 	return image->tag_note.version ? &image->tag_note : NULL;
+}
+
+/* The text may come in pieces, each with its NUL. */
+static void add_declarations(struct image *image, struct cursor note, struct map *seen)
+{
+	if (!note.left || map_get(seen, note.next, note.left))
+		return;
+	map_put(seen, note.next, note.left, image);
+	char *text = arena_alloc(&image->arena, note.left + 1), *end = text;
+	for (size_t i = 0; i < note.left; i++)
+		if (note.next[i])
+			*end++ = (char)note.next[i];
+	vec_push(&image->declarations, text);
+}
+
+static void read_declarations(struct image *image, struct image *file)
+{
+	struct map seen = { 0 };
+	size_t count;
+	const Elf64_Shdr *sections = image_section_headers(file, &count);
+	const Elf64_Shdr *named = image_section_header(file, ".note.dscope");
+	for (const Elf64_Shdr *section = named; section && section < sections + count; section++) {
+		if (section->sh_name != named->sh_name)
+			continue;
+		struct cursor note, notes = image_section_bytes(file, section);
+		while (next_note(&notes, 4, "dscope", NT_DSCOPE_DECLARATIONS, &note))
+			add_declarations(image, note, &seen);
+		if (notes.failed)
+			image_mark_damaged(image, "notes of types");
+	}
+	map_deinit(&seen);
+}
+
+const char *const *image_declarations(struct image *image, size_t *count)
+{
+	if (!image->has_declarations && image->is_snapshot)
+		image_all_symbols(image);
+	if (!image->has_declarations)
+		read_declarations(image, image->is_snapshot && image->debug_file ? image->debug_file
+		                                                                 : image);
+	image->has_declarations = true;
+	*count = image->declarations.count;
+	return image->declarations.items;
 }

@@ -16,7 +16,8 @@ enum argument_type {
 	ARGUMENT_THREAD,      /* lwpsinfo_t *, from a thread's id */
 	ARGUMENT_SIGNAL_INFO, /* siginfo_t * */
 	ARGUMENT_POINTER,     /* void * */
-	ARGUMENT_DECLARED,    /* by a provider block of the script */
+	ARGUMENT_DECLARED,    /* by a provider block */
+	ARGUMENT_OF_MODULE,   /* only the modules that have the probe can tell */
 };
 
 static inline bool argument_is_integer(enum argument_type type)

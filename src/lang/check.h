@@ -90,6 +90,8 @@ bool node_is_open_array(const struct node *array);
 const struct syntax *expand_builtin_element(struct compiler *compiler, const struct syntax *syntax);
 /* Each fails for the names that it knows. A script may declare a kernel's name for itself. */
 void refuse_whole_array(struct compiler *compiler, const struct syntax *name);
+/* For a `.`, `->` or `*` on an args[n] that is an integer only for want of a declaration. */
+void refuse_undeclared_pointer(struct compiler *compiler, const struct syntax *selector);
 void refuse_kernel_variable(struct compiler *compiler, const struct syntax *name);
 void note_builtin_usage(struct usage *usage, const struct node *node);
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "abi/area.h"
-#include "lang/check.h"
+#include "lang/argument.h"
 #include "lang/symbol.h"
 
 static const struct {
@@ -57,71 +57,6 @@ static int64_t constant_index(struct compiler *compiler, const struct syntax *el
 	return (int64_t)index->value;
 }
 
-/* What args[n] is at one probe, or at all of a clause's. */
-struct argument {
-	enum argument_type type;
-	unsigned source;                   /* it is made from this argN */
-	const struct type *passed, *shown; /* ARGUMENT_DECLARED */
-};
-
-static struct argument declared_argument(const struct declared_probe *probe, unsigned index)
-{
-	if (index >= probe->argument_count || probe->sources[index] >= PROBE_ARGS_MAX)
-		return (struct argument){ .type = ARGUMENT_NONE };
-	unsigned source = probe->sources[index];
-	return (struct argument){ ARGUMENT_DECLARED, source, probe->parameters[source].type,
-		                  probe->arguments[index].type };
-}
-
-static struct argument merge(struct argument a, struct argument b)
-{
-	bool agree = a.source == b.source &&
-	             (!a.passed || !b.passed ||
-	              (type_equal(a.passed, b.passed) && type_equal(a.shown, b.shown)));
-	a.type = agree ? argument_type_merge(a.type, b.type) : ARGUMENT_MIXED;
-	return a;
-}
-
-static struct argument argument_at(struct compiler *compiler,
-                                   const struct probe_description *description, unsigned index)
-{
-	probe_list declared = declared_probes_matching(compiler, description);
-	struct argument argument = { .type = ARGUMENT_INT64, .source = index };
-	if (declared.count)
-		argument = declared_argument(declared.items[0], index);
-	else if (compiler->settings->argument_type)
-		argument.type = compiler->settings->argument_type(description, index);
-	vec_for_each(probe, &declared)
-		argument = merge(argument, declared_argument(*probe, index));
-	return argument;
-}
-
-/* A clause is compiled once, so all of its probes must agree. */
-static struct argument clause_argument(struct compiler *compiler, const struct syntax *element)
-{
-	int64_t index = constant_index(compiler, element);
-	if (!compiler->clause)
-		fail(compiler, element->position, "D_ARGS_NONE",
-		     "args[ ] may not be referenced outside of a probe clause");
-	struct argument all = { .type = ARGUMENT_NONE };
-	vec_for_each(description, &compiler->clause->descriptions) {
-		struct argument own = { .type = ARGUMENT_NONE };
-		if (index >= 0 && index < PROBE_ARGS_MAX)
-			own = argument_at(compiler, description, (unsigned)index);
-		if (own.type == ARGUMENT_NONE)
-			fail(compiler, element->position, "D_ARGS_IDX",
-			     "index %lld is out of range for %s args[ ]", (long long)index,
-			     description->raw);
-		all = all.type == ARGUMENT_NONE ? own : merge(all, own);
-	}
-	if (all.type == ARGUMENT_MIXED)
-		fail(compiler, element->position, "D_ARGS_MULTI",
-		     "args[%d] may not be referenced, because the clause's probes do not agree on "
-		     "its type; use arg%d, or a clause for each probe",
-		     (int)index, (int)index);
-	return all;
-}
-
 /* `second` may be NULL, and `first` too. */
 static struct syntax *make_syntax(struct compiler *compiler, const struct syntax *at,
                                   enum syntax_kind kind, const char *text,
@@ -156,6 +91,12 @@ static const struct syntax *make_element(struct compiler *compiler, const char *
 static const struct syntax *expand_declared(struct compiler *compiler, const struct syntax *word,
                                             struct argument argument)
 {
+	if (type_is_float(argument.passed) && argument.passed->size <= sizeof(uint64_t) &&
+	    type_equal(argument.passed, argument.shown)) {
+		struct syntax *number = make_syntax(compiler, word, SYNTAX_BITS, NULL, word, NULL);
+		number->type = argument.shown;
+		return number;
+	}
 	if (!type_is_scalar(argument.passed) && !type_is_string(argument.passed))
 		fail(compiler, word->position, "D_ARGS_TYPE",
 		     "args[ ] cannot yield a value of type %s; %s holds its first 8 bytes",
@@ -173,7 +114,8 @@ static const struct syntax *expand_declared(struct compiler *compiler, const str
 
 static const struct syntax *expand_argument(struct compiler *compiler, const struct syntax *element)
 {
-	struct argument argument = clause_argument(compiler, element);
+	struct argument argument =
+		clause_argument(compiler, element, constant_index(compiler, element));
 	const struct syntax *word =
 		make_syntax(compiler, element, SYNTAX_NAME,
 	                    arena_printf(&compiler->arena, "arg%u", argument.source), NULL, NULL);
@@ -203,6 +145,23 @@ static const struct syntax *expand_argument(struct compiler *compiler, const str
 	default:
 		return make_cast(compiler, word, &type_int64);
 	}
+}
+
+void refuse_undeclared_pointer(struct compiler *compiler, const struct syntax *selector)
+{
+	const struct syntax *element = selector->operands.items[0];
+	if (!is_element_of(element, "args"))
+		return;
+	int64_t index = constant_index(compiler, element);
+	if (clause_argument(compiler, element, index).is_undeclared)
+		fail(compiler, selector->position,
+		     selector->kind != SYNTAX_MEMBER ? "D_DEREF_NONPTR"
+		     : selector->op == TOKEN_DOT     ? "D_OP_SOU"
+		                                     : "D_OP_PTR",
+		     "the type of args[%d] is not known, since no module that is loaded at the "
+		     "start "
+		     "declares it; cast arg%d, or give the provider's .d file with -s or #include",
+		     (int)index, (int)index);
 }
 
 static const struct syntax *expand_register(struct compiler *compiler, const struct syntax *element)

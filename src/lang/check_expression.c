@@ -64,6 +64,15 @@ static const struct node *check_cast(struct compiler *compiler, const struct syn
 	return node_convert(compiler, value, syntax->type);
 }
 
+static const struct node *check_bits(struct compiler *compiler, const struct syntax *syntax)
+{
+	const struct member all = { .type = syntax->type->size == type_uint.size ? &type_uint
+		                                                                 : &type_uint64 };
+	const struct node *bits = node_convert(
+		compiler, check_expression(compiler, syntax->operands.items[0]), all.type);
+	return node_record(compiler, syntax->type, &all, &bits, 1, syntax->position);
+}
+
 static const struct node *size_of(struct compiler *compiler, const struct type *type,
                                   struct position position)
 {
@@ -143,6 +152,8 @@ const struct node *check_expression(struct compiler *compiler, const struct synt
 		return size_of(compiler, syntax->type, syntax->position);
 	case SYNTAX_CAST:
 		return check_cast(compiler, syntax);
+	case SYNTAX_BITS:
+		return check_bits(compiler, syntax);
 	case SYNTAX_XLATE:
 		return check_xlate(compiler, syntax);
 	case SYNTAX_BINARY:

@@ -230,6 +230,7 @@ const struct node *check_declared(struct compiler *compiler, const struct syntax
 	               (syntax->kind == SYNTAX_PREFIX && syntax->op == TOKEN_STAR);
 	if (!selects)
 		return NULL;
+	refuse_undeclared_pointer(compiler, syntax);
 	const struct syntax *base = expand_builtin_element(compiler, syntax->operands.items[0]);
 	return is_translation(compiler, base) ? select_translated(compiler, base, syntax) : NULL;
 }

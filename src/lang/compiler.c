@@ -12,13 +12,15 @@
 __attribute__((format(printf, 4, 0))) static void describe(struct error *err,
                                                            struct position position,
                                                            const char *tag, const char *format,
-                                                           va_list args)
+                                                           va_list args, bool has_excerpt)
 {
 	char reason[REASON_SIZE];
 	vsnprintf(reason, sizeof reason, format, args);
 	struct buffer excerpt = { 0 };
-	excerpt_append(&excerpt, position);
-	error_format(err, tag, 0, "line %u: %s\n%s", position.line, reason, buffer_text(&excerpt));
+	if (has_excerpt)
+		excerpt_append(&excerpt, position);
+	error_format(err, tag, 0, "line %u: %s%s%s", position.line, reason, has_excerpt ? "\n" : "",
+	             buffer_text(&excerpt));
 	if (position.source->includer)
 		error_prepend(err, "\"%s\", ", position.source->name);
 	buffer_deinit(&excerpt);
@@ -28,7 +30,7 @@ int error_at(struct error *err, struct position position, const char *tag, const
 {
 	va_list args;
 	va_start(args, format);
-	describe(err, position, tag, format, args);
+	describe(err, position, tag, format, args, true);
 	va_end(args);
 	return -1;
 }
@@ -38,7 +40,7 @@ void fail(struct compiler *compiler, struct position position, const char *tag, 
 {
 	va_list args;
 	va_start(args, format);
-	describe(compiler->err, position, tag, format, args);
+	describe(compiler->err, position, tag, format, args, !compiler->is_note);
 	va_end(args);
 	compiler->failed_source = position.source;
 	fail_again(compiler);

@@ -48,6 +48,10 @@ struct compiler {
 	VEC(struct annotation) annotations;
 	struct map attributes_by_name;
 
+	struct map argument_uses; /* by the address of a description's text */
+	bool is_note;
+	size_t memory_limit; /* of a note */
+
 	const struct syntax_clause *clause; /* the one being checked */
 	bool assigns_utag; /* and so has a variable of that name, wherever it is first read */
 
@@ -94,6 +98,11 @@ static inline const char *plural(size_t count)
 const struct routine *routine_in_version(const struct compiler *compiler, const char *name);
 /* Whether a routine keeps a script from giving that name to anything else. */
 bool routine_reserves(const struct compiler *compiler, const char *name);
+
+/* note.c: these fail only in a note. */
+
+void refuse_in_note(struct compiler *compiler, struct position position);
+void check_note_memory(struct compiler *compiler, struct position position);
 
 /* stability.c */
 

@@ -89,6 +89,11 @@ const struct type *apply_attributes(struct arena *arena, const struct type *type
 /* Takes all from `open` to the `close` that matches it. */
 void skip_brackets(struct parser *parser, enum token_kind open, enum token_kind close);
 
+/* parse_noted_probe.c */
+
+/* From after the '(', with no token pending, to after the ')'. */
+parameter_list parse_noted_parameters(struct parser *parser);
+
 /* parse_inline.c, parse_provider.c */
 
 /* From the '=' on. */

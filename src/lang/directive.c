@@ -228,6 +228,7 @@ static void read_directive(struct parser *parser, struct position position)
 void lex_directive(struct parser *parser)
 {
 	struct position position = lexer_position(parser);
+	refuse_in_note(parser->compiler, position);
 	if (*++parser->next != '!') {
 		skip_blanks(parser);
 		if (isdigit((uint8_t)*parser->next))

@@ -56,6 +56,8 @@ const char *hint_routine(struct compiler *compiler, const char *name)
 
 const char *hint_type(struct compiler *compiler, const char *name)
 {
+	if (compiler->is_note)
+		return "";
 	struct suggestion suggestion = { .typed = name };
 	map_for_each(entry, &compiler->symbols) {
 		const struct symbol *symbol = entry->value;

@@ -107,6 +107,7 @@ void program_destroy(struct program *program)
 		map_deinit(&compiler->variables_by_name[i]);
 	map_deinit(&compiler->aggregations_by_name);
 	map_deinit(&compiler->shown_types);
+	map_deinit(&compiler->argument_uses);
 	symbols_deinit(compiler);
 	map_deinit(&compiler->attributes_by_name);
 	arena_deinit(&compiler->arena);

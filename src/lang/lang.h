@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "lang/argument_type.h"
+#include "lang/note.h"
 #include "lang/stability.h"
 #include "lang/tree.h"
 
@@ -52,6 +53,13 @@ struct lang_settings {
 	bool allows_empty;
 	/* Of args[index]. If it is NULL, all are int64_t. */
 	enum argument_type (*argument_type)(const struct probe_description *, unsigned index);
+	/* For ARGUMENT_OF_MODULE: the probes that match, in the modules that are known by now. They
+	 * last until the next call. It may be NULL. */
+	const struct static_probe *(*find_probes)(void *context, const struct probe_description *,
+	                                          size_t *count);
+	/* A name that is neither the script's nor predefined is sought in these. */
+	struct note *const *notes;
+	size_t note_count;
 };
 
 enum source_kind {

@@ -102,6 +102,7 @@ static _Noreturn void fail_without_body(struct parser *parser, const struct synt
 static void parse_clause(struct parser *parser)
 {
 	struct compiler *compiler = parser->compiler;
+	refuse_in_note(compiler, peek(parser)->position);
 	struct syntax_clause *clause = arena_new(&compiler->arena, struct syntax_clause);
 	for (;;) {
 		list_push(compiler, &clause->descriptions, parse_description(parser));

@@ -73,11 +73,20 @@ static void declare(struct compiler *compiler, const struct specifiers *specifie
 		     "specified storage class not appropriate in D");
 }
 
+/* A note may name a predefined type, and some of those come with translators. */
+static void refuse_outside_predefined(struct parser *parser)
+{
+	if (!parser->source->is_predefined)
+		refuse_in_note(parser->compiler, peek(parser)->position);
+}
+
 /* declarators: declarator { ',' declarator } ';' | declarator function-body | declarator inline */
 static void parse_declarators(struct parser *parser, const struct specifiers *specifiers)
 {
 	do {
 		struct declarator declarator = parse_declarator(parser, specifiers, NAME_REQUIRED);
+		if (specifiers->storage_class != TOKEN_TYPEDEF)
+			refuse_outside_predefined(parser);
 		bool is_function = declarator.type->kind == TYPE_FUNCTION;
 		if (is_function && peek(parser)->kind == TOKEN_OPEN_BRACE) {
 			skip_brackets(parser, TOKEN_OPEN_BRACE, TOKEN_CLOSE_BRACE);
@@ -101,6 +110,7 @@ static void parse_declarators(struct parser *parser, const struct specifiers *sp
 void parse_declaration(struct parser *parser)
 {
 	if (peek(parser)->kind == TOKEN_TRANSLATOR) {
+		refuse_outside_predefined(parser);
 		parse_translator(parser);
 		return;
 	}

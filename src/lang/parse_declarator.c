@@ -276,6 +276,7 @@ static void apply(struct compiler *compiler, struct declarator *declarator,
                   const struct derivation *derivation)
 {
 	reject_keys(compiler, declarator);
+	check_note_memory(compiler, derivation->position);
 	switch (derivation->kind) {
 	case DERIVE_POINTER:
 		declarator->type = type_pointer_to(&compiler->arena, declarator->type);

@@ -11,7 +11,8 @@ static parameter_list parse_probe_parameters(struct parser *parser)
 {
 	struct arena *arena = &parser->compiler->arena;
 	expect(parser, TOKEN_OPEN_PAREN);
-	parameter_list list = parse_parameters(parser, false);
+	parameter_list list = parser->compiler->is_note ? parse_noted_parameters(parser)
+	                                                : parse_parameters(parser, false);
 	vec_for_each(parameter, &list) {
 		if (type_is_array(parameter->type))
 			parameter->type = type_pointer_to(arena, parameter->type->element);
@@ -36,6 +37,17 @@ static unsigned source_of(struct compiler *compiler, const struct declared_probe
 	     probe->name);
 }
 
+/* A program that made its probes without D may have named one with a keyword. */
+static struct token take_name(struct parser *parser)
+{
+	const struct token *token = peek(parser);
+	bool is_word = token->kind != TOKEN_END &&
+	               is_name_character(parser->source->text[token->position.offset]);
+	return parser->compiler->is_note && is_word && token->kind != TOKEN_NUMBER && token->text
+	               ? take(parser)
+	               : expect(parser, TOKEN_NAME);
+}
+
 /* probe: 'probe' name '(' parameters [ ':' '(' parameters ] ';' */
 static struct declared_probe parse_probe(struct parser *parser)
 {
@@ -43,7 +55,7 @@ static struct declared_probe parse_probe(struct parser *parser)
 	if (peek(parser)->kind != TOKEN_NAME || strcmp(peek(parser)->text, "probe") != 0)
 		fail_syntax(parser);
 	take(parser);
-	struct token name = expect(parser, TOKEN_NAME);
+	struct token name = take_name(parser);
 	parameter_list parameters = parse_probe_parameters(parser);
 	bool is_translated = take_if(parser, TOKEN_COLON);
 	parameter_list arguments = is_translated ? parse_probe_parameters(parser) : parameters;
@@ -84,8 +96,9 @@ void parse_provider(struct parser *parser)
 {
 	struct compiler *compiler = parser->compiler;
 	take(parser);
-	struct token name = expect(parser, TOKEN_NAME);
-	check_provider_name(compiler, name);
+	struct token name = take_name(parser);
+	if (!compiler->is_note)
+		check_provider_name(compiler, name);
 	expect(parser, TOKEN_OPEN_BRACE);
 	VEC(struct declared_probe) probes = { 0 };
 	while (!take_if(parser, TOKEN_CLOSE_BRACE)) {

@@ -133,6 +133,9 @@ static bool parse_type_word(struct parser *parser, struct specifiers *specifiers
 			     specifiers->has_tag ? " (is a ';' missing before this?)" : "");
 		words->base_keyword = token->kind;
 		words->base = parse_base_type(parser, specifiers);
+	} else if (!has_type && token->kind == TOKEN_NAME && parser->accepts_unknown_types) {
+		words->base_keyword = TOKEN_NAME;
+		words->base = type_record(&parser->compiler->arena, TYPE_STRUCT, take(parser).text);
 	} else if (token->role == ROLE_TYPE_MODIFIER) {
 		parse_modifier(parser, words);
 	} else {

@@ -21,6 +21,7 @@ struct parser {
 	bool line_has_token;
 	bool in_predicate;
 	bool has_directive;
+	bool accepts_unknown_types;
 	bool is_abandoned;              /* the rest of a library was skipped */
 	struct position after_previous; /* the end of the last token that was taken */
 

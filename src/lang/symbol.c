@@ -68,8 +68,8 @@ const struct symbol *symbol_find_declared(struct compiler *compiler, const char 
 	return find_in(scope_at(compiler, position), name);
 }
 
-const struct symbol *symbol_find(struct compiler *compiler, const char *name,
-                                 struct position position)
+const struct symbol *symbol_find_known(struct compiler *compiler, const char *name,
+                                       struct position position)
 {
 	const struct symbol *symbol = symbol_find_declared(compiler, name, position);
 	if (symbol)
@@ -77,6 +77,17 @@ const struct symbol *symbol_find(struct compiler *compiler, const char *name,
 	if (!position.source->is_predefined && variable_find(compiler, SCOPE_GLOBAL, name))
 		return NULL;
 	return find_predefined(compiler, name, position);
+}
+
+const struct symbol *symbol_find(struct compiler *compiler, const char *name,
+                                 struct position position)
+{
+	const struct symbol *symbol = symbol_find_known(compiler, name, position);
+	if (symbol || !compiler->settings->note_count || position.source->is_predefined ||
+	    variable_find(compiler, SCOPE_GLOBAL, name) || builtin_find(name))
+		return symbol;
+	symbol = symbol_find_in_notes(compiler, name, position);
+	return symbol ? add_to(compiler, &compiler->predefined_symbols, symbol) : NULL;
 }
 
 static _Noreturn void fail_redeclared(struct compiler *compiler, const char *name,
@@ -100,7 +111,7 @@ void symbol_declare(struct compiler *compiler, const struct symbol *model)
 	const struct variable *variable = variable_find(compiler, SCOPE_GLOBAL, name);
 	if (variable && !model->position.source->is_predefined)
 		fail_redeclared(compiler, name, model->position, variable->position);
-	if (builtin_find(name) || routine_reserves(compiler, name))
+	if (!compiler->is_note && (builtin_find(name) || routine_reserves(compiler, name)))
 		fail(compiler, model->position, "D_DECL_IDRED",
 		     "identifier redeclared: %s is built in", name);
 	add_to(compiler, scope_at(compiler, model->position), model);

@@ -45,6 +45,12 @@ struct symbol {
 /* What `name` means at `position`, or NULL. */
 const struct symbol *symbol_find(struct compiler *compiler, const char *name,
                                  struct position position);
+/* The same, but of the notes' names it has only those that the script has used. */
+const struct symbol *symbol_find_known(struct compiler *compiler, const char *name,
+                                       struct position position);
+/* note.c */
+const struct symbol *symbol_find_in_notes(struct compiler *compiler, const char *name,
+                                          struct position position);
 /* Only in the scope that a declaration at `position` goes to. */
 const struct symbol *symbol_find_declared(struct compiler *compiler, const char *name,
                                           struct position position);

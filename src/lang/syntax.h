@@ -21,6 +21,7 @@ enum syntax_kind {
 	SYNTAX_POSTFIX,     /* [0] `op` */
 	SYNTAX_SIZEOF_TYPE, /* sizeof ( `type` ) */
 	SYNTAX_CAST,        /* ( `type` ) [0] */
+	SYNTAX_BITS,        /* the float or double `type` whose bits are [0] */
 	SYNTAX_XLATE,       /* xlate < `type` > ( [0] ) */
 	SYNTAX_BINARY,      /* [0] `op` [1] */
 	SYNTAX_CONDITIONAL, /* [0] ? [1] : [2] */

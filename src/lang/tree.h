@@ -123,7 +123,7 @@ enum node_kind {
 
 	NODE_ADDRESS,   /* a pointer to member, element or composite [0]; to a copy of one that lies
 	                   in an associative array */
-	NODE_RECORD,    /* a struct or union of zeros, but for `members`, which have the operands */
+	NODE_RECORD,    /* a composite of zeros, but for `members`, which have the operands */
 	NODE_CONVERT,   /* scalar [0] wrapped to the node's scalar type */
 	NODE_STRING_AT, /* the string at address [0], in the target or in scratch memory */
 	NODE_STRING_ADDRESS, /* a pointer to a copy of string [0] in scratch memory */

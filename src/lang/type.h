@@ -139,6 +139,12 @@ const struct type *type_predefined(const char *name);
 /* Lists them; NULL after the last. */
 const struct type *type_predefined_at(size_t index);
 
+/* type_agree.c */
+
+/* Whether two types of different scopes have one layout, with the same names for members, as far
+ * as both say: void and an incomplete type agree with anything. */
+bool types_agree(const struct type *a, const struct type *b);
+
 /* type_derive.c */
 
 const struct type *type_pointer_to(struct arena *arena, const struct type *pointee);

@@ -52,7 +52,7 @@ static void add_probe(void *context, const struct fixed_probe *probe)
 enum argument_type description_argument_type(const struct probe_description *description,
                                              unsigned index)
 {
-	/* A process's own probes are not known yet, and their notes tell no types. */
+	/* A process's own probes are not known here. */
 	struct survey survey = { description, index, false, ARGUMENT_INT64 };
 	struct fixed_probe tick;
 	fixed_visit_all(add_probe, &survey);

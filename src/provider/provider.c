@@ -33,6 +33,26 @@ bool provider_may_be_per_process(const char *pattern)
 	       isdigit((unsigned char)pattern[strlen(pattern) - 1]);
 }
 
+const char *provider_pid_digits(const char *pattern)
+{
+	const char *first = pattern + strlen(pattern);
+	while (first > pattern && isdigit((unsigned char)first[-1]))
+		first--;
+	return first;
+}
+
+pid_t provider_described_pid(const char *pattern)
+{
+	enum {
+		PID_DIGITS_MAX = 7
+	};
+	const char *digits = provider_pid_digits(pattern);
+	if (digits == pattern || strlen(digits) > PID_DIGITS_MAX || strpbrk(pattern, "*?[") ||
+	    provider_is_in_kernel(pattern))
+		return 0;
+	return (pid_t)strtol(digits, NULL, 10);
+}
+
 bool provider_is_in_kernel(const char *name)
 {
 	static const char *const names[] = {

@@ -69,4 +69,8 @@ bool provider_matches(const char *pattern, const char *base, pid_t pid);
 bool provider_matches_any_pid(const char *pattern, const char *base);
 /* Whether some process might have a provider of this name. */
 bool provider_may_be_per_process(const char *pattern);
+/* The digits at the end of a description's provider. */
+const char *provider_pid_digits(const char *pattern);
+/* The process that they name, as in pid1234, or 0. */
+pid_t provider_described_pid(const char *pattern);
 bool provider_is_in_kernel(const char *name);

@@ -11,12 +11,6 @@
 
 #include "target/procfs.h"
 
-/* The kernel's limits. */
-enum {
-	SCRIPT_LINE_MAX = 256,
-	SCRIPT_DEPTH_MAX = 5
-};
-
 static uint64_t status_number(pid_t tid, const char *field, int base)
 {
 	uint64_t value = 0;
@@ -76,8 +70,7 @@ static char *path_for(pid_t tid, int directory, const char *name)
 	return xasprintf("/proc/%d/fd/%d%s%s", tid, directory, *name ? "/" : "", name);
 }
 
-/* Returns a part of `line`, or NULL. */
-static const char *read_interpreter(const char *path, char line[SCRIPT_LINE_MAX])
+char *privilege_read_interpreter(const char *path, char line[SCRIPT_LINE_MAX], char **arguments)
 {
 	struct stat file;
 	/* To open a device may have effects. */
@@ -91,15 +84,16 @@ static const char *read_interpreter(const char *path, char line[SCRIPT_LINE_MAX]
 	if (size < 2 || line[0] != '#' || line[1] != '!')
 		return NULL;
 	line[size] = '\0';
-	char *name = line + 2 + strspn(line + 2, " \t");
-	name[strcspn(name, " \t\n")] = '\0';
-	return name;
+	line[strcspn(line, "\n")] = '\0';
+	*arguments = line + 2 + strspn(line + 2, " \t");
+	return strsep(arguments, " \t");
 }
 
 char *privilege_find_program(pid_t tid, int directory, const char *name)
 {
-	char line[SCRIPT_LINE_MAX], *path = path_for(tid, directory, name);
-	for (int depth = 0; depth < SCRIPT_DEPTH_MAX && (name = read_interpreter(path, line));
+	char line[SCRIPT_LINE_MAX], *arguments, *path = path_for(tid, directory, name);
+	for (int depth = 0; depth < SCRIPT_DEPTH_MAX &&
+	                    (name = privilege_read_interpreter(path, line, &arguments));
 	     depth++) {
 		free(path);
 		path = path_for(tid, AT_FDCWD, name);

@@ -78,19 +78,33 @@ void inspect_stability(const struct script *script)
 	}
 }
 
-/* A module's own declarations come too late for the compiler, so args[] does not have their types.
- */
-static unsigned list_fields(FILE *out, const char *fields)
+/* Fields come too late for the compiler, so args[] does not have their types. */
+void inspect_describe_arguments(struct buffer *lines, const char *fields,
+                                const struct declared_probe *declaration)
+{
+	for (unsigned i = 0; fields && *fields; i++) {
+		size_t length = strcspn(fields, ",");
+		buffer_printf(lines, "arg%u: %.*s\n", i, (int)length, fields);
+		fields += length + strspn(fields + length, ", ");
+	}
+	for (size_t i = 0; declaration && i < declaration->argument_count; i++)
+		buffer_printf(lines, "args[%zu]: %s\n", i, declaration->arguments[i].type->name);
+}
+
+static unsigned list_lines(FILE *out, const char *lines)
 {
 	unsigned count = 0;
-	char *shown = escape_controls(fields ? fields : "");
-	for (char *rest = shown, *field; *shown && (field = strsep(&rest, ","));)
-		fprintf(out, "\t\targ%u: %s\n", count++, field + strspn(field, " "));
-	free(shown);
+	char *copy = xstrdup(lines ? lines : "");
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && *line; count++) {
+		char *shown = escape_controls(line);
+		fprintf(out, "\t\t%s\n", shown);
+		free(shown);
+	}
+	free(copy);
 	return count;
 }
 
-void inspect_probe(FILE *out, const struct probe_names *probe, const char *fields)
+void inspect_probe(FILE *out, const struct probe_names *probe, const char *lines)
 {
 	const struct stability attributes =
 		description_attributes(&(struct probe_description){ .provider = probe->provider,
@@ -105,6 +119,7 @@ void inspect_probe(FILE *out, const struct probe_names *probe, const char *field
 		fprintf(out, "\t\targs[%u]: %s\n", count, type);
 		free(type);
 	}
-	count += list_fields(out, fields);
+	if (!count)
+		count = list_lines(out, lines);
 	fputs(count ? "\n" : "\t\tNone\n\n", out);
 }

@@ -10,5 +10,8 @@
 void inspect_code(const struct script *script);
 /* dtrace's stability report for each source, to the output. */
 void inspect_stability(const struct script *script);
-/* What -lv adds under a probe's row. `fields` may be NULL. */
-void inspect_probe(FILE *out, const struct probe_names *probe, const char *fields);
+/* What -lv adds under a probe's row. `lines` may be NULL. */
+void inspect_probe(FILE *out, const struct probe_names *probe, const char *lines);
+/* The `lines` for inspect_probe, from what a module says of a probe. Either may be NULL. */
+void inspect_describe_arguments(struct buffer *lines, const char *fields,
+                                const struct declared_probe *declaration);

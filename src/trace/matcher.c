@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "trace/inspect.h"
+#include "trace/module_types.h"
+
 struct place_key {
 	const void *place;
 	uint64_t variant, id;
@@ -15,6 +18,8 @@ struct place {
 struct search {
 	struct matcher *matcher;
 	struct module_matches *matches;
+	const struct module *module;
+	struct module_types *types; /* read at first need */
 	pid_t pid;
 	uint32_t description;
 	struct map places, points; /* by place_key; `id` is 0 for places */
@@ -58,9 +63,69 @@ static void report_miss(void *context, const char *tag, const char *reason)
 	                               .text = reason });
 }
 
-/* 0 if there is no room for another. */
-static uint32_t define_probe(struct matcher *matcher, const struct probe_point *point)
+/* Empty for a probe that is not a static one. */
+static static_probe_list declarations_of(struct search *search, const struct probe_point *point)
 {
+	static_probe_list list = { 0 };
+	if (point->provider != &usdt_provider)
+		return list;
+	if (!search->types)
+		search->types = module_types_create(search->module->file->image);
+	if (module_types_flaw(search->types))
+		matcher_notice(search->matcher, module_types_flaw(search->types));
+	module_types_find(search->types, point->place, &list);
+	return list;
+}
+
+static bool report_probe(struct search *search, const struct probe_point *point)
+{
+	struct session *session = search->matcher->session;
+	struct buffer lines = { 0 };
+	if (session->request->mode == TRACE_LIST && session->request->is_verbose) {
+		static_probe_list list = declarations_of(search, point);
+		inspect_describe_arguments(&lines, point->fields,
+		                           list.count ? list.items[0].declaration : NULL);
+		vec_deinit(&list);
+	}
+	bool is_posted =
+		reports_post(&session->reports,
+	                     &(struct report){ .kind = REPORT_PROBE,
+	                                       .names = point->names,
+	                                       .text = lines.size ? buffer_text(&lines) : NULL });
+	buffer_deinit(&lines);
+	return is_posted;
+}
+
+/* A module that was not known when the script was compiled may declare the probe otherwise. */
+static bool has_types_as_compiled(struct search *search, const struct probe_point *point,
+                                  const struct probe_description *pattern)
+{
+	const struct session *session = search->matcher->session;
+	if (session->request->mode != TRACE_RUN ||
+	    !program_reads_args(session->script.program, pattern))
+		return true;
+	static_probe_list list = declarations_of(search, point);
+	struct error err;
+	bool agrees = true;
+	vec_for_each(probe, &list)
+		agrees = agrees &&
+		         program_check_probe(session->script.program, pattern, probe, &err) == 0;
+	vec_deinit(&list);
+	if (!agrees)
+		matcher_notice(
+			search->matcher,
+			arena_printf(&search->matches->arena,
+		                     "the clause on line %u does not run at %s:::%s in %s: %s; use "
+		                     "argN, or give that module's .d file with -s or #include",
+		                     pattern->position.line, point->names.provider,
+		                     point->names.name, point->names.module, err.message));
+	return agrees;
+}
+
+/* 0 if there is no room for another. */
+static uint32_t define_probe(struct search *search, const struct probe_point *point)
+{
+	struct matcher *matcher = search->matcher;
 	const struct probe_names *names = &point->names;
 	struct session *session = matcher->session;
 	struct error err;
@@ -68,9 +133,7 @@ static uint32_t define_probe(struct matcher *matcher, const struct probe_point *
 	uint32_t id = catalog_add(&session->catalog, names);
 	if (id > known && !matcher->first_undefined &&
 	    (area_define_probe(session->area, id, names, &err) < 0 ||
-	     !reports_post(&session->reports, &(struct report){ .kind = REPORT_PROBE,
-	                                                        .names = *names,
-	                                                        .text = point->fields }))) {
+	     !report_probe(search, point))) {
 		matcher->first_undefined = id;
 		matcher_notice(matcher, "there are too many probes, and further ones do not fire; "
 		                        "narrow the descriptions");
@@ -119,10 +182,12 @@ static void add_point(void *context, const struct probe_point *point)
 	struct search *search = context;
 	const struct description *description =
 		&search->matcher->session->script.descriptions.items[search->description];
-	uint32_t id = define_probe(search->matcher, point);
+	uint32_t id = define_probe(search, point);
 	if (!id)
 		return;
 	report_match(search, id);
+	if (!has_types_as_compiled(search, point, description->pattern))
+		return;
 	struct place *place = find_place(search, point);
 	unsigned clause = description->clause->index + 1;
 	if (place->clause != clause)
@@ -140,7 +205,9 @@ void module_matches_init(struct module_matches *matches, struct matcher *matcher
                          const struct module *module, pid_t pid)
 {
 	const struct script *script = &matcher->session->script;
-	struct search search = { .matcher = matcher, .matches = matches, .pid = pid };
+	struct search search = {
+		.matcher = matcher, .matches = matches, .module = module, .pid = pid
+	};
 	void *memo = NULL;
 	const struct module_search in_module = {
 		.module = module,
@@ -161,6 +228,7 @@ void module_matches_init(struct module_matches *matches, struct matcher *matcher
 			diagnosis_add_module(&matcher->session->diagnoses[search.description],
 			                     pattern, module, pid);
 	}
+	module_types_destroy(search.types);
 	map_deinit(&search.places);
 	map_deinit(&search.points);
 }

@@ -76,6 +76,12 @@ static enum library_answer need_library(void *context, const char *name, struct 
 	return libraries_need(&((struct script *)context)->libraries, name, err);
 }
 
+static const struct static_probe *
+find_probes(void *context, const struct probe_description *description, size_t *count)
+{
+	return prospect_find_probes(((struct script *)context)->prospect, description, count);
+}
+
 struct id_search {
 	unsigned long left;
 	struct probe_description *description;
@@ -163,25 +169,49 @@ static int check_arguments(const struct script *script, struct error *err)
 	return script_blame(script, NULL, err);
 }
 
-int script_init(struct script *script, const struct trace_request *request, pid_t target,
-                struct error *err)
+static int compile(struct script *script, struct error *err)
 {
-	*script = (struct script){ .request = request };
+	if (set_command_line_options(script, err) < 0)
+		return -1;
+	script->program = program_create(&script->settings);
+	return parse_and_check(script, err);
+}
+
+/* The names that the traced programs declare are offered only to a script that fails without them.
+ * So they cannot change what another one means, and it does not wait for them to be read. */
+static int compile_with_noted_names(struct script *script, struct error *err)
+{
+	if (!script->program || !script->prospect)
+		return -1;
+	struct script fresh = { .request = script->request,
+		                .settings = script->settings,
+		                .prospect = script->prospect };
+	fresh.settings.notes = prospect_notes(script->prospect, &fresh.settings.note_count);
+	if (!fresh.settings.note_count)
+		return -1;
+	script_deinit(script);
+	*script = fresh;
+	return compile(script, err);
+}
+
+int script_init(struct script *script, const struct trace_request *request, pid_t target,
+                struct prospect *prospect, struct error *err)
+{
+	*script = (struct script){ .request = request, .prospect = prospect };
 	script->settings = (struct lang_settings){
 		.target = target,
 		.arguments = request->arguments.items,
 		.argument_count = request->arguments.count,
 		.set_option = set_pragma,
 		.argument_type = signature_argument_type,
+		.find_probes = prospect ? find_probes : NULL,
 		.need_library = need_library,
 		.context = script,
 		.name_probe = name_probe,
 		.is_kernel_provider = provider_is_in_kernel,
 	};
-	if (set_command_line_options(script, err) < 0)
-		return -1;
-	script->program = program_create(&script->settings);
-	if (parse_and_check(script, err) < 0 || check_arguments(script, err) < 0)
+	if ((compile(script, err) < 0 && compile_with_noted_names(script, err) < 0) ||
+	    check_arguments(script, err) < 0)
 		return -1;
 	if (ir_program_create(script->program, &script->ir, err) < 0)
 		return script_blame(script, NULL, err);

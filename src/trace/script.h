@@ -7,6 +7,7 @@
 #include "lang/lang.h"
 #include "trace/library.h"
 #include "trace/options.h"
+#include "trace/prospect.h"
 #include "trace/trace.h"
 #include "x86_64/codegen/code.h"
 
@@ -22,15 +23,16 @@ struct script {
 	struct options options;
 	struct lang_settings settings;
 	struct libraries libraries;
+	struct prospect *prospect;
 	struct program *program;
 	struct ir_program *ir;
 	struct code *code;
 	VEC(struct description) descriptions; /* in the order of their clauses */
 };
 
-/* `target` is 0 if there is no process. Deinit it after a failure too. */
+/* Without a process, `target` is 0 and `prospect` may be NULL. Deinit it after a failure too. */
 int script_init(struct script *script, const struct trace_request *request, pid_t target,
-                struct error *err);
+                struct prospect *prospect, struct error *err);
 void script_deinit(struct script *script);
 
 /* Makes an error of error_at's into a compile error, as dtrace words one. Returns -1. */

@@ -1,6 +1,5 @@
 #include "trace/session.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,20 +40,12 @@ static bool is_named(const struct session *session, const char *digits)
 /* pid1234 names a process. A provider with digits of its own, as in x2641234, needs -p 1234. */
 static void add_described_pid(struct session *session, const char *provider)
 {
-	enum {
-		PID_DIGITS_MAX = 7
-	};
-	const char *end = provider + strlen(provider), *first = end;
-	while (first > provider && isdigit((unsigned char)first[-1]))
-		first--;
-	if (first == end || first == provider || strpbrk(provider, "*?[") ||
-	    provider_is_in_kernel(provider))
-		return;
-	for (const char *digits = first; digits < end; digits++)
+	const char *first = provider_pid_digits(provider);
+	for (const char *digits = first; *digits; digits++)
 		if (is_named(session, digits))
 			return;
-	if (end - first <= PID_DIGITS_MAX)
-		add_pid(session, (pid_t)strtol(first, NULL, 10));
+	if (provider_described_pid(provider))
+		add_pid(session, provider_described_pid(provider));
 }
 
 static int add_process(struct session *session, const struct named_process *process, pid_t *pid,
@@ -68,13 +59,14 @@ static int add_process(struct session *session, const struct named_process *proc
 		return -1;
 	else
 		vec_push(&session->launches, launch);
+	prospect_add_process(session->prospect, launch.pid, launch.program);
 	*pid = launch.pid;
 	return 0;
 }
 
 int session_init(struct session *session, const struct trace_request *request, struct error *err)
 {
-	*session = (struct session){ .request = request };
+	*session = (struct session){ .request = request, .prospect = prospect_create(request) };
 	/* A script can be checked, and its probes listed, without the process that it is for. */
 	pid_t target = request->mode == TRACE_RUN ? 0 : getpid(), pid;
 	vec_for_each(process, &request->processes) {
@@ -83,7 +75,7 @@ int session_init(struct session *session, const struct trace_request *request, s
 		if (process == request->processes.items)
 			target = pid;
 	}
-	if (script_init(&session->script, request, target, err) < 0)
+	if (script_init(&session->script, request, target, session->prospect, err) < 0)
 		return -1;
 	if (request->mode != TRACE_COMPILE)
 		vec_for_each(description, &session->script.descriptions)
@@ -148,6 +140,7 @@ void session_deinit(struct session *session)
 	catalog_deinit(&session->catalog);
 	diagnoses_destroy(session->diagnoses, session->script.descriptions.count);
 	script_deinit(&session->script);
+	prospect_destroy(session->prospect);
 }
 
 int session_create_runner(const struct session *session, void (*consume)(void *argument),

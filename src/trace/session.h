@@ -15,6 +15,7 @@ struct session {
 	const struct trace_request *request;
 	VEC(struct launch) launches;
 	VEC(pid_t) pids; /* of running processes, from -p and from descriptions */
+	struct prospect *prospect;
 	struct script script;
 	struct catalog catalog;
 	struct diagnosis *diagnoses; /* by description */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "adapter/adapter.h"
+#include "provider/fixed.h"
 #include "provider/provider.h"
 
 static char *declared_type_name(const struct adapter_probe *probe, unsigned index)
@@ -35,17 +36,43 @@ static enum argument_type type_called(const char *name)
 	return strchr(name, '*') ? ARGUMENT_POINTER : ARGUMENT_INT64;
 }
 
+static bool is_named_with_pid(const char *pattern, const char *provider)
+{
+	size_t length = strlen(provider);
+	return strncmp(pattern, provider, length) == 0 &&
+	       !pattern[length + strspn(pattern + length, "0123456789*")];
+}
+
 /* By name and a pid or '*'. A wider pattern may match providers whose types nobody knows. */
 static const struct adapter *adapter_named_by(const char *pattern)
 {
-	for (size_t i = 0; adapters[i]; i++) {
-		size_t length = strlen(adapters[i]->supply.provider);
-		if (adapters[i]->probes &&
-		    strncmp(pattern, adapters[i]->supply.provider, length) == 0 &&
-		    !pattern[length + strspn(pattern + length, "0123456789*")])
+	for (size_t i = 0; adapters[i]; i++)
+		if (adapters[i]->probes && is_named_with_pid(pattern, adapters[i]->supply.provider))
 			return adapters[i];
-	}
 	return NULL;
+}
+
+struct fixed_search {
+	const struct probe_description *description;
+	bool has_match;
+};
+
+static void note_match(void *context, const struct fixed_probe *probe)
+{
+	struct fixed_search *search = context;
+	search->has_match |= fixed_matches(probe, search->description);
+}
+
+static bool may_be_static(const struct probe_description *description)
+{
+	const char *provider = description->provider;
+	struct fixed_search search = { description, false };
+	struct fixed_probe tick;
+	if (!provider_may_be_per_process(provider) || fixed_make_tick(description, &tick) ||
+	    is_named_with_pid(provider, "pid"))
+		return false;
+	fixed_visit_all(note_match, &search);
+	return !search.has_match;
 }
 
 enum argument_type signature_argument_type(const struct probe_description *description,
@@ -62,7 +89,7 @@ enum argument_type signature_argument_type(const struct probe_description *descr
 		has_match = true;
 		free(name);
 	}
-	return all;
+	return has_match || !may_be_static(description) ? all : ARGUMENT_OF_MODULE;
 }
 
 char *signature_type_name(const struct probe_names *probe, unsigned index)

@@ -290,14 +290,27 @@ static size_t operand_length(const char *text)
 	return length;
 }
 
-int location_from_usdt(const char *operands, unsigned index, const struct symbol_resolver *resolver,
-                       struct location *out, struct error *err)
+static const char *skip_operands(const char *operands, unsigned count)
 {
 	operands += strspn(operands, " \t");
-	for (unsigned i = 0; i < index; i++) {
+	for (unsigned i = 0; i < count; i++) {
 		operands += operand_length(operands);
 		operands += strspn(operands, " \t");
 	}
+	return operands;
+}
+
+unsigned long usdt_operand_size(const char *operands, unsigned index, bool *is_signed)
+{
+	const char *operand = skip_operands(operands, index);
+	*is_signed = *operand == '-';
+	return size_prefix_length(operand) ? strtoul(operand + *is_signed, NULL, 10) : 0;
+}
+
+int location_from_usdt(const char *operands, unsigned index, const struct symbol_resolver *resolver,
+                       struct location *out, struct error *err)
+{
+	operands = skip_operands(operands, index);
 	*out = (struct location){ 0 };
 	if (!*operands)
 		return 0;

@@ -1,0 +1,18 @@
+/* The modules that a run can be expected to meet, for the types that they declare. The script is
+ * compiled before any process is traced, and nothing is read until the compiler asks. */
+#pragma once
+
+#include "lang/note.h"
+#include "trace/trace.h"
+
+struct prospect *prospect_create(const struct trace_request *request);
+void prospect_destroy(struct prospect *prospect);
+
+/* `program` is what a held command will run, and NULL for a running process. It is borrowed. */
+void prospect_add_process(struct prospect *prospect, pid_t pid, const char *program);
+
+/* They last until the next call. */
+const struct static_probe *prospect_find_probes(struct prospect *prospect,
+                                                const struct probe_description *description,
+                                                size_t *count);
+struct note *const *prospect_notes(struct prospect *prospect, size_t *count);
