@@ -162,7 +162,8 @@ def test_a_broken_manifest_gets_file_line_and_cause(box, message):
 def test_a_failure_leaves_earlier_output_alone(box):
     before = files_from(box, POOL, "deep/out/")
     changed = edited("Acquire", "Take")
-    assert generate(box, changed.replace("</provider>", "</provider><provider/>"), "deep/out").status
+    broken_late = changed.replace("</provider>", "</provider><provider/>")
+    assert generate(box, broken_late, "deep/out").status == 1
     assert contents(box, "deep/out") == before
 
     # Only the last file cannot be put in place.
