@@ -9,7 +9,7 @@ FUZZ_SECONDS ?= 60
 # CMake's makefiles get their parallelism from JOBS, not from this make.
 CMAKE := MAKEFLAGS=--no-print-directory cmake
 
-.PHONY: all demo test test-all test-unit test-e2e test-conda fuzz lint format bench clean help
+.PHONY: all demo test test-all test-unit test-e2e test-conda test-builds fuzz lint format bench clean help
 .NOTPARALLEL:
 
 all: ## build the optimised build/dscope and build/libdscope.so
@@ -22,18 +22,22 @@ demo: setup-demo all ## install what is missing, build, and trace a small Ruby p
 
 test: test-unit test-e2e ## install what is missing and run the tests
 
-test-all: test test-conda ## and those on conda-forge's Pythons, Rubies and .NET; needs micromamba
+test-all: test test-conda test-builds ## and those on conda-forge's runtimes and Debian's sources
 
 test-unit: setup-test configure-unit ## only the unit tests, under ASan and UBSan
 	@$(CMAKE) --build build-unit --parallel $(JOBS)
 	cd build-unit && ctest --parallel $(JOBS) --output-on-failure --no-tests=error --timeout 300
 
 test-e2e: setup-test all ## only the end-to-end tests; ARGS='-k usdt' picks some
-	$(PYTHON) -m pytest --numprocesses $(JOBS) tests/e2e -m 'not conda' $(ARGS)
+	$(PYTHON) -m pytest --numprocesses $(JOBS) tests/e2e -m 'not conda and not builds' $(ARGS)
 
 test-conda: setup-test all
 	@scripts/setup-runtimes
 	$(PYTHON) -m pytest --numprocesses $(JOBS) tests/e2e -m conda $(ARGS)
+
+# A file's tests stay in one worker, so that they share what it builds.
+test-builds: setup-test setup-sources all ## build Erlang and memcached with dscope as their dtrace
+	$(PYTHON) -m pytest --numprocesses $(JOBS) --dist loadfile tests/e2e -m builds $(ARGS)
 
 fuzz: setup-fuzz ## run each fuzzer for FUZZ_SECONDS; ARGS='script elf' picks some
 	@$(CMAKE) -S . -B build-fuzz -DDSCOPE_FUZZ=ON -DCMAKE_C_COMPILER=clang --log-level=WARNING

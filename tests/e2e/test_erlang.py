@@ -10,17 +10,15 @@ from pathlib import Path
 import pytest
 
 from support.attach import assert_clean, attach, descriptors, detach, start_target, supervisor_of
+from support.erlang import (EMULATOR, OPTIONS, assert_shows_children, example, lines_about,
+                            needs_erlang)
 
-ROOT = Path("/usr/lib/erlang")
-EMULATOR = next(ROOT.glob("erts-13.1*/bin/beam.smp"), None)
-EXAMPLES = next(ROOT.glob("lib/runtime_tools-*/examples"), ROOT)
 SOURCE = Path(__file__).parent / "programs" / "lives.erl"
 
-pytestmark = pytest.mark.skipif(not EMULATOR, reason="erlang-base with ERTS 13.1 is not installed")
+pytestmark = needs_erlang
 
-# The least stack that a scheduler can have, and no spinning beside other tests.
-ERL = ("erl -noshell +S 2:2 +SDcpu 1:1 +SDio 1 +sss 20 +sssdcpu 20 +sssdio 20 "
-       "+sbwt none +sbwtdcpu none +sbwtdio none").split()
+# The least stack that a scheduler can have.
+ERL = ["erl", *OPTIONS, *"+sss 20 +sssdcpu 20 +sssdio 20".split()]
 PROBES = ["message-send", "process-exit", "process-exit_signal", "process-exit_signal-remote",
           "process-hibernate", "process-scheduled", "process-spawn", "process-unscheduled"]
 CHILDREN = """
@@ -49,17 +47,9 @@ def lives(box, compiled):
     beam.write_bytes(compiled["bytes"])
 
 
-def example(name):
-    return (EXAMPLES / name).read_text()
-
-
 def run(box, script, scenario, *options, env=None):
     return box.trace(script, [*ERL, *options, "-s", "lives", "run", scenario], flags=["-Z"],
                      env=env, compare=False)
-
-
-def lines_about(trace, *words):
-    return [line.strip() for line in trace.lines if any(word in line for word in words)]
 
 
 def start_server(box):
@@ -81,11 +71,7 @@ def assert_ends_well(server):
 
 def test_spawn_exit_d_shows_each_child(box):
     trace = run(box, example("spawn-exit.d"), "children")
-    children = [line.split() for line in trace.stdout.splitlines()]
-    assert len(children) == len(lines_about(trace, "lives:child/2")) == 100
-    for pid, number in children:
-        assert lines_about(trace, pid) == [f"pid {pid} mfa lives:child/2",
-                                           f"pid {pid} reason {{child,{number}}}"]
+    assert_shows_children(trace)
     assert trace.lines[0] == "pid <0.0.0> mfa erl_init:start/2"
 
 
