@@ -7,7 +7,7 @@ struct build_step {
 	bool writes_header, writes_object;
 	bool is_32_bit;
 	const char *output_path; /* NULL for the default */
-	char **objects;          /* never read, and they need not exist */
+	char **objects;          /* never changed, and they need not exist */
 	size_t object_count;
 };
 
@@ -16,8 +16,12 @@ static inline bool is_build_step(const struct build_step *step)
 	return step->writes_header || step->writes_object;
 }
 
-/* Fails if the flags make no sense together. */
-int build_step_check(const struct build_step *step, const struct trace_request *request,
-                     struct error *err);
+enum step_result {
+	STEP_DONE,
+	STEP_FAILED,
+	STEP_MISUSED /* the flags make no sense together */
+};
+
 /* Adapts `request` to compiling a provider file. */
-int build_step_run(const struct build_step *step, struct trace_request *request, struct error *err);
+enum step_result build_step_run(const struct build_step *step, struct trace_request *request,
+                                struct error *err);

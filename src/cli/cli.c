@@ -217,12 +217,11 @@ static int run_build_step(struct command_line *line)
 	line->step.output_path = line->output_path;
 	line->step.objects = line->words.items + optind;
 	line->step.object_count = line->words.count - (size_t)optind;
-	if (build_step_check(&line->step, &line->request, &err) < 0) {
-		print_message(err.message);
-		return print_usage();
-	}
-	return build_step_run(&line->step, &line->request, &err) < 0 ? fail(&err, STATUS_FAILURE)
-	                                                             : 0;
+	enum step_result result = build_step_run(&line->step, &line->request, &err);
+	if (result == STEP_DONE)
+		return 0;
+	print_message(err.message);
+	return result == STEP_MISUSED ? print_usage() : STATUS_FAILURE;
 }
 
 static int parse(struct command_line *line)

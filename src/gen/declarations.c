@@ -73,6 +73,19 @@ static bool claim(struct writer *writer, const char *name)
 	return true;
 }
 
+/* What the type's alignment will be when it is read back: a vector is spelled as an array. */
+static uint32_t spelled_alignment(const struct type *type)
+{
+	while (type_is_array(type) && !type->aliased)
+		type = type->element;
+	return type->alignment;
+}
+
+static void put_alignment(struct writer *writer, const struct type *type)
+{
+	buffer_printf(writer->out, " __attribute__((aligned(%u)))", type->alignment);
+}
+
 static void declare_typedef(struct writer *writer, const struct type *type)
 {
 	if (!claim(writer, type->name))
@@ -80,8 +93,8 @@ static void declare_typedef(struct writer *writer, const struct type *type)
 	declare(writer, type->aliased, false);
 	buffer_printf(writer->out, "typedef ");
 	put_typed(writer, type->aliased, type->name);
-	if (type->alignment != type->aliased->alignment)
-		buffer_printf(writer->out, " __attribute__((aligned(%u)))", type->alignment);
+	if (type->alignment != spelled_alignment(type->aliased))
+		put_alignment(writer, type);
 	buffer_printf(writer->out, ";\n");
 }
 
@@ -117,7 +130,7 @@ static bool is_plain(const struct type *type)
 		if (member.bit_width)
 			record_place_bits(&layout, &member);
 		else
-			record_place(&layout, &member, member.type->alignment);
+			record_place(&layout, &member, spelled_alignment(member.type));
 		if (first_bit(&member) != first_bit(&type->record->members[i]))
 			return false;
 	}
@@ -128,49 +141,64 @@ static bool is_plain(const struct type *type)
 /* Bit-fields without a name take room, and are no members. */
 static void put_padding(struct writer *writer, uint64_t from, uint64_t to)
 {
-	for (uint64_t width; from < to; from += width) {
+	for (uint64_t width; from < to && writer->out->size <= SOURCE_SIZE_MAX; from += width) {
 		width = 64 - from % 64 < to - from ? 64 - from % 64 : to - from;
 		buffer_printf(writer->out, "\tlong : %" PRIu64 ";\n", width);
 	}
 }
 
-/* With `is_exact`, the body has no alignment of its own, and spells out all its padding. */
-static void put_body(struct writer *writer, const struct type *type, bool is_exact)
+static void put_body(struct writer *writer, const struct type *type, bool is_packed);
+
+static void put_member(struct writer *writer, const struct member *member, bool is_packed)
 {
-	bool is_union = type->kind == TYPE_UNION;
-	uint64_t end = 0;
-	buffer_printf(writer->out, " {\n");
+	buffer_printf(writer->out, "\t");
+	if (member->name) {
+		put_typed(writer, member->type, member->name);
+	} else {
+		buffer_printf(writer->out, member->type->kind == TYPE_UNION ? "union" : "struct");
+		put_body(writer, member->type, is_packed);
+	}
+	if (member->bit_width)
+		buffer_printf(writer->out, " : %u", member->bit_width);
+	else if (is_packed && member->name)
+		buffer_printf(writer->out, " __attribute__((packed))");
+	buffer_printf(writer->out, ";\n");
+}
+
+/* Packs each member, and spells out all padding. */
+static void put_exact_members(struct writer *writer, const struct type *type)
+{
+	uint64_t end = 0, size = 8 * (uint64_t)type->size;
 	for (size_t i = 0; i < type->record->member_count; i++) {
 		const struct member *member = &type->record->members[i];
-		if (is_exact)
-			put_padding(writer, end, first_bit(member));
-		buffer_printf(writer->out, "\t");
-		if (member->name) {
-			put_typed(writer, member->type, member->name);
-		} else {
-			buffer_printf(writer->out,
-			              member->type->kind == TYPE_UNION ? "union" : "struct");
-			put_body(writer, member->type, is_exact || !is_plain(member->type));
-		}
-		if (member->bit_width)
-			buffer_printf(writer->out, " : %u", member->bit_width);
-		else if (is_exact && member->name)
-			buffer_printf(writer->out, " __attribute__((packed))");
-		else if (!is_exact && !member->name && !is_plain(member->type))
-			buffer_printf(writer->out, " __attribute__((aligned(%u)))",
-			              member->type->alignment);
-		buffer_printf(writer->out, ";\n");
-		if (!is_union)
-			end = first_bit(member) + (member->bit_width
-			                                   ? member->bit_width
-			                                   : 8 * (uint64_t)member->type->size);
+		uint64_t width =
+			member->bit_width ? member->bit_width : 8 * (uint64_t)member->type->size;
+		put_padding(writer, end, first_bit(member));
+		put_member(writer, member, true);
+		if (first_bit(member) + width > end)
+			end = first_bit(member) + width;
 	}
-	if (is_exact) {
-		buffer_printf(writer->out, is_union ? "\tstruct {\n" : "");
-		put_padding(writer, end, 8 * (uint64_t)type->size);
-		buffer_printf(writer->out, is_union ? "\t};\n" : "");
+	if (type->kind == TYPE_STRUCT) {
+		put_padding(writer, end, size);
+	} else if (end < size) {
+		buffer_printf(writer->out, "\tstruct {\n");
+		put_padding(writer, 0, size);
+		buffer_printf(writer->out, "\t};\n");
 	}
+}
+
+/* A packed body has its size, and no alignment of its own. */
+static void put_body(struct writer *writer, const struct type *type, bool is_packed)
+{
+	bool is_exact = is_packed || !is_plain(type);
+	buffer_printf(writer->out, " {\n");
+	if (is_exact)
+		put_exact_members(writer, type);
+	for (size_t i = 0; !is_exact && i < type->record->member_count; i++)
+		put_member(writer, &type->record->members[i], false);
 	buffer_printf(writer->out, "}");
+	if (is_exact && !is_packed)
+		put_alignment(writer, type);
 }
 
 static void declare_members(struct writer *writer, const struct type *type)
@@ -190,9 +218,7 @@ static void declare_record(struct writer *writer, const struct type *type)
 		return;
 	declare_members(writer, type);
 	buffer_printf(writer->out, "%s", tag_of(writer, type));
-	put_body(writer, type, !is_plain(type));
-	if (!is_plain(type))
-		buffer_printf(writer->out, " __attribute__((aligned(%u)))", type->alignment);
+	put_body(writer, type, false);
 	buffer_printf(writer->out, ";\n");
 }
 
@@ -270,5 +296,9 @@ int declarations_put(struct buffer *out, const struct program *program, struct e
 	if (writer.is_too_deep)
 		return error_set(err, "the type of a probe's argument is more than %d levels deep",
 		                 DEPENDENCY_DEPTH_MAX);
+	if (out->size > SOURCE_SIZE_MAX)
+		return error_set(err,
+		                 "the probes and their types take more than " SOURCE_SIZE_MAX_TEXT
+		                 " to declare");
 	return 0;
 }

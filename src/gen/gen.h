@@ -10,3 +10,5 @@ int gen_header(const struct program *program, struct buffer *out, struct error *
 /* A relocatable ELF file with the semaphores and the declared types. */
 int gen_object(const struct program *program, bool is_32_bit, struct buffer *out,
                struct error *err);
+/* Whether that is where the file came from. */
+bool gen_wrote_object(const char *path);

@@ -16,15 +16,21 @@ static const char *conversion_to(const struct type *type)
 		[4] = { "(unsigned)(long)", "(int)(long)" },
 		[8] = { "(unsigned long)", "(long)" },
 	};
-	while (type->aliased)
-		type = type->aliased;
 	if (type_is_float(type))
 		return type->size == sizeof(float) ? "(float)" : "(double)";
 	if (!type_is_integer(type))
 		return "(unsigned long)";
-	if (type == type_predefined("bool") || type == type_predefined("_Bool"))
-		return "(unsigned char)!!";
 	return by_size[type->size][type->is_signed];
+}
+
+static void put_argument(struct buffer *out, const struct type *type, size_t index)
+{
+	while (type->aliased)
+		type = type->aliased;
+	if (type == type_predefined("bool") || type == type_predefined("_Bool"))
+		buffer_printf(out, ", \\\n\t\t(unsigned char)((arg%zu) != 0)", index);
+	else
+		buffer_printf(out, ", \\\n\t\t%s(arg%zu)", conversion_to(type), index);
 }
 
 static void put_probe(struct buffer *out, const struct named_probe *probe)
@@ -39,8 +45,7 @@ static void put_probe(struct buffer *out, const struct named_probe *probe)
 	buffer_printf(out, ") \\\n\tDSCOPE_SDT_SITE(\"%s\", \"%s\", %s", probe->provider,
 	              declared->name, probe->semaphore);
 	for (size_t i = 0; i < declared->parameter_count; i++)
-		buffer_printf(out, ", \\\n\t\t%s(arg%zu)",
-		              conversion_to(declared->parameters[i].type), i);
+		put_argument(out, declared->parameters[i].type, i);
 	buffer_printf(out, ")\n");
 }
 
@@ -51,6 +56,8 @@ static void put_note(struct buffer *out, struct provider_model *model)
 	buffer_printf(out,
 	              "\n/* The declarations, for a tracer to read from the binary. */\n"
 	              "#if DSCOPE_SDT_SUPPORTED\n"
+	              "#pragma GCC diagnostic push\n"
+	              "#pragma GCC diagnostic ignored \"-Woverlength-strings\"\n"
 	              "__asm__(\".ifndef .L%1$s\\n.set .L%1$s,1\\n\"\n"
 	              "\t\".pushsection .note.dscope,\\\"G\\\",@note,%1$s,comdat\\n\"\n"
 	              "\t\".balign 4\\n.4byte 7,976f-975f,1\\n.asciz \\\"dscope\\\"\\n.balign "
@@ -61,7 +68,8 @@ static void put_note(struct buffer *out, struct provider_model *model)
 		buffer_printf(out, "\t\".ascii \\\"%.*s\\\\n\\\"\\n\"\n", length, line);
 		line += length + 1;
 	}
-	buffer_printf(out, "\t\".byte 0\\n976: .balign 4\\n.popsection\\n.endif\");\n#endif\n");
+	buffer_printf(out, "\t\".byte 0\\n976: .balign 4\\n.popsection\\n.endif\");\n"
+	                   "#pragma GCC diagnostic pop\n#endif\n");
 }
 
 static void put_header(struct buffer *out, struct provider_model *model)

@@ -1,6 +1,8 @@
 /* -G. Code that includes our header needs nothing from the object. It serves code that only
  * declares its semaphores, as with <sys/sdt.h>, and builds that insist on linking it. */
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "gen/gen.h"
 #include "gen/model.h"
@@ -9,6 +11,9 @@
 
 #define NOTE_ALIGNMENT 4
 #define NOTE_DECLARATIONS 1
+
+/* Stands where a compiler puts the name of the source file. */
+static const char origin[] = "<dscope -G>";
 
 static uint16_t next_section(const struct relocatable *object)
 {
@@ -86,6 +91,8 @@ int gen_object(const struct program *program, bool is_32_bit, struct buffer *out
 	int result = provider_model_init(&model, program, err);
 	if (result == 0) {
 		struct relocatable object = { .is_32_bit = is_32_bit };
+		vec_push(&object.symbols,
+		         (struct object_symbol){ origin, STB_LOCAL, STT_FILE, .section = SHN_ABS });
 		if (model.probes.count) {
 			add_declarations(&object, &model);
 			add_semaphores(&object, &model);
@@ -95,4 +102,17 @@ int gen_object(const struct program *program, bool is_32_bit, struct buffer *out
 	}
 	provider_model_deinit(&model);
 	return result;
+}
+
+bool gen_wrote_object(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	struct buffer file = { 0 };
+	bool is_ours = buffer_read_all(&file, fd) >= 0 &&
+	               memmem(buffer_text(&file), file.size, origin, sizeof origin);
+	buffer_deinit(&file);
+	close(fd);
+	return is_ours;
 }
