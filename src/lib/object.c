@@ -17,7 +17,7 @@ enum {
 	FRAME_ENTRY_SIZE = 20
 };
 
-/* In the order of the file. */
+/* In a linker's order: bpftrace looks for the notes only behind the code and the semaphores. */
 enum section {
 	PROPERTY = 1,
 	HASH,
@@ -26,14 +26,14 @@ enum section {
 	EH_FRAME_HDR,
 	EH_FRAME,
 	STAPSDT_BASE,
+	TEXT,
+	DYNAMIC,
+	SEMAPHORES,
 	PROBE_NOTES,
 	TYPE_NOTES,
 	STRTAB,
 	SYMTAB,
 	SHSTRTAB,
-	TEXT,
-	DYNAMIC,
-	SEMAPHORES,
 	SECTION_COUNT
 };
 
@@ -258,15 +258,15 @@ static const struct {
 	[EH_FRAME_HDR] = { ".eh_frame_hdr", write_frame_index, SHT_PROGBITS, SHF_ALLOC, 4 },
 	[EH_FRAME] = { ".eh_frame", write_frames, SHT_PROGBITS, SHF_ALLOC, 8 },
 	[STAPSDT_BASE] = { ".stapsdt.base", write_zero, SHT_PROGBITS, SHF_ALLOC, 1 },
+	[TEXT] = { ".text", write_sites, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, MACHINE_PAGE },
+	[DYNAMIC] = { ".dynamic", write_dynamic, SHT_DYNAMIC, SHF_ALLOC | SHF_WRITE, MACHINE_PAGE,
+	              sizeof(Elf64_Dyn), DYNSTR },
+	[SEMAPHORES] = { ".probes", write_semaphores, SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 2 },
 	[PROBE_NOTES] = { ".note.stapsdt", write_probe_notes, SHT_NOTE, 0, 4 },
 	[TYPE_NOTES] = { ".note.dscope", write_type_notes, SHT_NOTE, 0, 4 },
 	[STRTAB] = { ".strtab", write_symbol_names, SHT_STRTAB, 0, 1 },
 	[SYMTAB] = { ".symtab", write_symbols, SHT_SYMTAB, 0, 8, sizeof(Elf64_Sym), STRTAB },
 	[SHSTRTAB] = { ".shstrtab", write_section_names, SHT_STRTAB, 0, 1 },
-	[TEXT] = { ".text", write_sites, SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, MACHINE_PAGE },
-	[DYNAMIC] = { ".dynamic", write_dynamic, SHT_DYNAMIC, SHF_ALLOC | SHF_WRITE, MACHINE_PAGE,
-	              sizeof(Elf64_Dyn), DYNSTR },
-	[SEMAPHORES] = { ".probes", write_semaphores, SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 2 },
 };
 
 static void write_section_names(struct writer *writer)
@@ -295,6 +295,12 @@ static void write_section(struct writer *writer, enum section index)
 		.sh_addralign = kinds[index].alignment,
 		.sh_entsize = kinds[index].entry_size,
 	};
+}
+
+static void write_sections(struct writer *writer, enum section first, enum section last)
+{
+	for (enum section index = first; index <= last; index++)
+		write_section(writer, index);
 }
 
 /* From the start of one section to the end of another. The null section starts with the file. */
@@ -334,8 +340,9 @@ static void write_file(struct writer *writer)
 {
 	writer->at = 0;
 	write_headers(writer);
-	for (int i = PROPERTY; i < SECTION_COUNT; i++)
-		write_section(writer, i);
+	write_sections(writer, PROPERTY, STAPSDT_BASE);
+	write_sections(writer, PROBE_NOTES, SHSTRTAB);
+	write_sections(writer, TEXT, SEMAPHORES);
 }
 
 int object_write(const struct declared_provider *provider, struct object *object,
