@@ -28,6 +28,17 @@ static bool is_same_file(const struct mapping *mapping, struct file_key key)
 	return mapping->device == key.device && mapping->inode == key.inode;
 }
 
+/* A process runs on while it is first looked at, and may put another library in the same place. */
+static bool was_unloaded(const struct origin *origin, struct file_key key)
+{
+	struct mappings now;
+	mappings_init(&now, origin->thread->tid);
+	const struct mapping *code = mappings_find(&now, origin->code->start);
+	bool is_gone = now.list.count && (!code || !is_same_file(code, key));
+	mappings_deinit(&now);
+	return is_gone;
+}
+
 /* NULL if the file is of no use. That is not remembered, as the file may be put right. */
 static struct known_file *find_or_read(const struct origin *origin)
 {
@@ -39,7 +50,10 @@ static struct known_file *find_or_read(const struct origin *origin)
 	struct image *image;
 	struct error err;
 	char *path = origin_path(origin);
-	if (origin_read(origin, &image, &err) == 0) {
+	bool is_read = origin_read(origin, &image, &err) == 0;
+	if ((!is_read || image_is_snapshot(image)) && was_unloaded(origin, key)) {
+		image_destroy(image);
+	} else if (is_read) {
 		known = xcalloc(1, sizeof *known);
 		*known = (struct known_file){ { image, patch_module_create(image) },
 			                      key,

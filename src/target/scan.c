@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <link.h>
 
+#include "image/sorted.h"
 #include "target/adapted.h"
 #include "target/control.h"
 #include "target/errand.h"
@@ -47,11 +48,26 @@ static void drop_unmapped(struct scan *scan, const struct mappings *mappings)
 	}
 }
 
-static bool is_known(const struct scan *scan, uint64_t address)
+typedef VEC(struct image_range) extent_list;
+
+/* Sorted, since a program that makes probes as it runs may have thousands of modules. */
+static extent_list sorted_extents(const struct space *space)
 {
-	vec_for_each(mapped, &scan->space->modules)
-		if (module_holds(&mapped->module, address))
-			return true;
+	extent_list extents = { 0 };
+	vec_for_each(mapped, &space->modules) {
+		struct image_range extent = image_extent(mapped->module.file->image);
+		vec_push(&extents,
+		         { extent.start + mapped->module.bias, extent.end + mapped->module.bias });
+	}
+	vec_sort(&extents, by_leading_address);
+	return extents;
+}
+
+static bool is_known(const struct scan *scan, const extent_list *older, uint64_t address)
+{
+	size_t below = vec_count_up_to(older, address);
+	if (below && image_range_holds(older->items[below - 1], address))
+		return true;
 	vec_for_each(mapped, &scan->found)
 		if (module_holds(&mapped->module, address))
 			return true;
@@ -87,16 +103,18 @@ static pid_t owner_of(const struct space *space)
 static void find_new(struct scan *scan, const struct thread *thread,
                      const struct mappings *mappings)
 {
+	extent_list older = sorted_extents(scan->space);
 	vec_for_each(mapping, &mappings->list) {
 		struct mapped_module mapped = { 0 };
-		if (!mapping->is_executable || is_known(scan, mapping->end - PAGE) ||
+		if (!mapping->is_executable || is_known(scan, &older, mapping->end - PAGE) ||
 		    !files_find_module(thread, mappings, mapping, &mapped.module) ||
-		    is_known(scan,
+		    is_known(scan, &older,
 		             image_extent(mapped.module.file->image).start + mapped.module.bias))
 			continue;
 		find_roles(&mapped.module, thread->tid);
 		vec_push(&scan->found, mapped);
 	}
+	vec_deinit(&older);
 }
 
 static void report_adapter(const struct scan *scan, const struct module *host,

@@ -88,6 +88,17 @@ def test_unloading_while_threads_fire(box, steps):
     assert trace.totals["1"] == 30 and trace.totals["0"] > 0
 
 
+def test_attaching_and_leaving_while_providers_come_and_go(box, steps):
+    target = start_target(box, *steps("pause rounds=1000000000"))
+    target.send_input("\n")
+    for _ in range(5):
+        tracer = attach(box, 'jit*:::tick /++n <= 20/ { printf("%d\\n", arg0); } '
+                        "jit*:::tick /n == 20/ { exit(0); }", target.pid, flags=["-Z"])
+        rounds = [int(line) for line in collect(tracer).lines]
+        assert rounds == list(range(rounds[0], rounds[0] + 20))
+    assert target.living()
+
+
 def test_child_keeps_probes_and_unloads_without_its_parents_threads(box, steps):
     trace = box.trace("jit*:::tick /arg0/ { @[arg0] = count(); }",
                       steps("make threads=1 forks=20 fire=3"), flags=["-Z"])
@@ -108,7 +119,6 @@ def test_a_thousand_rounds_leak_nothing(box, steps):
                      for pid in (tracer.pid, supervisor)]
 
     (own_before, kilobytes_before), (own, kilobytes) = measure(1), measure(2)
-    print(kilobytes_before, kilobytes)
     assert own == own_before
     # The supervisor keeps up to 128 files that are no longer loaded.
     assert len(descriptors(supervisor)) < 200
@@ -137,6 +147,8 @@ def test_stack_stays_unexecutable_and_the_object_is_sound(box, steps):
     assert [m.permissions for m in mappings(target.pid) if m.path == "[stack]"] == ["rw-p"]
     report = box.run("readelf", "--all", "--lint", "-wf", f"/proc/{target.pid}/fd/3")
     assert report.stderr == ""
+    # bpftrace reads the section headers in one pass, and needs this order.
+    assert re.search(r"\] \.text .*\] \.probes .*\] \.note\.stapsdt ", report.stdout, flags=re.S)
     assert report.stdout.count(" FDE ") == 3 and "IBT, SHSTK" in report.stdout
 
 
@@ -148,3 +160,9 @@ def test_gdb_lists_stops_reads_and_unwinds(box, steps):
     assert re.search(r"stap +jit +other0 ", log)
     assert "$1 = -42" in log
     assert re.search(r"#0 .* in jit_tick .* in main ", log, flags=re.S)
+
+
+def test_gdb_attaches_late(box, steps):
+    target = start_target(box, *steps("make pause"))
+    log = box.output("gdb", "-batch", "-nx", "-ex=info probes stap jit", "-p", str(target.pid))
+    assert re.search(r"stap +jit +tick ", log)
