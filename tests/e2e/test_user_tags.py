@@ -88,7 +88,7 @@ def test_kinds_of_executable(box, program, compiler, flags):
 
 
 @pytest.mark.parametrize("host, compiler", [
-    ("gcc", "gcc -std=c99 -Wl,-Bsymbolic,--gc-sections -s"),
+    ("gcc", "gcc -std=c99 -masm=intel -Wl,-Bsymbolic,--gc-sections -s"),
     ("musl-gcc", "musl-gcc"),
     ("gcc -fuse-ld=mold", "clang++ -x c++ -Wold-style-cast -flto -fuse-ld=lld"),
 ])

@@ -60,15 +60,17 @@ static void set_under_signals(long count)
 	for (size_t i = 0; i < 3; i++)
 		memset(tags[i], 'a' + (int)i, DSCOPE_TAG_MAX - 20 * i);
 	dscope_tag_set(tags[0]);
-	signal(SIGALRM, on_alarm);
-	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 400 }, { 0, 400 } }, NULL);
-	for (size_t i = 0; signals < count; i++) {
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
+	/* One signal at a time, so that the loop gets on however slow they are. */
+	for (long i = 0, ordered = 0; signals < count; i++) {
 		dscope_tag_state now;
+		if (signals == ordered && ordered++ < count)
+			setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 100 },
+			          NULL);
 		dscope_tag_set(tags[i % 3]);
 		dscope_tag_save(&now);
 		require(!strcmp(now.current.text, tags[i % 3]), "the tag is the one that was set");
 	}
-	signal(SIGALRM, SIG_IGN);
 }
 
 /* With FS at nothing, at a page that cannot be read, and amid wild pointers. */

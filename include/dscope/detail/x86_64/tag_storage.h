@@ -39,6 +39,7 @@ extern struct dscope_detail_tag_place dscope_detail_tag_shared(void) __asm__("ds
 static inline void dscope_detail_tag_define(void)
 {
 	__asm__ __volatile__(
+		"{|.att_syntax\n}" /* for -masm=intel */
 		".ifndef dscope_tag_v1_load\n"
 		DSCOPE_DETAIL_TAG_SECTION(".bss.dscope_tag_v1", "aw", "nobits")
 		".balign 8\n"
@@ -56,14 +57,14 @@ static inline void dscope_detail_tag_define(void)
 		"dscope_tag_v1:\n"
 		DSCOPE_DETAIL_TAG_SYMBOL("dscope_tag_v1_own", "function", "33")
 		".byte 0xf3,0x0f,0x1e,0xfa\n" /* endbr64 */
-		"push %rbp\n"
-		"mov %rsp,%rbp\n"
+		"push %%rbp\n"
+		"mov %%rsp,%%rbp\n"
 		".byte 0x66\n"
-		"lea dscope_tag_v1_slot@tlsgd(%rip),%rdi\n"
+		"lea dscope_tag_v1_slot@tlsgd(%%rip),%%rdi\n"
 		".byte 0x66,0x66,0x48\n"
 		"call __tls_get_addr@PLT\n"
-		"lea dscope_tag_v1_load(%rip),%rdx\n"
-		"pop %rbp\n"
+		"lea dscope_tag_v1_load(%%rip),%%rdx\n"
+		"pop %%rbp\n"
 		"ret\n"
 		".popsection\n"
 		DSCOPE_DETAIL_TAG_SECTION(".note.dscope.tag", "a", "note")
@@ -75,7 +76,8 @@ static inline void dscope_detail_tag_define(void)
 		".long dscope_tag_v1_own-.\n"
 		".long dscope_tag_v1_load-.\n"
 		".popsection\n"
-		".endif\n");
+		".endif\n"
+		"{|.intel_syntax noprefix\n}" ::);
 }
 /* clang-format on */
 
@@ -89,7 +91,7 @@ static inline uint64_t dscope_detail_tag_unique(void)
 static inline int dscope_detail_tag_advance(uint64_t *count, uint64_t expected)
 {
 	uint64_t found = expected;
-	__asm__ __volatile__("cmpxchgq %2,%1"
+	__asm__ __volatile__("{cmpxchgq %2,%1|cmpxchg %1,%2}"
 	                     : "+a"(found), "+m"(*count)
 	                     : "r"(expected + 1)
 	                     : "cc", "memory");
