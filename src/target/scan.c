@@ -66,7 +66,7 @@ static extent_list sorted_extents(const struct space *space)
 static bool is_known(const struct scan *scan, const extent_list *older, uint64_t address)
 {
 	size_t below = vec_count_up_to(older, address);
-	if (below && image_range_holds(older->items[below - 1], address))
+	if (older->items && below && image_range_holds(older->items[below - 1], address))
 		return true;
 	vec_for_each(mapped, &scan->found)
 		if (module_holds(&mapped->module, address))
