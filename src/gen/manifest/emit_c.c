@@ -108,26 +108,31 @@ static void print_header(struct buffer *out, const struct manifest_provider *pro
 	                   "#endif\n");
 }
 
+/* A function that is only a site has two bytes, and a row of them leaves the tracer no room for
+ * its jumps. Reading the semaphore once more makes that room, at no cost while the event is off. */
+static void print_bare_site(const struct declarer *declarer, const struct event *event,
+                            const char *stem)
+{
+	buffer_printf(declarer->out,
+	              "\tDSCOPE_SDT_SITE(\"%s\", \"%s\", %s_semaphore);\n"
+	              "\t(void)DSCOPE_SDT_ENABLED(%s_semaphore); /* room for a tracer's jump */\n",
+	              declarer->provider->name, event->name, stem, stem);
+}
+
 static void print_site(const struct declarer *declarer, const struct event *event, const char *stem)
 {
 	struct buffer *out = declarer->out;
 	struct field_list fields = event_fields(event);
-	if (fields.count) {
-		buffer_printf(out, "\tconst ");
-		print_record_tag(declarer);
-		buffer_printf(out, " " RECORD " = {");
-		for (size_t i = 0; i < fields.count; i++)
-			buffer_printf(out, " %s,", fields.items[i].name);
-		buffer_printf(out, " };\n");
-	}
-	buffer_printf(out, "\tDSCOPE_SDT_SITE(\"%s\", \"%s\", %s_semaphore",
+	buffer_printf(out, "\tconst ");
+	print_record_tag(declarer);
+	buffer_printf(out, " " RECORD " = {");
+	for (size_t i = 0; i < fields.count; i++)
+		buffer_printf(out, " %s,", fields.items[i].name);
+	buffer_printf(out, " };\n\tDSCOPE_SDT_SITE(\"%s\", \"%s\", %s_semaphore",
 	              declarer->provider->name, event->name, stem);
-	if (fields.count) {
-		for (size_t i = 0; i < RECORD_ARGUMENT; i++)
-			buffer_printf(out, ", %s", i < fields.count ? fields.items[i].name : "0");
-		buffer_printf(out, ", &" RECORD);
-	}
-	buffer_printf(out, ");\n");
+	for (size_t i = 0; i < RECORD_ARGUMENT; i++)
+		buffer_printf(out, ", %s", i < fields.count ? fields.items[i].name : "0");
+	buffer_printf(out, ", &" RECORD ");\n");
 }
 
 static void print_emitter(const struct declarer *declarer, const struct event *event,
@@ -140,7 +145,10 @@ static void print_emitter(const struct declarer *declarer, const struct event *e
 	              stem);
 	print_parameters(declarer);
 	buffer_printf(declarer->out, "\n{\n");
-	print_site(declarer, event, stem);
+	if (event_fields(event).count)
+		print_site(declarer, event, stem);
+	else
+		print_bare_site(declarer, event, stem);
 	if (declarer->with_lttng)
 		buffer_printf(declarer->out,
 		              "\tif (*%s" LTTNG_STATE_SUFFIX ")\n\t\t%s" LTTNG_FIRE_SUFFIX
