@@ -79,6 +79,27 @@ def test_each_probe_and_each_module_is_enabled_on_its_own(box):
     assert trace.stdout == "errno 33, evaluated 0\nenabled 0 1 0\n"
 
 
+@pytest.mark.parametrize("compiler, boolean", [(GCC, "_Bool"), (GXX, "bool")])
+def test_the_declared_types_reach_the_tracer(box, compiler, boolean):
+    demo = make_demo(box, f"{compiler} -O2 -s")
+    listing = box.output(box.stage.dscope, "-lv", "-n", "demo$target:::integers", "-c", *demo)
+    assert re.findall(r"args\[\d+\]: (.*)", listing) == [
+        "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t",
+        boolean, "enum colour", "long", "unsigned int"]
+    trace = box.trace(r"""
+        struct flags { int small : 3; unsigned wide : 20; };
+        demo$target:::integers {
+            printf("%d %d %d %d\n", sizeof (args[0]), args[7] > 0, args[8], args[9]);
+        }
+        demo$target:::reals { printf("%.1f %.1f\n", args[0], args[1]); }
+        demo$target:::pointers {
+            printf("%s %d\n", copyinstr((uintptr_t)args[0]),
+                   ((struct flags *)copyin(arg1, sizeof (struct flags)))->wide);
+        }
+    """, demo)
+    assert trace.lines == ["1 1 1 -1", "1.5 -1.0", "local 70000"]
+
+
 def test_gdb_lists_the_probes_and_stops_at_them(box):
     demo = make_demo(box, f"{GCC} -O2 -s -fuse-ld=lld {COLLECTED}")
     commands = ["info probes", "break -probe-stap demo:integers",
