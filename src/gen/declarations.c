@@ -147,7 +147,7 @@ static void put_padding(struct writer *writer, uint64_t from, uint64_t to)
 	}
 }
 
-static void put_body(struct writer *writer, const struct type *type, bool is_packed);
+static void put_body(struct writer *writer, const struct type *type);
 
 static void put_member(struct writer *writer, const struct member *member, bool is_packed)
 {
@@ -155,8 +155,12 @@ static void put_member(struct writer *writer, const struct member *member, bool 
 	if (member->name) {
 		put_typed(writer, member->type, member->name);
 	} else {
-		buffer_printf(writer->out, member->type->kind == TYPE_UNION ? "union" : "struct");
-		put_body(writer, member->type, is_packed);
+		/* A member without a name takes no attribute, so a struct around it does. */
+		buffer_printf(writer->out, "%s%s",
+		              is_packed ? "struct __attribute__((packed)) { " : "",
+		              member->type->kind == TYPE_UNION ? "union" : "struct");
+		put_body(writer, member->type);
+		buffer_printf(writer->out, is_packed ? "; }" : "");
 	}
 	if (member->bit_width)
 		buffer_printf(writer->out, " : %u", member->bit_width);
@@ -187,17 +191,16 @@ static void put_exact_members(struct writer *writer, const struct type *type)
 	}
 }
 
-/* A packed body has its size, and no alignment of its own. */
-static void put_body(struct writer *writer, const struct type *type, bool is_packed)
+static void put_body(struct writer *writer, const struct type *type)
 {
-	bool is_exact = is_packed || !is_plain(type);
+	bool is_exact = !is_plain(type);
 	buffer_printf(writer->out, " {\n");
 	if (is_exact)
 		put_exact_members(writer, type);
 	for (size_t i = 0; !is_exact && i < type->record->member_count; i++)
 		put_member(writer, &type->record->members[i], false);
 	buffer_printf(writer->out, "}");
-	if (is_exact && !is_packed)
+	if (is_exact)
 		put_alignment(writer, type);
 }
 
@@ -218,7 +221,7 @@ static void declare_record(struct writer *writer, const struct type *type)
 		return;
 	declare_members(writer, type);
 	buffer_printf(writer->out, "%s", tag_of(writer, type));
-	put_body(writer, type, false);
+	put_body(writer, type);
 	buffer_printf(writer->out, ";\n");
 }
 

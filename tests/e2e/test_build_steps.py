@@ -149,6 +149,7 @@ TYPES = """
     #pragma pack(2)
     struct tight { char c; long l; union { char d; int e; }; };
     #pragma pack()
+    struct flags { char c; struct { long on : 1; }; char after; } __attribute__((packed));
     union padded { char c; long : 24; };
     struct bits { char c; int : 0; unsigned a : 3, : 7, b : 9; char last; };
     struct list {
@@ -158,7 +159,7 @@ TYPES = """
         struct tight tight; union padded padded; struct bits bits; char rest[];
     };
     provider vm {
-        probe a(list_t *, point_p, FILE *, siginfo_t *, struct epoll_event *);
+        probe a(list_t *, point_p, FILE *, siginfo_t *, struct epoll_event *, struct flags *);
         probe b(int one, string two) : (string two, int one, int one);
     };
 """
@@ -167,7 +168,8 @@ MEASURES = [f"sizeof ({name})" for name in [
     "siginfo_t", "struct epoll_event", "*((list_t *)0)->row", "*(point_p)0"]]
 MEASURES += [f"offsetof(list_t, {name})" for name in (
     "wide four small mask next points call e f tight.l tight.e padded bits.last rest".split())]
-MEASURES += ["LOW", "TOP", "offsetof(struct epoll_event, data)", "(v.it.b = 5, v.word)"]
+MEASURES += ["LOW", "TOP", "offsetof(struct epoll_event, data)", "offsetof(struct flags, after)",
+             "(v.it.b = 5, v.word)"]
 
 
 def test_the_note_has_the_types_that_the_probes_need(box, dtrace):

@@ -149,6 +149,14 @@ def test_the_sed_scripts_of_builds_leave_it_working(shop):
     assert_fires(shop)
 
 
+def test_the_declared_types_outlive_strip(shop):
+    link(shop, f"gcc -O2 {GC} -s")
+    listing = shop.output(shop.stage.dscope, "-lv", "-n", "shop*:::order-start", "-c", "./shop")
+    assert re.findall(r"args\[\d\]: (.*)", listing) == ["char *", "order_t *", "uint32_t"]
+    script = 'shop*:::order-start { printf("%d %d", args[1]->count, args[1]->next->count); }'
+    assert shop.trace(script, ["./shop"], compare=False).lines == ["3 7"]
+
+
 def test_gdb_lists_and_stops_at_the_probes(shop):
     link(shop, "gcc -O2", "shop.o")
     log = shop.output("gdb", "-batch", "-nx", "-ex", "info probes stap shop",
