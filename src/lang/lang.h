@@ -18,6 +18,9 @@
 #define SOURCE_SIZE_MAX (4 << 20)
 #define SOURCE_SIZE_MAX_TEXT "4 MiB"
 #define LIBRARY_DEPTH_MAX 64
+/* Of one provider block. */
+#define PROVIDER_NAME_MAX 63
+#define PROVIDER_PROBES_MAX 4096
 /* Stands for the file's name, where a source has none. */
 #define NAMELESS_SOURCE "<command line>"
 

@@ -3,9 +3,6 @@
 
 #include "lang/declaration.h"
 
-#define PROVIDER_NAME_MAX 63
-#define PROBES_MAX 4096
-
 /* As in C, an array or a function is passed as a pointer. */
 static parameter_list parse_probe_parameters(struct parser *parser)
 {
@@ -108,9 +105,9 @@ void parse_provider(struct parser *parser)
 				fail(compiler, probe.position, "D_DECL_IDRED",
 				     "probe redeclared: %s is declared on line %u", probe.name,
 				     other->position.line);
-		if (probes.count == PROBES_MAX)
+		if (probes.count == PROVIDER_PROBES_MAX)
 			fail(compiler, probe.position, "D_SYNTAX",
-			     "a provider may have at most %d probes", PROBES_MAX);
+			     "a provider may have at most %d probes", PROVIDER_PROBES_MAX);
 		list_push(compiler, &probes, probe);
 	}
 	expect(parser, TOKEN_SEMICOLON);

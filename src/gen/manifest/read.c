@@ -7,14 +7,10 @@
 #include "base/vec.h"
 #include "gen/manifest/names.h"
 #include "gen/manifest/read_fields.h"
+#include "lang/lang.h"
 
-enum {
-	/* D's limits. */
-	PROVIDER_NAME_MAX = 63,
-	EVENTS_MAX = 4096,
-	/* Each event repeats its template's fields, so a small manifest could make huge files. */
-	EVENT_FIELDS_MAX = 100000,
-};
+/* Each event repeats its template's fields, so a small manifest could make huge files. */
+#define EVENT_FIELDS_MAX 100000
 
 typedef VEC(const struct element *) element_list;
 
@@ -178,9 +174,9 @@ static int read_event(struct provider_reader *p, const struct element *element, 
 	if (read_event_number(p, element, event) < 0 || read_event_name(p, element, event) < 0 ||
 	    read_event_level(p, element, event) < 0 || read_event_template(p, element, event) < 0)
 		return -1;
-	if (p->provider.event_count > EVENTS_MAX)
+	if (p->provider.event_count > PROVIDER_PROBES_MAX)
 		return error_at_line(p->reader->err, element->line,
-		                     "a provider can have at most %d events", EVENTS_MAX);
+		                     "a provider can have at most %d events", PROVIDER_PROBES_MAX);
 	p->reader->event_fields += event_fields(event).count;
 	if (p->reader->event_fields > EVENT_FIELDS_MAX)
 		return error_at_line(p->reader->err, element->line,
