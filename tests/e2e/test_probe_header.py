@@ -114,6 +114,20 @@ def test_gdb_lists_the_probes_and_stops_at_them(box):
     assert "text <1>\n" in log
 
 
+def test_sites_in_a_row_of_tiny_functions(box):
+    """Nothing around them has room for a jump."""
+    numbers = range(100)
+    functions = "".join(f"void f{n}(void) {{ DSCOPE_FIRE(demo, tiny, {n}); }}\n" for n in numbers)
+    calls = "".join(f"f{n}();" for n in numbers)
+    result = compile_text(box, f"{GCC} -Os -fno-inline -fcf-protection=none",
+                          f"DSCOPE_DECLARE_PROBE(demo, tiny, int);\n{functions}"
+                          f"int main(void) {{ {calls} }}")
+    assert result.status == 0, result.stderr
+    box.output("gcc", "-o", "tiny", "text.o")
+    trace = box.trace('demo$target:::tiny { printf("%d\\n", arg0); }', ["./tiny"])
+    assert trace.lines == list(map(str, numbers))
+
+
 def test_templates_namespaces_and_temporaries(box):
     box.write("templates.cc", """
         extern "C" {
@@ -234,4 +248,4 @@ def test_a_probe_that_is_off_is_one_nop_or_one_compare_and_branch(box, compiler)
                   for name, body in bodies.items()))
     assert result.status == 0, result.stderr
     assert {name: instructions(box, name) for name in bodies} == {
-        name: ["nop"] if name.endswith("bare") else ["cmpw", "jne"] for name in bodies}
+        name: ["nopl"] if name.endswith("bare") else ["cmpw", "jne"] for name in bodies}

@@ -98,7 +98,8 @@ __attribute__((__always_inline__)) inline void *dscope_sdt_value(decltype(nullpt
 #define DSCOPE_SDT_FIRST_TEXT(i, x) "%c[dscope_size" #i "]@%q[dscope_value" #i "]"
 #define DSCOPE_SDT_NEXT_TEXT(i, x) " " DSCOPE_SDT_FIRST_TEXT(i, x)
 
-/* The flag "?" puts the note in the code's COMDAT group, so that both are discarded together.
+/* The nop has five bytes, so that a tracer's jump fits whatever code is around it.
+ * The flag "?" puts the note in the code's COMDAT group, so that both are discarded together.
  * The empty relocations keep what the note refers to from --gc-sections, and the semaphore is an
  * operand so that link-time optimisation sees its use. Without the clobber, stores to a buffer that
  * only the tracer reads would be dropped. */
@@ -114,7 +115,7 @@ __attribute__((__always_inline__)) inline void *dscope_sdt_value(decltype(nullpt
 		".size _.stapsdt.base,1\n" \
 		".popsection\n" \
 		".endif\n" \
-		"970: nop\n" \
+		"970: .byte 0x0f,0x1f,0x44,0,0\n" \
 		".reloc 970b,R_X86_64_NONE,_.stapsdt.base\n" \
 		".reloc 970b,R_X86_64_NONE," DSCOPE_SDT_STRING(semaphore) "\n" \
 		".pushsection .note.stapsdt,\"?\",@note\n" \
