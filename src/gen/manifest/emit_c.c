@@ -108,17 +108,6 @@ static void print_header(struct buffer *out, const struct manifest_provider *pro
 	                   "#endif\n");
 }
 
-/* A function that is only a site has two bytes, and a row of them leaves the tracer no room for
- * its jumps. Reading the semaphore once more makes that room, at no cost while the event is off. */
-static void print_bare_site(const struct declarer *declarer, const struct event *event,
-                            const char *stem)
-{
-	buffer_printf(declarer->out,
-	              "\tDSCOPE_SDT_SITE(\"%s\", \"%s\", %s_semaphore);\n"
-	              "\t(void)DSCOPE_SDT_ENABLED(%s_semaphore); /* room for a tracer's jump */\n",
-	              declarer->provider->name, event->name, stem, stem);
-}
-
 static void print_site(const struct declarer *declarer, const struct event *event, const char *stem)
 {
 	struct buffer *out = declarer->out;
@@ -148,7 +137,8 @@ static void print_emitter(const struct declarer *declarer, const struct event *e
 	if (event_fields(event).count)
 		print_site(declarer, event, stem);
 	else
-		print_bare_site(declarer, event, stem);
+		buffer_printf(declarer->out, "\tDSCOPE_SDT_SITE(\"%s\", \"%s\", %s_semaphore);\n",
+		              declarer->provider->name, event->name, stem);
 	if (declarer->with_lttng)
 		buffer_printf(declarer->out,
 		              "\tif (*%s" LTTNG_STATE_SUFFIX ")\n\t\t%s" LTTNG_FIRE_SUFFIX
