@@ -16,7 +16,7 @@ struct dscope_probe {
 struct dscope_provider {
 	/* Where the object is, or 0. A visitor who has seen it may use `object` until it leaves. */
 	_Atomic uintptr_t base;
-	struct visitors *visitors;
+	struct visitors visitors;
 	struct object object;
 	struct loaded_object loaded;
 	struct declared_provider declared;
@@ -30,7 +30,7 @@ static int create(const char *name, dscope_provider **out, struct failure *failu
 	if (!provider)
 		return failure_set(failure, ENOMEM, "out of memory");
 	if (declare_provider(&provider->declared, name, failure) < 0 ||
-	    visitors_create(&provider->visitors, failure) < 0) {
+	    visitors_init(&provider->visitors, failure) < 0) {
 		free(provider);
 		return -1;
 	}
@@ -130,7 +130,7 @@ void dscope_provider_unload(dscope_provider *provider)
 	if (!provider || !provider->loaded.handle)
 		return;
 	provider->base = 0;
-	visitors_wait(provider->visitors);
+	visitors_wait(&provider->visitors);
 	loader_unload(&provider->loaded);
 }
 
@@ -140,7 +140,7 @@ void dscope_provider_destroy(dscope_provider *provider)
 		return;
 	dscope_provider_unload(provider);
 	tdestroy(provider->probes, free);
-	visitors_destroy(provider->visitors);
+	visitors_deinit(&provider->visitors);
 	free(provider);
 }
 
@@ -163,7 +163,7 @@ int dscope_probe_is_enabled(const dscope_probe *probe)
 {
 	if (!probe || !probe->provider->base)
 		return 0;
-	atomic_int *visit = visitors_enter(probe->provider->visitors);
+	struct visit visit = visitors_enter(&probe->provider->visitors);
 	const volatile uint16_t *semaphore = semaphore_of(probe);
 	int is_enabled = semaphore && *semaphore;
 	visitors_leave(visit);
@@ -173,7 +173,7 @@ int dscope_probe_is_enabled(const dscope_probe *probe)
 static void run_site(const dscope_probe *probe, const uint64_t *arguments)
 {
 	dscope_provider *provider = probe->provider;
-	atomic_int *visit = visitors_enter(provider->visitors);
+	struct visit visit = visitors_enter(&provider->visitors);
 	uintptr_t base = provider->base;
 	if (base)
 		((object_site *)(base + object_site_address(&provider->object, probe->index)))(

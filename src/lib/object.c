@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "lib/x86_64/machine.h"
 
 enum {
 	NT_STAPSDT = 3,
@@ -74,16 +73,6 @@ static void put_string(struct writer *writer, const char *text)
 static size_t address_of(const struct writer *writer, enum section section)
 {
 	return writer->sections[section].sh_offset;
-}
-
-size_t object_site_address(const struct object *object, size_t index)
-{
-	return object->sites + index * sizeof machine_site;
-}
-
-size_t object_semaphore_address(const struct object *object, size_t index)
-{
-	return object->semaphores + index * sizeof(uint16_t);
 }
 
 struct note {

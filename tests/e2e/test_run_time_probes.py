@@ -1,6 +1,5 @@
 """Probes that a program makes with <dscope/dynamic.h>."""
 
-import errno
 import re
 
 import pytest
@@ -10,6 +9,7 @@ from support.attach import (assert_clean, attach, collect, descriptors, detach, 
                             start_target, supervisor_of)
 from support.process import status_field
 
+SYS_MEMFD_CREATE, SYS_MEMBARRIER = 319, 324
 TICKS = "jit*:::tick { @[arg0] = count(); }"
 
 
@@ -34,7 +34,7 @@ def test_arguments_have_their_width_and_sign(box, steps):
     trace = box.trace("""
         my-vm$target:::every-type {
             printf("%d %d %d %d %d %d %d %u %x %x\\n", arg0, arg1, arg2, arg3, arg4, arg5, arg6,
-                   arg7, args[10], args[11]);
+                   arg7, arg10, arg11);
         }
         my-vm$target:::every-type /arg8/ { printf("%s %s\\n", copyinstr(arg8), copyinstr(arg9)); }
         my-vm$target:::none { printf("%s %s\\n", probemod, probefunc); }
@@ -42,6 +42,20 @@ def test_arguments_have_their_width_and_sign(box, steps):
     assert trace.lines == [
         f"-1 255 -1 65535 -1 4294967295 -1 {2**64 - 1} 3fe0000000000000 1234", "text more",
         "-1 0 0 0 0 0 0 0 0 0", "my__vm.probes my__vm_none"]
+
+
+def test_declared_types_are_listed_and_used(box, steps):
+    """With its descriptor closed, they come from the process's memory."""
+    target = start_target(box, *steps("types close=3 pause types"))
+    listing = box.output(box.stage.dscope, "-lv", "-n", "my-vm$target:::every-type",
+                         "-p", str(target.pid))
+    assert re.findall(r"args\[\d+\]: (.*)", listing) == [
+        "int8_t", "uint8_t", "short", "unsigned short", "int", "uint32_t", "int64_t", "size_t",
+        "char *", "string", "double", "void *"]
+    tracer = attach(box, 'my-vm$target:::every-type /arg9/ { printf("%d %s %.2f\\n", '
+                    "sizeof (args[2]), args[9], args[10]); }", target.pid)
+    target.send_input("\n")
+    assert collect(tracer).lines == ["2 more 0.50"]
 
 
 def test_is_enabled_follows_the_tracer_and_the_load(box, steps):
@@ -84,6 +98,8 @@ def test_many_providers_and_many_probes(box, steps):
 
 def test_unloading_while_threads_fire(box, steps):
     box.output(*steps("make threads=3 reload=300"))
+    box.output(*steps(f"deny={SYS_MEMBARRIER} make threads=3 reload=50"))
+    box.output(*steps(f"make threads=1 deny={SYS_MEMBARRIER} reload=3"))
     trace = box.trace(TICKS, steps("make threads=2 reload=30"), flags=["-Z"], compare=False)
     assert trace.totals["1"] == 30 and trace.totals["0"] > 0
 
@@ -128,7 +144,7 @@ def test_a_thousand_rounds_leak_nothing(box, steps):
 
 
 def test_memfd_denied(box, steps):
-    command = steps(f"deny={errno.EPERM} make fire=4 reload=1")
+    command = steps(f"deny={SYS_MEMFD_CREATE} make fire=4 reload=1")
     trace = box.trace("jit*:::tick { @[probemod, arg0] = count(); }", command, flags=["-Z"],
                       env={"TMPDIR": box.directory})
     assert trace.totals == {"jit.probes 4": 1, "jit.probes 1": 1}

@@ -1,5 +1,6 @@
 /* Makes probes with libdscope. Each argument is a step, as NAME or NAME=NUMBER. */
 #include <dscope/dynamic.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
@@ -8,7 +9,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -198,12 +198,12 @@ static void require_descriptor(long fd)
 	require(fcntl(fd, F_GETFD) >= 0, "the program's own descriptor");
 }
 
-static void deny_memfd(long error)
+static void deny_system_call(long number)
 {
 	struct sock_filter code[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_memfd_create, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	const struct sock_fprog filter = { sizeof code / sizeof *code, code };
@@ -240,7 +240,7 @@ static const struct {
 	{ "close", close_descriptors },
 	{ "open", open_descriptor },
 	{ "has", require_descriptor },
-	{ "deny", deny_memfd },
+	{ "deny", deny_system_call },
 	{ "fsize", limit_file_size },
 	{ "pause", pause_for_input },
 };
