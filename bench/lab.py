@@ -59,6 +59,7 @@ class Lab:
         self.repeats = repeats
         self.program = str(directory / "workload")
         self._dscope = shutil.copy(dscope, directory / "dscope")
+        self._library = dscope.with_name("libdscope.so.1")
         subprocess.run(["gcc", "-O2", "-pthread", "-Wall", "-Wextra", "-Werror", "-o", self.program,
                         "-I", BENCH.parent / "include", BENCH / "workload.c",
                         BENCH / "x86_64/functions.S"], check=True)
@@ -68,6 +69,15 @@ class Lab:
 
     def workload(self, loop: str, count: int, threads: int = 1) -> list[str]:
         return [self.program, loop, str(count), str(threads)]
+
+    def link_with_library(self, source: str) -> str:
+        """Builds a program of this folder that uses libdscope."""
+        program = self.directory / Path(source).stem
+        subprocess.run(["gcc", "-O2", "-o", program, "-I", BENCH.parent / "include",
+                        "-I", BENCH.parent / "src", BENCH / source,
+                        shutil.copy(self._library, self.directory),
+                        f"-Wl,-rpath,{self.directory}"], check=True, umask=0o022)
+        return str(program)
 
     def best(self, measure: Callable[[], float]) -> float:
         return min(measure() for _ in range(self.repeats))

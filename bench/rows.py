@@ -72,6 +72,29 @@ def off(lab: Lab, report: Report) -> None:
 
 
 @row
+def dynamic(lab: Lab, report: Report) -> None:
+    """a probe that is made at run time"""
+    program, rounds, loads = lab.link_with_library("run_time.c"), 500_000, 100
+
+    def untraced(loop: str, count: int) -> float:
+        return lab.best(lambda: lab.run([program, loop, str(count)]).loop_nanoseconds) / count
+
+    def counted(loop: str, count: int, firings: int) -> float:
+        def measure() -> float:
+            run = lab.dscope(f"#pragma D option zdefs\n{COUNT_PROBES}", [program, loop, str(count)])
+            expect(int(run.report.strip() or 0), firings, "firings")
+            return run.loop_nanoseconds
+
+        return lab.best(measure) / count
+
+    report.figure("off, behind its semaphore", untraced("semaphore", rounds), "ns")
+    report.figure("off, behind dscope_probe_is_enabled", untraced("test", rounds), "ns")
+    report.figure("on and counted, behind the same", counted("test", rounds, rounds), "ns")
+    report.figure("an unload and a load", untraced("load", loads) / 1e6, "ms")
+    report.figure("the same while traced", counted("load", loads, 0) / 1e6, "ms")
+
+
+@row
 def predicate(lab: Lab, report: Report) -> None:
     """a predicate that is false (but once, to show that it runs)"""
     ours = costs.dscope(lab, "bench$target:::hit /arg0 == 7/ { @ = count(); }", "usdt", (1,))
