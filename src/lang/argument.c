@@ -1,17 +1,11 @@
 /* Finds the type of args[n]: in the script's provider blocks, else among the probes that dscope
- * supplies, else in the notes of the modules that are known beforehand. Later modules are checked
- * against what was found. */
+ * supplies, else in the notes of the modules that are known beforehand. */
 #include "lang/argument.h"
 
 #include <string.h>
 
 #include "lang/note.h"
 #include "lang/symbol.h"
-
-/* What a description's clause was compiled for. */
-struct argument_uses {
-	struct argument at[PROBE_ARGS_MAX]; /* ARGUMENT_NONE for one that is not read */
-};
 
 static struct argument declared_argument(const struct declared_probe *probe, unsigned index)
 {
@@ -39,36 +33,56 @@ static bool is_unknown(const struct type *type)
 	return type_is_incomplete(type) || (type->enumeration && !type->enumeration->count);
 }
 
-static struct argument noted_argument(const struct static_probe *probe, unsigned index)
+struct argument noted_parameter(const struct static_probe *probe, unsigned index)
+{
+	if (index >= probe->declaration->parameter_count)
+		return (struct argument){ .type = ARGUMENT_NONE };
+	const struct type *type = probe->declaration->parameters[index].type;
+	bool is_guessed = is_unknown(type);
+	type = is_guessed ? operand_type(probe, index) : type;
+	return (struct argument){ ARGUMENT_DECLARED,       index, type, type, .is_noted = true,
+		                  .is_guessed = is_guessed };
+}
+
+struct argument noted_argument(const struct static_probe *probe, unsigned index)
 {
 	if (!probe->declaration)
 		return (struct argument){ ARGUMENT_INT64, index, .is_undeclared = true };
-	struct argument argument = declared_argument(probe->declaration, index);
-	argument.is_noted = true;
-	if (argument.passed && is_unknown(argument.passed)) {
-		bool is_translated = argument.shown != argument.passed;
-		argument.passed = operand_type(probe, argument.source);
-		argument.shown = is_translated ? argument.shown : argument.passed;
-	}
+	struct argument declared = declared_argument(probe->declaration, index);
+	if (!declared.passed)
+		return declared;
+	struct argument argument = noted_parameter(probe, declared.source);
+	if (declared.shown != declared.passed)
+		argument.shown = declared.shown;
 	return argument;
 }
 
-static bool is_translated(struct argument argument)
+bool argument_is_translated(struct argument argument)
 {
 	return argument.passed && !type_equal(argument.passed, argument.shown);
 }
 
 static bool is_plain_integer(struct argument argument)
 {
-	return argument.passed ? type_is_integer(argument.passed) && !is_translated(argument)
-	                       : argument_is_integer(argument.type);
+	return argument.passed
+	               ? type_is_integer(argument.passed) && !argument_is_translated(argument)
+	               : argument_is_integer(argument.type);
+}
+
+/* One probe's struct says nothing of what another's void * points to. */
+static bool are_alike(const struct type *a, const struct type *b)
+{
+	if (type_is_pointer(a) && type_is_pointer(b) &&
+	    type_is_opaque(a->pointee) != type_is_opaque(b->pointee))
+		return strcmp(a->pointee->name, b->pointee->name) == 0;
+	return types_agree(a, b);
 }
 
 static bool have_one_type(struct argument a, struct argument b)
 {
 	if (!a.is_noted && !b.is_noted)
 		return type_equal(a.passed, b.passed) && type_equal(a.shown, b.shown);
-	return types_agree(a.passed, b.passed) && types_agree(a.shown, b.shown);
+	return are_alike(a.passed, b.passed) && are_alike(a.shown, b.shown);
 }
 
 static struct argument merge(struct argument a, struct argument b)
@@ -117,8 +131,8 @@ static struct argument argument_at(struct compiler *compiler,
 }
 
 /* The checked tree has copies of the descriptions, which share this text. */
-static struct argument_uses *uses_of(const struct compiler *compiler,
-                                     const struct probe_description *description)
+struct argument_uses *argument_uses_of(const struct compiler *compiler,
+                                       const struct probe_description *description)
 {
 	return map_get(&compiler->argument_uses, &description->raw, sizeof description->raw);
 }
@@ -126,7 +140,7 @@ static struct argument_uses *uses_of(const struct compiler *compiler,
 static struct argument use_argument(struct compiler *compiler,
                                     const struct probe_description *description, unsigned index)
 {
-	struct argument_uses *uses = uses_of(compiler, description);
+	struct argument_uses *uses = argument_uses_of(compiler, description);
 	if (!uses) {
 		uses = arena_new(&compiler->arena, struct argument_uses);
 		map_put(&compiler->argument_uses, &description->raw, sizeof description->raw, uses);
@@ -155,7 +169,7 @@ static struct argument in_script_terms(struct compiler *compiler, struct argumen
 {
 	if (!argument.is_noted || !argument.passed)
 		return argument;
-	bool translates = is_translated(argument);
+	bool translates = argument_is_translated(argument);
 	argument.passed = as_script_has_it(compiler, argument.passed, true, position);
 	argument.shown = translates ? as_script_has_it(compiler, argument.shown, false, position)
 	                            : argument.passed;
@@ -186,83 +200,10 @@ struct argument clause_argument(struct compiler *compiler, const struct syntax *
 		     (int)index, (int)index);
 	all = in_script_terms(compiler, all, element->position);
 	vec_for_each(description, &compiler->clause->descriptions) {
-		struct argument *own = &uses_of(compiler, description)->at[index];
-		*own = own->passed && all.passed && own->is_noted == all.is_noted ? all : *own;
+		struct argument *own = &argument_uses_of(compiler, description)->at[index];
+		own->type = all.type;
+		own->passed = all.passed;
+		own->shown = all.shown;
 	}
 	return all;
-}
-
-bool program_reads_args(const struct program *program, const struct probe_description *description)
-{
-	return uses_of((const struct compiler *)program, description);
-}
-
-static bool is_text(const struct type *type)
-{
-	return type_is_string(type) || type_is_char_pointer(type);
-}
-
-/* Whether a value that is passed as one type keeps its meaning when it is read as another. */
-static bool reads_right(const struct type *read, const struct type *passed)
-{
-	if (type_is_integer(read) && read->size == sizeof(uint64_t))
-		return type_is_scalar(passed) || type_is_string(passed);
-	if (type_is_integer(read) && type_is_integer(passed) && read->size > passed->size)
-		return read->is_signed || !passed->is_signed;
-	if (type_is_integer(passed) && passed->size == sizeof(uint64_t))
-		return type_is_pointer(read) || type_is_string(read);
-	if (type_is_string(read) || type_is_string(passed))
-		return (is_text(read) || type_equal(read, &type_void_pointer)) &&
-		       (is_text(passed) || type_equal(passed, &type_void_pointer));
-	return types_agree(read, passed);
-}
-
-/* A script's own block says how it wants the parameters shown, so only those are compared. */
-static const struct type *contrary_type(struct argument used, const struct static_probe *probe,
-                                        unsigned index, bool *is_missing)
-{
-	struct declared_probe untranslated = *probe->declaration;
-	struct static_probe as_passed = *probe;
-	unsigned sources[PROBE_ARGS_MAX];
-	if (used.passed && !used.is_noted) {
-		index = used.source;
-		sources[index] = index;
-		untranslated.arguments = untranslated.parameters;
-		untranslated.argument_count = untranslated.parameter_count;
-		untranslated.sources = sources;
-		as_passed.declaration = &untranslated;
-	}
-	struct argument own = noted_argument(&as_passed, index);
-	*is_missing = !own.passed;
-	if (*is_missing)
-		return NULL;
-	bool is_shown_alike = !used.is_noted && used.passed;
-	is_shown_alike |= is_translated(own) == is_translated(used);
-	return own.source == used.source && is_shown_alike &&
-	                       reads_right(used.passed ? used.passed : &type_int64, own.passed)
-	               ? NULL
-	               : own.shown;
-}
-
-int program_check_probe(const struct program *program, const struct probe_description *description,
-                        const struct static_probe *probe, struct error *err)
-{
-	const struct argument_uses *uses = uses_of((const struct compiler *)program, description);
-	for (unsigned i = 0; uses && probe->declaration && i < PROBE_ARGS_MAX; i++) {
-		struct argument used = uses->at[i];
-		bool is_missing = false;
-		if (!used.passed && !used.is_noted && !used.is_undeclared)
-			continue;
-		const struct type *own = contrary_type(used, probe, i, &is_missing);
-		const char *compiled = used.shown ? used.shown->name : type_int64.name;
-		if (is_missing)
-			return error_set(err, "it has no args[%u]", i);
-		if (own)
-			return error_set(
-				err,
-				"its args[%u] is %s%.200s, and the script was compiled for %.200s",
-				i, strcmp(own->name, compiled) == 0 ? "another " : "", own->name,
-				compiled);
-	}
-	return 0;
 }

@@ -6,6 +6,7 @@
 
 /* Limits the nesting of a declaration, and of the members and elements of a type. */
 #define DECLARATION_DEPTH_MAX 64
+#define PARAMETERS_MAX 127
 
 /* Those of gcc's attributes that change a layout. */
 struct attributes {

@@ -29,4 +29,5 @@ struct static_probe {
 /* Fails if a clause's args[] would yield wrong values at a probe that `description` matches. */
 int program_check_probe(const struct program *program, const struct probe_description *description,
                         const struct static_probe *probe, struct error *err);
+/* If not, there is nothing to check, and no note need be read. */
 bool program_reads_args(const struct program *program, const struct probe_description *description);

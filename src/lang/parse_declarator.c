@@ -5,7 +5,6 @@
 #include "lang/declaration.h"
 
 #define DERIVATIONS_MAX 32
-#define PARAMETERS_MAX 127
 
 struct derivation {
 	enum {

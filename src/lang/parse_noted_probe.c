@@ -27,7 +27,7 @@ static const char *take_spelling(struct parser *parser)
 {
 	VEC(char) text = { 0 };
 	bool has_gap = false;
-	for (int depth = 0; *parser->next && *parser->next != ';'; parser->next++) {
+	for (int depth = 0; !strchr(";/\"'", *parser->next); parser->next++) {
 		char c = *parser->next;
 		if (depth <= 0 && (c == ',' || c == ')'))
 			break;
@@ -56,6 +56,21 @@ static struct parameter read_as_text(struct parser *parser)
 		                   .position = position };
 }
 
+static struct parameter parse_noted_parameter(struct parser *parser, size_t number)
+{
+	const struct parser before = *parser;
+	struct reading reading = { parser, .number = number };
+	if (attempt(parser->compiler, read_as_d, &reading) == 0)
+		return reading.parameter;
+	const char *reached = parser->next;
+	*parser = before;
+	struct parameter parameter = read_as_text(parser);
+	/* If each parameter could run over all that follow, the time would be quadratic. */
+	if (number > PARAMETERS_MAX || reached > parser->next + 1)
+		fail_again(parser->compiler);
+	return parameter;
+}
+
 static bool is_at_close(const struct parser *parser)
 {
 	return parser->next[strspn(parser->next, " \t\n")] == ')';
@@ -65,15 +80,10 @@ parameter_list parse_noted_parameters(struct parser *parser)
 {
 	parameter_list list = { 0 };
 	for (bool goes_on = !is_at_close(parser); goes_on; goes_on = take_if(parser, TOKEN_COMMA)) {
-		const struct parser before = *parser;
-		struct reading reading = { parser, .number = list.count + 1 };
-		if (attempt(parser->compiler, read_as_d, &reading) < 0) {
-			*parser = before;
-			reading.parameter = read_as_text(parser);
-		}
-		check_note_memory(parser->compiler, reading.parameter.position);
-		if (list.count || reading.parameter.type->kind != TYPE_VOID)
-			list_push(parser->compiler, &list, reading.parameter);
+		struct parameter parameter = parse_noted_parameter(parser, list.count + 1);
+		check_note_memory(parser->compiler, parameter.position);
+		if (list.count || parameter.type->kind != TYPE_VOID)
+			list_push(parser->compiler, &list, parameter);
 	}
 	expect(parser, TOKEN_CLOSE_PAREN);
 	return list;

@@ -141,8 +141,10 @@ const struct type *type_predefined_at(size_t index);
 
 /* type_agree.c */
 
+/* Void, a function or an incomplete type: it has no layout. */
+bool type_is_opaque(const struct type *type);
 /* Whether two types of different scopes have one layout, with the same names for members, as far
- * as both say: void and an incomplete type agree with anything. */
+ * as both say: an opaque type agrees with anything. */
 bool types_agree(const struct type *a, const struct type *b);
 
 /* type_derive.c */

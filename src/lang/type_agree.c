@@ -5,7 +5,8 @@
 #include "base/vec.h"
 #include "lang/type.h"
 
-#define RECORD_PAIRS_MAX 65536
+/* Types from outside that take more to compare count as different. */
+#define STEPS_MAX (1 << 18)
 
 struct pair {
 	const struct record_body *a, *b;
@@ -15,9 +16,10 @@ struct pair {
 struct comparison {
 	struct map seen;
 	VEC(struct pair) waiting;
+	size_t steps;
 };
 
-static bool says_nothing(const struct type *type)
+bool type_is_opaque(const struct type *type)
 {
 	return type->kind == TYPE_VOID || type->kind == TYPE_FUNCTION || type_is_incomplete(type);
 }
@@ -25,12 +27,12 @@ static bool says_nothing(const struct type *type)
 static bool compare_types(struct comparison *comparison, const struct type *a, const struct type *b)
 {
 	while (a->kind == b->kind && (type_is_pointer(a) || type_is_array(a))) {
-		if (a->length != b->length)
+		if (a->length != b->length || ++comparison->steps > STEPS_MAX)
 			return false;
 		a = type_is_pointer(a) ? a->pointee : a->element;
 		b = type_is_pointer(b) ? b->pointee : b->element;
 	}
-	if (says_nothing(a) || says_nothing(b))
+	if (type_is_opaque(a) || type_is_opaque(b))
 		return true;
 	if (a->kind != b->kind || a->size != b->size || a->is_signed != b->is_signed)
 		return false;
@@ -39,12 +41,13 @@ static bool compare_types(struct comparison *comparison, const struct type *a, c
 		map_put(&comparison->seen, &pair, sizeof pair, comparison);
 		vec_push(&comparison->waiting, pair);
 	}
-	return comparison->seen.count <= RECORD_PAIRS_MAX;
+	return true;
 }
 
 static bool compare_members(struct comparison *comparison, struct pair pair)
 {
-	if (pair.a->member_count != pair.b->member_count)
+	comparison->steps += pair.a->member_count;
+	if (pair.a->member_count != pair.b->member_count || comparison->steps > STEPS_MAX)
 		return false;
 	for (size_t i = 0; i < pair.a->member_count; i++) {
 		const struct member *a = &pair.a->members[i], *b = &pair.b->members[i];

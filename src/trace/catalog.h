@@ -34,7 +34,7 @@ struct catalog {
 uint32_t catalog_add(struct catalog *catalog, const struct probe_names *names);
 /* NULL for an id that was never given. */
 const struct probe_names *catalog_names(const struct catalog *catalog, uint32_t id);
-/* The declarations of a probe's arguments, where its module has them. They are borrowed. */
+/* What -lv shows of a probe's arguments, where its module has declared them. They are borrowed. */
 void catalog_set_fields(struct catalog *catalog, uint32_t id, const char *fields);
 /* NULL if it has none. */
 const char *catalog_fields(const struct catalog *catalog, uint32_t id);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "output/escape.h"
 #include "provider/provider.h"
 #include "target/preview.h"
 #include "trace/module_types.h"
@@ -201,4 +202,16 @@ struct note *const *prospect_notes(struct prospect *prospect, size_t *count)
 	read_processes(prospect);
 	*count = prospect->notes.count;
 	return arena_memdup(&prospect->arena, prospect->notes.items, *count * sizeof(void *));
+}
+
+void prospect_report_flaws(const struct prospect *prospect)
+{
+	map_for_each(entry, &prospect->files) {
+		const char *flaw = module_types_flaw(((const struct file *)entry->value)->types);
+		if (!flaw)
+			continue;
+		char *shown = escape_controls(flaw);
+		prospect->request->message(shown);
+		free(shown);
+	}
 }

@@ -16,3 +16,5 @@ const struct static_probe *prospect_find_probes(struct prospect *prospect,
                                                 const struct probe_description *description,
                                                 size_t *count);
 struct note *const *prospect_notes(struct prospect *prospect, size_t *count);
+/* Names the notes that were passed over, which may be why a script does not compile. */
+void prospect_report_flaws(const struct prospect *prospect);

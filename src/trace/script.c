@@ -187,11 +187,14 @@ static int compile_with_noted_names(struct script *script, struct error *err)
 		                .settings = script->settings,
 		                .prospect = script->prospect };
 	fresh.settings.notes = prospect_notes(script->prospect, &fresh.settings.note_count);
-	if (!fresh.settings.note_count)
-		return -1;
-	script_deinit(script);
-	*script = fresh;
-	return compile(script, err);
+	if (fresh.settings.note_count) {
+		script_deinit(script);
+		*script = fresh;
+		if (compile(script, err) == 0)
+			return 0;
+	}
+	prospect_report_flaws(script->prospect);
+	return -1;
 }
 
 int script_init(struct script *script, const struct trace_request *request, pid_t target,

@@ -70,6 +70,8 @@ def test_listing(box, shop):
         "item": ["item_t *"],
         "self": ["handle_t", "big_t", "ns::Box<int, 2> *", "secret_t *", "struct hidden *",
                  "void (*)(int)"],
+        "named": ["real_t", "char *"],
+        "opaque": ["void *"],
         "undeclared": [],
         "bare": []}
 
@@ -103,6 +105,8 @@ def test_names_of_the_script_come_first(box, shop):
 @pytest.mark.parametrize("script, message", [
     ("shop$target:::bare { trace(args[0]); }", "D_ARGS_IDX"),
     ("shop$target:::texts, shop$target:::item { trace(args[0]); }", "D_ARGS_MULTI"),
+    ("shop$target:::order-placed, shop$target:::self { trace(args[1]); }", "D_ARGS_MULTI"),
+    ("shop$target:::item, shop$target:::opaque { trace(args[0]); }", "D_ARGS_MULTI"),
     ("shop$target:::item { trace(args[0]->Nmae); }", "did you mean 'Name'"),
     ("BEGIN { trace(sizeof(struct twice)); }", "declare struct twice in more than one way"),
     (PARCEL_SIZE, "cast arg0, or give the provider's .d file with -s or #include")])
@@ -173,3 +177,10 @@ def test_note_with_more_than_types_is_ignored(box, build, text):
                       messages=True)
     assert trace.lines == ["0.5"]
     assert "a note of argument types in typed is ignored: line 1: " in trace.stderr
+    assert "is ignored" in refusal(box, PARCEL_SIZE, program)
+
+
+def test_block_of_the_script_explains_a_type_that_the_note_only_names(box, shop):
+    script = ('provider shop { probe named(double, unsigned char *); };'
+              'shop$target:::named { printf("%g %c\\n", args[0], *args[1]); }')
+    assert box.trace(script, [shop]).lines == ["1.5 a"]

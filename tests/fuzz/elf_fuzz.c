@@ -51,6 +51,11 @@ static void add_notes_and_syscalls(struct image *image, struct patch_module *mod
 		image_function_at(image, notes[i].address);
 		vec_push(sites, { .kind = PATCH_BEFORE, .address = notes[i].address });
 	}
+	const char *const *texts = image_declarations(image, &count);
+	for (size_t i = 0; i < count; i++)
+		EXPECT(texts[i]);
+	image_needed_library(image, 1);
+	image_library_path(image, false);
 	const struct patch_syscall *calls = patch_module_syscalls(module, &count);
 	for (size_t i = 0; i < count; i++) {
 		vec_push(sites, { .kind = PATCH_BEFORE, .address = calls[i].address });

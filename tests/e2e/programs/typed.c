@@ -24,7 +24,8 @@ DSCOPE_SDT_NOTE("enum color { RED, GREEN = 5 };"
 /* Another scope, with the names in other meanings. */
 DSCOPE_SDT_NOTE("typedef struct item { char *Name; double Weight; } item_t;"
                 "typedef short Count; struct twice { int a; };"
-                "provider shop { probe item(item_t *); };");
+                "provider shop { probe item(item_t *); probe opaque(void *);"
+                "probe named(real_t, char *); };");
 DSCOPE_SDT_NOTE("struct twice { long b; };"
                 "provider shop { probe self(const handle_t, big_t n, ns::Box<int, 2> *, "
                 "const secret_t *s, struct hidden *, void (*)(int, ...)); };");
@@ -59,6 +60,8 @@ static void fire(void)
 	FIRE("order__placed", 7, &order);
 	FIRE("swapped", 8, &items[1]);
 	FIRE("item", &items[0]);
+	FIRE("opaque", &order);
+	FIRE("named", 1.5, items[0].name);
 	FIRE("self", (short)-2, UINT64_MAX, &order, &order, &order, &order);
 	FIRE("undeclared", -4);
 	DSCOPE_SDT_SITE("shop", "bare", shop_semaphore);
