@@ -74,10 +74,11 @@ def off(lab: Lab, report: Report) -> None:
 @row
 def dynamic(lab: Lab, report: Report) -> None:
     """a probe that is made at run time"""
-    program, rounds, loads = lab.link_with_library("run_time.c"), 500_000, 100
+    program, rounds, loads = lab.link_with_library("run_time.c"), 50_000, 10
 
     def untraced(loop: str, count: int) -> float:
-        return lab.best(lambda: lab.run([program, loop, str(count)]).loop_nanoseconds) / count
+        runs = [lab.run([program, loop, str(count)]) for _ in range(10 * lab.repeats)]
+        return min(run.loop_nanoseconds for run in runs) / count
 
     def counted(loop: str, count: int, firings: int) -> float:
         def measure() -> float:

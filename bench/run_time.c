@@ -46,8 +46,7 @@ int main(int argc, char **argv)
 	                                                             : reload;
 	provider = dscope_provider_create("bench", &error);
 	probe = provider ? dscope_provider_add_probe(provider, "hit", "long", &error) : NULL;
-	if (!probe ||
-	    dscope_provider_load(provider, &error) < 0) {
+	if (!probe || dscope_provider_load(provider, &error) < 0) {
 		fprintf(stderr, "%s\n", dscope_error_message(error));
 		return 1;
 	}

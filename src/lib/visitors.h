@@ -1,8 +1,8 @@
 /* Counts the threads that are using a provider's object, so that it is not unmapped under them.
  *
  * A thread's address picks a cache line. The first to come owns it, and counts with plain stores,
- * which the waiter orders with membarrier; others share an atomic count. The kernel zeroes the lines
- * in a forked child, which lacks the threads that would take the counts down. */
+ * which the waiter orders with membarrier; others share an atomic count. The kernel zeroes the
+ * lines in a forked child, which lacks the threads that would take the counts down. */
 #pragma once
 
 #include <stdatomic.h>
