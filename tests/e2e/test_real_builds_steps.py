@@ -185,5 +185,5 @@ def test_tcl(box):
                          'CMD_RESULT("open", TCL_ERROR, "denied", (&(Tcl_Obj){ .length = 6 }))')
     steps.follow(rules, "tclDTrace.o", **variables)
     assert steps.trace_caller(
-        "tcl:::cmd-result", 'printf("%d %s", args[1], copyinstr(arg2))',
-        "tclDTrace.o") == "1 denied"
+        "tcl:::cmd-result", 'printf("%d %s %d", args[1], copyinstr(arg2), args[3]->length)',
+        "tclDTrace.o") == "1 denied 6"
