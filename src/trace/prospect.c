@@ -40,6 +40,13 @@ struct prospect *prospect_create(const struct trace_request *request)
 	return prospect;
 }
 
+void prospect_close_files(struct prospect *prospect)
+{
+	if (prospect->preview)
+		preview_destroy(prospect->preview);
+	prospect->preview = NULL;
+}
+
 void prospect_destroy(struct prospect *prospect)
 {
 	map_for_each(entry, &prospect->files) {
@@ -52,7 +59,7 @@ void prospect_destroy(struct prospect *prospect)
 	vec_deinit(&prospect->processes);
 	vec_deinit(&prospect->notes);
 	vec_deinit(&prospect->found);
-	preview_destroy(prospect->preview);
+	prospect_close_files(prospect);
 	arena_deinit(&prospect->arena);
 	free(prospect);
 }

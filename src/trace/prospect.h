@@ -6,6 +6,8 @@
 #include "trace/trace.h"
 
 struct prospect *prospect_create(const struct trace_request *request);
+/* Once the script is compiled. Only the types live on, and nothing more may be asked. */
+void prospect_close_files(struct prospect *prospect);
 void prospect_destroy(struct prospect *prospect);
 
 /* `program` is what a held command will run, and NULL for a running process. It is borrowed. */

@@ -77,6 +77,7 @@ int session_init(struct session *session, const struct trace_request *request, s
 	}
 	if (script_init(&session->script, request, target, session->prospect, err) < 0)
 		return -1;
+	prospect_close_files(session->prospect);
 	if (request->mode != TRACE_COMPILE)
 		vec_for_each(description, &session->script.descriptions)
 			add_described_pid(session, description->pattern->provider);

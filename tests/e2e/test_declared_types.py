@@ -1,6 +1,8 @@
 """args[] and -lv, with the types that a program declares in .note.dscope."""
 
+import os
 import re
+from pathlib import Path
 
 import pytest
 
@@ -142,6 +144,8 @@ def test_running_process_with_a_module_in_a_memfd(box, shop, library, way):
         tracer = attach(box, PARCEL_SIZE.replace("*", str(target.pid)))
     else:
         tracer = attach(box, PARCEL_SIZE, target.pid)
+    held = [os.path.realpath(link) for link in Path(f"/proc/{tracer.pid}/fd").iterdir()]
+    assert not [path for path in held if "late.so" in path]
     target.close_input()
     assert collect(tracer).lines == ["42"]
 
