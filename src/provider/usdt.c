@@ -38,6 +38,15 @@ static bool is_supplied_by_adapter(const struct module *module, const struct ima
 	return false;
 }
 
+/* lld and mold keep the note of a function that they remove, with an address in other code. A
+ * snapshot may show another tracer's patch in place of the nop. */
+static bool is_stale(struct image *image, const struct image_usdt *note)
+{
+	size_t size;
+	const uint8_t *code = image_bytes(image, note->address, &size);
+	return code && !image_is_snapshot(image) && !usdt_is_site(code, size);
+}
+
 static void match_note(const struct module_search *search,
                        const struct probe_description *description, const struct image_usdt *note)
 {
@@ -46,7 +55,7 @@ static void match_note(const struct module_search *search,
 	const char *name = with_dashes(search->arena, note->name);
 	if (!provider_matches(description->provider, provider, search->pid) ||
 	    !probe_name_matches(description->name, name) ||
-	    is_supplied_by_adapter(search->module, note))
+	    is_supplied_by_adapter(search->module, note) || is_stale(image, note))
 		return;
 	const struct image_function *function = image_function_at(image, note->address);
 	const char *symbol = function ? function->names[0] : "";

@@ -128,6 +128,19 @@ def test_sites_in_a_row_of_tiny_functions(box):
     assert trace.lines == list(map(str, numbers))
 
 
+def test_the_note_of_a_removed_function_fires_nowhere(box):
+    """The linker leaves it with an address among the `clc` instructions of main."""
+    result = compile_text(box, f"{GCC} -O2 -fPIE -ffunction-sections", """
+        DSCOPE_DECLARE_PROBE(demo, here, int);
+        void unused(void) { __asm__(".fill 0x4000, 1, 0xf8"); DSCOPE_FIRE(demo, here, 1); }
+        int main(void) { __asm__(".fill 0x8000, 1, 0xf8"); DSCOPE_FIRE(demo, here, 2); }""")
+    assert result.status == 0, result.stderr
+    box.output("gcc", "-pie", "-fuse-ld=lld", "-Wl,--gc-sections", "-o", "collected", "text.o")
+    assert box.output("readelf", "-n", "collected").count("Name: here") == 2
+    trace = box.trace('demo$target:::here { printf("%d\\n", arg0); }', ["./collected"])
+    assert trace.lines == ["2"]
+
+
 def test_templates_namespaces_and_temporaries(box):
     box.write("templates.cc", """
         extern "C" {

@@ -58,5 +58,7 @@ struct symbol_resolver {
  * end is 0. After a failure the location is a bad address, so that reading it is a fault. */
 int location_from_usdt(const char *operands, unsigned index, const struct symbol_resolver *resolver,
                        struct location *out, struct error *err);
+/* Whether the code starts with a nop, as every USDT site does. */
+bool usdt_is_site(const uint8_t *code, size_t size);
 /* As its prefix gives it; 0 without one. */
 unsigned long usdt_operand_size(const char *operands, unsigned index, bool *is_signed);
