@@ -99,6 +99,9 @@ BROKEN = {
     "23: bad XML: <templates> of line 8 is not closed": POOL[:POOL.index("</templates>")],
     "10: bad XML: duplicate attribute": edited('name="Id"', 'name="Id" name="Id"'),
     "10: bad XML: undefined entity": edited('"Id"', '"&id;"'),
+    "25: <event> has no attribute 'templte'; did you mean 'template'?":
+        edited('template="Lease"', 'templte="Lease"'),
+    "17: <struct> has no attribute 'Count'; did you mean 'count'?": edited("count=", "Count="),
     "7: <provider> has no name": edited('name="Acme-Pool"', ""),
     "7: a provider's name can have at most 63 characters": edited("Acme-Pool", "p" * 64),
     "30: provider 'acme.pool' and provider 'Acme-Pool' of line 7 would both be named ACME_POOL":
@@ -108,7 +111,7 @@ BROKEN = {
     "9: <template> has more than 256 fields": edited(ID, ID + MANY_FIELDS),
     "10: unknown inType 'win:Uint32'; did you mean 'UInt32'?": edited("UInt32", "Uint32"),
     "10: inType 'win:SID' is not supported; use win:Binary with a length": edited("UInt32", "SID"),
-    "10: <data> has no inType": edited("inType", "intype"),
+    "10: <data> has no inType": edited("inType", "kind"),
     "10: expected <data> or <struct>, not <date>": edited("<data", "<date"),
     "10: 'Id' is a win:Binary, and needs a length": edited("UInt32", "Binary"),
     "10: 'Id' has a length, which is for strings and win:Binary; an array has a count":

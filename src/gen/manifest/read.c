@@ -170,8 +170,13 @@ static int read_event_template(struct provider_reader *p, const struct element *
 
 static int read_event(struct provider_reader *p, const struct element *element, struct event *event)
 {
+	static const char *const attributes[] = { "value",    "version",   "symbol",   "level",
+		                                  "template", "channel",   "keywords", "message",
+		                                  "name",     "notLogged", "opcode",   "task",
+		                                  NULL };
 	event->line = element->line;
-	if (read_event_number(p, element, event) < 0 || read_event_name(p, element, event) < 0 ||
+	if (element_check_attributes(element, attributes, p->reader->err) < 0 ||
+	    read_event_number(p, element, event) < 0 || read_event_name(p, element, event) < 0 ||
 	    read_event_level(p, element, event) < 0 || read_event_template(p, element, event) < 0)
 		return -1;
 	if (p->provider.event_count > PROVIDER_PROBES_MAX)

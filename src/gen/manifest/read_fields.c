@@ -160,6 +160,8 @@ static int check_length(const struct field *field, struct error *err)
 static int read_field(struct scope *scope, const struct element *element, struct field *field,
                       struct error *err)
 {
+	static const char *const attributes[] = { "name",   "inType", "outType", "count",
+		                                  "length", "map",    "tags",    NULL };
 	bool is_data = element_is(element, "data");
 	if (!is_data && !element_is(element, "struct"))
 		return error_at_line(err, element->line, "expected <data> or <struct>, not <%s>",
@@ -167,7 +169,8 @@ static int read_field(struct scope *scope, const struct element *element, struct
 	const char *text;
 	field->line = element->line;
 	field->is_member = scope->outer;
-	if (element_require(element, "name", &text, err) < 0 ||
+	if (element_check_attributes(element, attributes, err) < 0 ||
+	    element_require(element, "name", &text, err) < 0 ||
 	    name_from_text(element, text, scope->arena, &field->name, err) < 0 ||
 	    name_claim(&scope->names, field->name, element, text, scope->arena, err) < 0 ||
 	    (is_data ? read_data_type(element, field, err)

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/suggest.h"
+
 /* expat declares its limits on entity expansion only under this. */
 #define XML_DTD
 #include <expat.h>
@@ -176,6 +178,21 @@ int element_require(const struct element *element, const char *name, const char 
 	*value = element_attribute(element, name);
 	if (!*value || !**value)
 		return error_at_line(err, element->line, "<%s> has no %s", element->name, name);
+	return 0;
+}
+
+int element_check_attributes(const struct element *element, const char *const *known,
+                             struct error *err)
+{
+	for (const char **pair = element->attributes; *pair; pair += 2) {
+		struct suggestion suggestion = { .typed = pair[0] };
+		const char *const *name = known;
+		for (; *name && strcmp(*name, pair[0]) != 0; name++)
+			suggestion_offer(&suggestion, *name);
+		if (!*name && !strchr(pair[0], ':') && *suggestion.best)
+			return error_at_line(err, element->line, "<%s> has no attribute '%s'%s",
+			                     element->name, pair[0], suggestion_hint(&suggestion));
+	}
 	return 0;
 }
 

@@ -24,6 +24,10 @@ bool element_is(const struct element *element, const char *name);
 const char *element_attribute(const struct element *element, const char *name);
 int element_require(const struct element *element, const char *name, const char **value,
                     struct error *err);
+/* A misspelt attribute would lose a field without a word. `known` ends with NULL. Names that have
+ * a prefix, or resemble none of those, are extensions, and pass. */
+int element_check_attributes(const struct element *element, const char *const *known,
+                             struct error *err);
 /* Decimal, or hexadecimal after 0x. */
 int element_number(const struct element *element, const char *name, unsigned least, unsigned most,
                    unsigned *number, struct error *err);
