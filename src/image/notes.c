@@ -102,17 +102,30 @@ static void add_usdt_note(struct image *image, struct image *file, struct cursor
 		vec_push(&image->usdt_notes, usdt);
 }
 
-/* `file` is the image or its debug file. */
+/* A snapshot lacks the notes that are never loaded, and its debug file has them. */
+static struct image *file_with_notes(struct image *image)
+{
+	if (image->is_snapshot)
+		image_all_symbols(image);
+	return image->is_snapshot && image->debug_file ? image->debug_file : image;
+}
+
+/* Objects that disagree on a section's flags leave several of its name. */
+static const Elf64_Shdr *next_of_its_name(struct image *file, const Elf64_Shdr *previous)
+{
+	size_t count;
+	const Elf64_Shdr *sections = image_section_headers(file, &count);
+	for (const Elf64_Shdr *section = previous + 1; section < sections + count; section++)
+		if (section->sh_name == previous->sh_name)
+			return section;
+	return NULL;
+}
+
 static void read_usdt_notes(struct image *image, struct image *file)
 {
 	const Elf64_Shdr *base = image_section_header(file, ".stapsdt.base");
-	size_t count;
-	const Elf64_Shdr *sections = image_section_headers(file, &count);
-	const Elf64_Shdr *named = image_section_header(file, ".note.stapsdt");
-	/* Objects that disagree on the section's flags leave several of that name. */
-	for (const Elf64_Shdr *section = named; section && section < sections + count; section++) {
-		if (section->sh_name != named->sh_name)
-			continue;
+	for (const Elf64_Shdr *section = image_section_header(file, ".note.stapsdt"); section;
+	     section = next_of_its_name(file, section)) {
 		struct cursor note, notes = image_section_bytes(file, section);
 		while (next_note(&notes, 4, "stapsdt", NT_STAPSDT, &note))
 			add_usdt_note(image, file, note, base);
@@ -123,11 +136,8 @@ static void read_usdt_notes(struct image *image, struct image *file)
 
 const struct image_usdt *image_usdt_notes(struct image *image, size_t *count)
 {
-	if (!image->has_usdt_notes && image->is_snapshot)
-		image_all_symbols(image);
 	if (!image->has_usdt_notes)
-		read_usdt_notes(image, image->is_snapshot && image->debug_file ? image->debug_file
-		                                                               : image);
+		read_usdt_notes(image, file_with_notes(image));
 	image->has_usdt_notes = true;
 	*count = image->usdt_notes.count;
 	return image->usdt_notes.items;
@@ -179,12 +189,8 @@ static void add_declarations(struct image *image, struct cursor note, struct map
 static void read_declarations(struct image *image, struct image *file)
 {
 	struct map seen = { 0 };
-	size_t count;
-	const Elf64_Shdr *sections = image_section_headers(file, &count);
-	const Elf64_Shdr *named = image_section_header(file, ".note.dscope");
-	for (const Elf64_Shdr *section = named; section && section < sections + count; section++) {
-		if (section->sh_name != named->sh_name)
-			continue;
+	for (const Elf64_Shdr *section = image_section_header(file, ".note.dscope"); section;
+	     section = next_of_its_name(file, section)) {
 		struct cursor note, notes = image_section_bytes(file, section);
 		while (next_note(&notes, 4, "dscope", NT_DSCOPE_DECLARATIONS, &note))
 			add_declarations(image, note, &seen);
@@ -196,11 +202,8 @@ static void read_declarations(struct image *image, struct image *file)
 
 const char *const *image_declarations(struct image *image, size_t *count)
 {
-	if (!image->has_declarations && image->is_snapshot)
-		image_all_symbols(image);
 	if (!image->has_declarations)
-		read_declarations(image, image->is_snapshot && image->debug_file ? image->debug_file
-		                                                                 : image);
+		read_declarations(image, file_with_notes(image));
 	image->has_declarations = true;
 	*count = image->declarations.count;
 	return image->declarations.items;
