@@ -63,6 +63,10 @@ enum program_need {
 	NEED_GLOBAL_ARRAYS = 1,
 	NEED_THREAD_ARRAYS = 2,
 	NEED_PROBE_TEXT = 4, /* it computes with probefunc or its kin; to print them needs none */
+	/* Each of these three comes with those above it. */
+	NEED_MODULE_MAP = 8,   /* it turns addresses into frames (abi/stack.h) */
+	NEED_UNWINDING = 16,   /* it walks stacks */
+	NEED_INTERPRETED = 32, /* it calls jstack() */
 };
 
 struct program_desc {

@@ -56,6 +56,13 @@ void rt_record_commit(const uint64_t *cursor);
 uint64_t *rt_put_string(uint64_t *cursor, const struct string *string);
 /* A VALUE_BYTES from a D pointer. Takes STRING_SIZE(size). (F) */
 uint64_t *rt_put_bytes(uint64_t *cursor, uint64_t pointer, uint64_t size);
+/* Stacks of at most `frames` frames, which is 1 to STACK_FRAMES_MAX, and the symbol at an address
+ * (abi/stack.h). They take at most STACK_SIZE(frames) and STACK_SIZE(1), and never fault. A firing
+ * without a thread of the program has an empty stack. */
+uint64_t *rt_put_ustack(uint64_t *cursor, uint64_t frames);
+uint64_t *rt_put_jstack(uint64_t *cursor, uint64_t frames);
+uint64_t *rt_put_symbol(uint64_t *cursor, uint64_t address);
+uint64_t rt_ustackdepth(void); /* native frames */
 /* Call it after the clause's commit. */
 void rt_exit(int64_t status);
 /* Whether the rest of the firing is to be skipped: exit() cuts all short but END and ERROR. */

@@ -27,7 +27,17 @@ enum value_kind {
 	VALUE_PROBE_MODULE,
 	VALUE_PROBE_FUNCTION,
 	VALUE_PROBE_NAME,
+	/* Laid out as abi/stack.h says. */
+	VALUE_STACK,    /* ustack() and jstack() */
+	VALUE_ADDRESS,  /* uaddr() */
+	VALUE_FUNCTION, /* usym() and ufunc() */
+	VALUE_MODULE,   /* umod() */
 };
+
+static inline bool value_has_frames(enum value_kind kind)
+{
+	return kind >= VALUE_STACK;
+}
 
 struct value_type {
 	enum value_kind kind;
