@@ -1,0 +1,22 @@
+#include "output/format.h"
+
+#define ROW(word, ...) { .name = #word, __VA_ARGS__ },
+
+static const struct output_format formats[] = { OUTPUT_FORMATS(ROW) };
+
+const struct output_format *output_format(int choice)
+{
+	return &formats[choice ? choice - 1 : 0];
+}
+
+const struct output_format *output_format_of_path(const char *path)
+{
+	size_t length = strlen(path);
+	for (size_t i = 0; i < ARRAY_LENGTH(formats); i++) {
+		const char *ending = formats[i].ending;
+		if (ending && length >= strlen(ending) &&
+		    strcmp(path + length - strlen(ending), ending) == 0)
+			return &formats[i];
+	}
+	return NULL;
+}
