@@ -11,19 +11,13 @@
 
 #include "base/arena.h"
 #include "cli/build_step.h"
-#include "cli/doctor.h"
-#include "cli/help.h"
+#include "cli/command.h"
+#include "cli/subcommands.h"
 #include "cli/words.h"
-#include "gen/manifest/generate.h"
 #include "trace/trace.h"
 
 enum {
-	STATUS_FAILURE = 1,
-	STATUS_USAGE = 2,
-	GO_ON = -1,
-	OPTION_HELP = 256,
-	OPTION_ALL,
-	OPTION_LTTNG
+	OPTION_ALL = OPTION_HELP + 1
 };
 
 struct command_line {
@@ -34,23 +28,6 @@ struct command_line {
 	VEC(char *) words;
 	struct arena arena;
 };
-
-static void print_message(const char *text)
-{
-	fprintf(stderr, "%s: %s\n", program_invocation_short_name, text);
-}
-
-static int fail(const struct error *err, int status)
-{
-	print_message(err->message);
-	return status;
-}
-
-static int print_usage(void)
-{
-	help_print_usage();
-	return STATUS_USAGE;
-}
 
 static bool is_shebang_of(const char *flags, const char *path)
 {
@@ -103,12 +80,10 @@ static int add_script(struct trace_request *request, const char *path, struct er
 
 static int add_pid(struct trace_request *request, const char *text, struct error *err)
 {
-	char *end;
-	long pid = strtol(text, &end, 10);
-	if (*end || pid <= 0 || pid != (pid_t)pid)
-		return error_set(err, "invalid pid: '%s'; -p takes one number, and may be repeated",
-		                 text);
-	vec_push(&request->processes, (struct named_process){ .pid = (pid_t)pid });
+	pid_t pid;
+	if (command_parse_pid(text, &pid, err) < 0)
+		return -1;
+	vec_push(&request->processes, (struct named_process){ .pid = pid });
 	return 0;
 }
 
@@ -146,11 +121,11 @@ static int take_flag(struct command_line *line, int flag)
 	switch (flag) {
 	case 'c':
 		if (words_split(optarg, &command, &err) < 0)
-			return fail(&err, STATUS_FAILURE);
+			return command_fail(&err);
 		vec_push(&request->processes, (struct named_process){ .command = command });
 		return GO_ON;
 	case 'p':
-		return add_pid(request, optarg, &err) < 0 ? fail(&err, STATUS_FAILURE) : GO_ON;
+		return add_pid(request, optarg, &err) < 0 ? command_fail(&err) : GO_ON;
 	case OPTION_ALL:
 		request->takes_all = true;
 		vec_push(&request->options, "zdefs");
@@ -168,7 +143,7 @@ static int take_flag(struct command_line *line, int flag)
 	case '3':
 	case '6':
 		line->step.is_32_bit = flag == '3';
-		return strcmp(optarg, flag == '3' ? "2" : "4") == 0 ? GO_ON : print_usage();
+		return strcmp(optarg, flag == '3' ? "2" : "4") == 0 ? GO_ON : command_misused(NULL);
 	case 'n':
 	case 'f':
 	case 'm':
@@ -183,23 +158,20 @@ static int take_flag(struct command_line *line, int flag)
 		request->is_verbose = true;
 		return GO_ON;
 	case 's':
-		return add_script(request, optarg, &err) < 0 ? fail(&err, STATUS_FAILURE) : GO_ON;
+		return add_script(request, optarg, &err) < 0 ? command_fail(&err) : GO_ON;
 	case 'V':
 		printf("dscope %s\n", line->version);
 		return 0;
 	case 'x':
 		vec_push(&request->options, optarg);
 		return GO_ON;
-	case OPTION_HELP:
-		help_print();
-		return 0;
 	case 'a':
 	case 'A':
-		print_message("anonymous tracing is for a kernel's boot, and dscope traces only "
-		              "processes; -c traces one from its start");
+		command_message("anonymous tracing is for a kernel's boot, and dscope traces only "
+		                "processes; -c traces one from its start");
 		return STATUS_FAILURE;
 	default:
-		return add_option(line, flag) ? GO_ON : print_usage();
+		return add_option(line, flag) ? GO_ON : command_other_flag(flag);
 	}
 }
 
@@ -220,8 +192,7 @@ static int run_build_step(struct command_line *line)
 	enum step_result result = build_step_run(&line->step, &line->request, &err);
 	if (result == STEP_DONE)
 		return 0;
-	print_message(err.message);
-	return result == STEP_MISUSED ? print_usage() : STATUS_FAILURE;
+	return result == STEP_MISUSED ? command_misused(err.message) : command_fail(&err);
 }
 
 static int parse(struct command_line *line)
@@ -246,20 +217,17 @@ static int parse(struct command_line *line)
 		add_text(request, 'n', ":::");
 	for (int i = optind; i < count; i++)
 		if (is_pasted_flag(line->words.items[i])) {
-			print_message("a flag starts with a typographic dash; write a plain -");
+			command_message("a flag starts with a typographic dash; write a plain -");
 			return STATUS_USAGE;
 		}
 	if (is_build_step(&line->step))
 		return run_build_step(line);
 	if (line->step.is_32_bit) {
-		print_message("-32 is for -h and -G; dscope traces only 64-bit processes");
+		command_message("-32 is for -h and -G; dscope traces only 64-bit processes");
 		return STATUS_USAGE;
 	}
-	if (!request->sources.count) {
-		if (count > 1)
-			print_message("no script was given; use -n or -s");
-		return print_usage();
-	}
+	if (!request->sources.count)
+		return command_misused(count > 1 ? "no script was given; use -n or -s" : NULL);
 	const char *script = request->sources.items[0].path;
 	vec_push(&request->arguments, script ? script : program_invocation_short_name);
 	for (int i = optind; i < count; i++)
@@ -275,63 +243,10 @@ static int run(struct command_line *line)
 			open(line->output_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
 	if (line->request.output < 0) {
 		error_format(&err, NULL, errno, "failed to open output file %s", line->output_path);
-		return fail(&err, STATUS_FAILURE);
+		return command_fail(&err);
 	}
 	int status = trace_run(&line->request, &err);
-	return status < 0 ? fail(&err, STATUS_FAILURE) : status;
-}
-
-static int run_doctor(struct command_line *line, int argc, char **argv)
-{
-	static const struct option long_flags[] = { { "help", no_argument, NULL, OPTION_HELP },
-		                                    { 0 } };
-	argv[0] = program_invocation_short_name;
-	for (int flag; (flag = getopt_long(argc, argv, "p:", long_flags, NULL)) != -1;) {
-		int status = take_flag(line, flag);
-		if (status != GO_ON)
-			return status;
-	}
-	if (optind < argc)
-		return print_usage();
-	VEC(pid_t) pids = { 0 };
-	vec_for_each(process, &line->request.processes)
-		vec_push(&pids, process->pid);
-	bool is_clear = doctor_run(pids.items, pids.count);
-	vec_deinit(&pids);
-	return is_clear ? 0 : STATUS_FAILURE;
-}
-
-static int run_gen(struct command_line *line, int argc, char **argv)
-{
-	static const struct option long_flags[] = { { "help", no_argument, NULL, OPTION_HELP },
-		                                    { "lttng", no_argument, NULL, OPTION_LTTNG },
-		                                    { 0 } };
-	bool lttng = false;
-	argv[0] = program_invocation_short_name;
-	for (int flag; (flag = getopt_long(argc, argv, "o:", long_flags, NULL)) != -1;) {
-		lttng |= flag == OPTION_LTTNG;
-		int status = flag == OPTION_LTTNG ? GO_ON : take_flag(line, flag);
-		if (status != GO_ON)
-			return status;
-	}
-	if (optind != argc - 1 || !line->output_path || !*line->output_path) {
-		print_message("gen takes one manifest, and a directory after -o");
-		return print_usage();
-	}
-	struct error err;
-	if (manifest_generate_into(line->output_path, argv[optind], lttng, &err) < 0)
-		return fail(&err, STATUS_FAILURE);
-	return 0;
-}
-
-/* Returns an exit status, or GO_ON to trace. */
-static int dispatch(struct command_line *line, int argc, char **argv)
-{
-	if (argc > 1 && strcmp(argv[1], "doctor") == 0)
-		return run_doctor(line, argc - 1, argv + 1);
-	if (argc > 1 && strcmp(argv[1], "gen") == 0)
-		return run_gen(line, argc - 1, argv + 1);
-	return parse(line);
+	return status < 0 ? command_fail(&err) : status;
 }
 
 static void command_line_deinit(struct command_line *line)
@@ -360,14 +275,19 @@ static void reserve_standard_streams(void)
 
 int cli_main(int argc, char **argv, const char *version)
 {
-	struct command_line line = {
-		.request = { .output = STDOUT_FILENO, .message = print_message }, .version = version
-	};
+	struct command_line line = { .request = { .output = STDOUT_FILENO,
+		                                  .message = command_message },
+		                     .version = version };
 	if (argc < 1)
 		return STATUS_USAGE;
 	reserve_standard_streams();
+	for (const struct subcommand *row = subcommands; argc > 1 && row->name; row++)
+		if (strcmp(argv[1], row->name) == 0) {
+			argv[1] = program_invocation_short_name;
+			return row->run(argc - 1, argv + 1);
+		}
 	collect_words(&line, argc, argv);
-	int status = dispatch(&line, argc, argv);
+	int status = parse(&line);
 	if (status == GO_ON)
 		status = run(&line);
 	command_line_deinit(&line);

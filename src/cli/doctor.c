@@ -1,8 +1,10 @@
-#include "cli/doctor.h"
-
+/* `dscope doctor`: says what would stand in the way of tracing. */
+#include <getopt.h>
 #include <stdio.h>
 
 #include "abi/area.h"
+#include "cli/command.h"
+#include "cli/subcommands.h"
 #include "output/escape.h"
 #include "target/checkup.h"
 #include "target/procfs.h"
@@ -39,7 +41,8 @@ static bool examine_process(pid_t pid)
 	return has_passed;
 }
 
-bool doctor_run(const pid_t *pids, size_t count)
+/* Prints a line for each check, and returns whether all have passed. */
+static bool examine(const pid_t *pids, size_t count)
 {
 	bool is_clear = examine_system("tracing a command", checkup_commands);
 	/* Where ptrace does not work at all, nothing else can be ok. */
@@ -50,4 +53,31 @@ bool doctor_run(const pid_t *pids, size_t count)
 	for (size_t i = 0; i < count; i++)
 		is_clear &= examine_process(pids[i]);
 	return is_clear;
+}
+
+/* Returns an exit status, or GO_ON. */
+static int parse(int argc, char **argv, pid_list *pids)
+{
+	static const struct option long_flags[] = { { "help", no_argument, NULL, OPTION_HELP },
+		                                    { 0 } };
+	for (int flag; (flag = getopt_long(argc, argv, "p:", long_flags, NULL)) != -1;) {
+		struct error err;
+		pid_t pid;
+		if (flag != 'p')
+			return command_other_flag(flag);
+		if (command_parse_pid(optarg, &pid, &err) < 0)
+			return command_fail(&err);
+		vec_push(pids, pid);
+	}
+	return optind < argc ? command_misused(NULL) : GO_ON;
+}
+
+int doctor_main(int argc, char **argv)
+{
+	pid_list pids = { 0 };
+	int status = parse(argc, argv, &pids);
+	if (status == GO_ON)
+		status = examine(pids.items, pids.count) ? 0 : STATUS_FAILURE;
+	vec_deinit(&pids);
+	return status;
 }

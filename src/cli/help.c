@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "cli/subcommands.h"
 #include "trace/options.h"
 
 static const char usage[] =
@@ -10,9 +11,7 @@ static const char usage[] =
 	"              [-x OPTION[=VALUE]] [-D NAME[=VALUE]] [-U NAME] [-I DIR] [-L DIR]\n"
 	"              {-s SCRIPT | -n TEXT | -f TEXT | -m TEXT | -P TEXT | -i TEXT}...\n"
 	"              [ARGUMENT...]\n"
-	"       %1$s {-h | -G} [-32 | -64] [-C] [-o FILE] -s PROVIDERS [OBJECT...]\n"
-	"       %1$s gen MANIFEST -o DIR [--lttng]\n"
-	"       %1$s doctor [-p PID]...\n";
+	"       %1$s {-h | -G} [-32 | -64] [-C] [-o FILE] -s PROVIDERS [OBJECT...]\n";
 
 static const char help[] =
 	"\n"
@@ -60,27 +59,37 @@ static const char help[] =
 	"  -32, -64    the object's class (-64)\n"
 	"\n"
 	"In the script, $target is the first -c or -p, and the arguments are $1, $2 and so on.\n"
-	"\n"
-	"gen writes D and C for the events of an ETW manifest; with --lttng, they also go to "
-        "LTTng.\n"
-	"doctor says what would stand in the way of tracing, here or in PID, and how to cure it.\n"
+	"\n";
+
+static const char example[] =
 	"\n"
 	"Example:\n"
 	"  dscope -n 'syscall:::entry { @[probefunc] = count(); }' -c 'ls -l'\n"
 	"\n"
 	"Options for -x:\n";
 
+static void print_usage(FILE *stream)
+{
+	fprintf(stream, usage, program_invocation_short_name);
+	for (const struct subcommand *row = subcommands; row->name; row++)
+		fprintf(stream, "       %s %s %s\n", program_invocation_short_name, row->name,
+		        row->arguments);
+}
+
 void help_print(void)
 {
 	struct buffer options = { 0 };
 	options_describe(&options);
-	printf(usage, program_invocation_short_name);
-	printf("%s%s", help, buffer_text(&options));
+	print_usage(stdout);
+	fputs(help, stdout);
+	for (const struct subcommand *row = subcommands; row->name; row++)
+		printf("%s %s.\n", row->name, row->summary);
+	printf("%s%s", example, buffer_text(&options));
 	buffer_deinit(&options);
 }
 
 void help_print_usage(void)
 {
-	fprintf(stderr, usage, program_invocation_short_name);
+	print_usage(stderr);
 	fprintf(stderr, "Try '%s --help' for more.\n", program_invocation_short_name);
 }

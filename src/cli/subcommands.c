@@ -1,0 +1,11 @@
+#include "cli/subcommands.h"
+
+const struct subcommand subcommands[] = {
+	{ "gen", "MANIFEST -o DIR [--lttng]",
+	  "writes D and C for the events of an ETW manifest; with --lttng, they also go to LTTng",
+	  gen_main },
+	{ "doctor", "[-p PID]...",
+	  "says what would stand in the way of tracing, here or in PID, and how to cure it",
+	  doctor_main },
+	{ 0 },
+};
