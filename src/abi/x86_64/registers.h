@@ -25,6 +25,10 @@ enum ureg {
 };
 
 #define UREG_BIT(index) ((uint32_t)1 << (index))
+/* The first so many are those that a call leaves as they were. */
+#define UREGS_KEPT (UREG_RBX + 1)
+/* Those from which a stack is walked. */
+#define UREGS_WALKED ((UREG_BIT(UREG_RDI + 1) - 1) | UREG_BIT(UREG_PC) | UREG_BIT(UREG_SP))
 
 /* Where the return address lies at a system call: an offset from RSP, or with this bit from RBP. */
 #define CALLER_FROM_FRAME_POINTER 1
