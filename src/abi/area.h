@@ -64,8 +64,10 @@ struct layout {
 	struct array_layout global_arrays;
 	uint64_t probe_table, probe_text;
 	uint64_t speculations, speculation_count; /* a 32-bit generation for each id */
+	uint64_t frame_texts;                     /* 0 unless the script calls jstack() */
 	/* From the GS base. */
 	int64_t strings, strings_end, scratch, discard;
+	int64_t jstack_workspace;
 	uint64_t scratch_size;
 	uint64_t ring, ring_size; /* a power of two; a record may run on past its end */
 	uint64_t index, banks;

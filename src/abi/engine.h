@@ -86,7 +86,7 @@ struct engine_thread {
 	uint64_t frame;
 	uint64_t syscall_resume;
 	uint64_t act_args[2];
-	uint64_t thread_pointer; /* as of its last call of the supervisor, if tags are read */
+	uint64_t thread_pointer; /* as of its last call of the supervisor, if it is needed */
 	uint32_t act;            /* enum guarded_act */
 	uint32_t is_muted;       /* no system call probe fires in it */
 	uint64_t wait_began;     /* on the clock of `timestamp` */

@@ -43,6 +43,11 @@ struct adapter {
 	/* All threads are stopped, and the guest's imports are resolved. Probes may not fire yet.
 	 */
 	int (*switch_on)(const struct host *host, struct error *err);
+	/* For jstack(), whether or not the adapter is used otherwise: tells the language's reader
+	 * (runtime/interpreters/reader.h) what it needs, from the file and its bias alone. Refuses
+	 * as `check` does. */
+	int (*describe_frames)(const struct host *host, struct interpreter_row *out,
+	                       struct error *err);
 };
 
 /* Ends with NULL. */

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "abi/interpreter.h"
 #include "abi/subroutines.h"
 #include "abi/tables.h"
 #include "base/alloc.h"
@@ -74,6 +75,10 @@ static uint64_t plan_fixed_part(struct layout *layout, const struct program_desc
 	                     program->needs & NEED_GLOBAL_ARRAYS ? limits->dynvarsize : 0, 64);
 	layout->probe_table = align_up(
 		layout->speculations + layout->speculation_count * sizeof(uint32_t), CACHE_LINE);
+	if (program->needs & NEED_INTERPRETED) {
+		layout->frame_texts = layout->probe_table;
+		layout->probe_table += sizeof(struct frame_texts);
+	}
 	if (!(program->needs & NEED_PROBE_TEXT))
 		return layout->probe_table;
 	layout->probe_text = layout->probe_table + PROBE_IDS_MAX * sizeof(struct probe_entry);
@@ -88,7 +93,10 @@ static uint64_t plan_private_half(struct layout *layout, const struct program_de
 	layout->strings = layout->strings_end - TEMPORARY_STRINGS * STRING_SIZE(program->strsize);
 	layout->scratch_size = limits->scratchsize;
 	layout->scratch = layout->strings - limits->scratchsize;
-	layout->discard = layout->scratch - MAX(record_size_max(program), largest_entry(program));
+	layout->jstack_workspace =
+		layout->scratch - (program->needs & NEED_INTERPRETED ? JSTACK_WORKSPACE_SIZE : 0);
+	layout->discard =
+		layout->jstack_workspace - MAX(record_size_max(program), largest_entry(program));
 	return -layout->discard;
 }
 

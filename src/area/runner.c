@@ -141,6 +141,9 @@ int runner_fire(struct runner *runner, const struct tracer_firing *firing, struc
 		       sizeof firing->tags->sources);
 		context->engine.thread_pointer = firing->tags->thread_pointer;
 	}
+	if (firing->interpreters)
+		memcpy(runner->code + RUNTIME_OFFSET(rt_interpreters), firing->interpreters,
+		       sizeof *firing->interpreters);
 
 	/* A thread that is exiting may have been killed inside a firing, with a lock. */
 	area_lane_close(runner->area, firing->lane);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/interpreter.h"
 #include "abi/tag.h"
 #include "area/area.h"
 
@@ -36,6 +37,8 @@ struct tracer_firing {
 	int32_t error_number;
 	int64_t args[PROBE_ARGS_MAX];
 	const struct thread_tags *tags; /* in all of a runner's firings, or in none */
+	const struct interpreters
+		*interpreters; /* likewise; the thread pointer is that of `tags` */
 };
 
 /* Ignores the gate, so that END runs after exit(). */

@@ -1,4 +1,5 @@
 /* The built-in utag. Every address here comes from the program, and is read as copyin would. */
+#include "abi/tag.h"
 #include "runtime/engine/engine.h"
 #include "runtime/guest.h"
 #include "runtime/x86_64/tls.h"
@@ -47,7 +48,7 @@ static uint64_t find_tag(struct context *context, const struct tag_source *sourc
 	if (!load)
 		return 0;
 	uint64_t thread = context->runtime.in_tracer ? context->engine.thread_pointer
-	                                             : thread_pointer(&rt_tag_sources);
+	                                             : thread_pointer(rt_tag_sources.asks_kernel);
 	uint64_t slot = find_slot(context, source, thread);
 	if (!slot || !target_read(context, &header, slot, sizeof header) || header.load != load)
 		return 0;
@@ -72,5 +73,5 @@ const struct string *rt_utag(void)
 void tag_note_thread(struct context *context)
 {
 	if (rt_tag_sources.count)
-		context->engine.thread_pointer = thread_pointer(&rt_tag_sources);
+		context->engine.thread_pointer = thread_pointer(rt_tag_sources.asks_kernel);
 }

@@ -5,6 +5,7 @@
 #include "abi/shared.h"
 #include "target/control.h"
 #include "target/errand.h"
+#include "target/interpreters.h"
 #include "target/lanes.h"
 #include "target/tags.h"
 
@@ -36,7 +37,12 @@ static void tell(const struct thread *thread, struct process_event event)
 	event.lane = thread->lane;
 	event.name = thread->process->name;
 	struct thread_tags tags;
-	if (target->options.hooks.found_tags) {
+	struct interpreters interpreters;
+	if (target->options.hooks.find_interpreter) {
+		interpreters_list(thread->space, &interpreters);
+		event.interpreters = &interpreters;
+	}
+	if (target->options.hooks.found_tags || event.interpreters) {
 		tags_describe(thread, &tags);
 		event.tags = &tags;
 	}

@@ -23,7 +23,7 @@ enum call_purpose {
 	CALLS_FOR_CPU_TIME = 64, /* vtimestamp */
 	CALLS_FOR_PARENT = 128,  /* ppid and progenyof() */
 	CALLS_FOR_STACKS = 256,  /* deep recursion under the CPython adapter */
-	CALLS_FOR_TAGS = 512,    /* utag, where the thread pointer cannot be read otherwise */
+	CALLS_FOR_TAGS = 512, /* utag and jstack(), if only the kernel tells the thread pointer */
 };
 
 /* From now on CALLS_TO_RUN includes these, which only some scripts need. */

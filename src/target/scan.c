@@ -10,6 +10,7 @@
 #include "target/events.h"
 #include "target/files.h"
 #include "target/guard.h"
+#include "target/interpreters.h"
 #include "target/lanes.h"
 #include "target/pool.h"
 #include "target/tags.h"
@@ -254,6 +255,7 @@ static void apply(struct scan *scan, bool is_settled)
 	}
 	scan->found.count = 0;
 	tags_update(space);
+	interpreters_update(space);
 	vec_for_each(mapped, &space->modules) {
 		if (mapped->owes_switch && space_held_thread(space) &&
 		    (!mapped->module.adaptation.is_fresh ||

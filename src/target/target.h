@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "abi/interpreter.h"
 #include "abi/tag.h"
 #include "area/area.h"
 #include "base/buffer.h"
@@ -89,7 +90,8 @@ struct process_event {
 	pid_t pid, tid;
 	uint32_t lane; /* the thread does not use it meanwhile */
 	const char *name;
-	const struct thread_tags *tags; /* NULL unless tags are read */
+	const struct thread_tags *tags; /* NULL unless tags or interpreted frames are read */
+	const struct interpreters *interpreters; /* NULL unless the latter are */
 };
 
 struct process_end {
@@ -124,6 +126,9 @@ struct target_hooks {
 	bool (*is_awaited)(void *context, const struct module *module);
 	/* A module has user tags. NULL if the script reads none, and then none are looked for. */
 	void (*found_tags)(void *context);
+	/* Fills `out` if the module is an interpreter. NULL unless the script calls jstack(). */
+	void (*find_interpreter)(void *context, const struct module *module,
+	                         struct interpreter_row *out);
 };
 
 struct target_options {

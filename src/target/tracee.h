@@ -37,6 +37,8 @@ struct mapped_module {
 	bool knows_tags;  /* whether it has any */
 	uint32_t tag_row;
 	struct tag_source tags; /* zeroed if it has none */
+	bool knows_interpreter;
+	struct interpreter_row interpreter; /* zeroed if it is none */
 };
 
 struct lane_chunk {

@@ -113,6 +113,24 @@ int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module
 	return adapter->switch_on(&host, err);
 }
 
+void adaptation_find_interpreter(struct matcher *matcher, const struct module *module,
+                                 struct interpreter_row *out)
+{
+	const struct host host = host_of(matcher, 0, module);
+	for (size_t i = 0; adapters[i]; i++) {
+		struct error err;
+		if (!adapters[i]->describe_frames || !adapters[i]->recognises(host_image(&host)))
+			continue;
+		if (adapters[i]->describe_frames(&host, out, &err) == 0)
+			return;
+		*out = (struct interpreter_row){ 0 };
+		char *text = xasprintf("stacks show only the native frames of %s: %s", module->name,
+		                       err.message);
+		notice(&host, text);
+		free(text);
+	}
+}
+
 /* A command, before anything is known of its program. */
 struct prospect {
 	const struct script *script;

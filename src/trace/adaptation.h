@@ -12,6 +12,9 @@ void adaptation_list_semaphores(struct matcher *matcher, pid_t pid, const struct
                                 address_list *semaphores);
 int adaptation_switch_on(struct matcher *matcher, pid_t pid, const struct module *module,
                          struct space *space, struct error *err);
+/* Fills `out` if an adapter can read the module's frames, and says why if one should but cannot. */
+void adaptation_find_interpreter(struct matcher *matcher, const struct module *module,
+                                 struct interpreter_row *out);
 
 /* Gives a command that is still held the environment that the script's probes need. */
 void adaptation_prepare_command(const struct script *script, const struct launch *launch);

@@ -11,8 +11,10 @@
 #include <unistd.h>
 
 #include "target/clerk.h"
+#include "target/own_calls.h"
 #include "trace/adaptation.h"
 #include "trace/planner.h"
+#include "x86_64/engine/tls.h"
 
 struct supervision {
 	struct session *session;
@@ -69,6 +71,12 @@ static void found_tags(void *context)
 	if (!session->has_tags)
 		reports_post(&session->reports, &(struct report){ .kind = REPORT_TAGS });
 	session->has_tags = true;
+}
+
+static void find_interpreter(void *context, const struct module *module,
+                             struct interpreter_row *out)
+{
+	adaptation_find_interpreter(&((struct supervision *)context)->matcher, module, out);
 }
 
 static bool lists_late_probes(const struct session *session)
@@ -132,6 +140,7 @@ static void fire_proc_probe(void *context, const struct process_event *event)
 		.memory_pid = event->tid,
 		.error_number = area_context(supervision->session->area, event->lane)->error_number,
 		.tags = event->tags,
+		.interpreters = event->interpreters,
 	};
 	struct error err;
 	memcpy(firing.args, event->args, sizeof event->args);
@@ -214,6 +223,9 @@ static enum order serve(struct supervision *supervision, struct target *target, 
 static int supervise(struct supervision *supervision, int orders, struct error *err)
 {
 	struct session *session = supervision->session;
+	bool reads_frames = area_program(session->area)->needs & NEED_INTERPRETED;
+	if (reads_frames && tls_pointer_needs_kernel())
+		bans_extend_run(CALLS_FOR_TAGS);
 	const struct target_options options = {
 		.area = session->area,
 		.first_lane = FRONT_END_LANE + 1,
@@ -228,7 +240,8 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		.trusts_filters = session->script.options.seccomp == SECCOMP_TRUST,
 		.hooks = { supervision, plan, matches, on_process_end, notice, fire_proc_probe,
 		           adapt, switch_on, lists_late_probes(session) ? is_awaited : NULL,
-		           session->script.program->usage.uses_tag ? found_tags : NULL },
+		           session->script.program->usage.uses_tag ? found_tags : NULL,
+		           .find_interpreter = reads_frames ? find_interpreter : NULL },
 	};
 	struct target *target;
 	if (options.watched_events &&

@@ -21,6 +21,8 @@ void facts_note_file_call(uint32_t number, const int64_t *args);
 
 /* Lets the supervisor find the tag of a thread that calls it, whose registers it cannot read. */
 void tag_note_thread(struct context *context);
+/* The same for its interpreted frames. */
+void interpreters_note_thread(struct context *context);
 
 /* A firing function, for the site at the loader's debug hook. */
 void rt_loader_event(void);
