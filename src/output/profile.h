@@ -70,5 +70,11 @@ struct profile_sample *profile_sample(struct profile *profile, uint32_t measure,
                                       const uint32_t *frames, uint32_t depth);
 void profile_deinit(struct profile *profile);
 
+static inline const struct profile_frame *
+profile_frame_at(const struct profile *profile, const struct profile_sample *sample, uint32_t depth)
+{
+	return &profile->entries.items[sample->frames[depth]]->frame;
+}
+
 /* Appends the name of an entry's frame: "write", "libc.so.6`0x2724a" or "run (app.py:12)". */
 void profile_frame_label(const struct profile_frame *frame, struct buffer *out);
