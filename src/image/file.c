@@ -169,14 +169,23 @@ int image_create(int fd, const char *path, const char *root, struct image **out,
 	return hand_over(image, read_segments(image, err), out);
 }
 
-int image_adopt_bytes(uint8_t *bytes, size_t size, const char *path, const char *root,
-                      struct image **out, struct error *err)
+int image_adopt_headers(uint8_t *bytes, size_t size, const char *path, struct image **out,
+                        struct error *err)
 {
 	struct image *image = new_image(path);
 	image->bytes = bytes;
 	image->file_size = size;
+	return hand_over(image, read_headers(image, err), out);
+}
+
+int image_adopt_bytes(uint8_t *bytes, size_t size, const char *path, const char *root,
+                      struct image **out, struct error *err)
+{
+	struct image *image;
+	if (image_adopt_headers(bytes, size, path, &image, err) < 0)
+		return -1;
 	image->root = arena_strdup(&image->arena, root);
-	return hand_over(image, read_headers(image, err) < 0 ? -1 : read_segments(image, err), out);
+	return hand_over(image, read_segments(image, err), out);
 }
 
 int image_create_from_bytes(const void *bytes, size_t size, const char *name, struct image **out,

@@ -9,6 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/cursor.h"
 #include "base/error.h"
 
 struct image;
@@ -69,6 +70,8 @@ uint64_t image_entry_point(const struct image *image);
 bool image_is_position_independent(const struct image *image);
 /* Rather than a library. */
 bool image_is_program(struct image *image);
+/* Empty if there is none. */
+struct cursor image_build_id(struct image *image);
 /* NULL when the file has none. */
 const char *image_interpreter(struct image *image);
 const char *image_soname(struct image *image);

@@ -84,7 +84,9 @@ struct image {
 
 /* file.c. `what` names the part for image_check. */
 int image_open_headers(int fd, const char *path, struct image **out, struct error *err);
-/* Takes over `bytes`, which has a NUL behind its `size`. */
+/* Each takes over `bytes`, which has a NUL behind its `size`. */
+int image_adopt_headers(uint8_t *bytes, size_t size, const char *path, struct image **out,
+                        struct error *err);
 int image_adopt_bytes(uint8_t *bytes, size_t size, const char *path, const char *root,
                       struct image **out, struct error *err);
 void image_mark_damaged(struct image *image, const char *what);
@@ -109,11 +111,12 @@ const Elf64_Shdr *image_section_headers(struct image *image, size_t *count);
 const Elf64_Shdr *image_section_header(struct image *image, const char *name);
 struct cursor image_section_bytes(struct image *image, const Elf64_Shdr *section);
 
-/* notes.c: empty if there is none. */
-struct cursor image_build_id(struct image *image);
-
 /* pointers.c */
 bool image_is_called_through_plt(struct image *image, uint64_t address);
+bool image_relocation_at(struct image *image, uint64_t slot, Elf64_Rela *out);
+
+/* place.c: their names, and NULL. */
+extern const char *const image_plt_sections[];
 
 /* debug_file.c: NULL if there is none. The caller destroys it. */
 struct image *image_open_debug_file(struct image *image);

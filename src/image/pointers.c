@@ -113,14 +113,30 @@ void image_relocated_pointers(struct image *image, struct image_range slots, uin
 				relocated_value(image, &relocation);
 }
 
+static bool find_relocation(struct cursor table, uint64_t slot, Elf64_Rela *out)
+{
+	while (next_relocation(&table, out))
+		if (out->r_offset == slot)
+			return true;
+	return false;
+}
+
+bool image_relocation_at(struct image *image, uint64_t slot, Elf64_Rela *out)
+{
+	if (find_relocation(relocations(image, DT_JMPREL, DT_PLTRELSZ), slot, out) ||
+	    find_relocation(relocations(image, DT_RELA, DT_RELASZ), slot, out))
+		return true;
+	/* A static program applies these itself, and has no dynamic section. */
+	const Elf64_Shdr *section = image_section_header(image, ".rela.plt");
+	return section && find_relocation(image_section_bytes(image, section), slot, out);
+}
+
 uint64_t image_relocated_pointer(struct image *image, uint64_t slot)
 {
-	struct cursor table = relocations(image, DT_RELA, DT_RELASZ);
 	Elf64_Rela relocation;
-	while (next_relocation(&table, &relocation))
-		if (relocation.r_offset == slot)
-			return relocated_value(image, &relocation);
-	return 0;
+	return find_relocation(relocations(image, DT_RELA, DT_RELASZ), slot, &relocation)
+	               ? relocated_value(image, &relocation)
+	               : 0;
 }
 
 void image_visit_pointers(struct image *image, struct image_range range,

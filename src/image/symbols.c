@@ -121,7 +121,8 @@ static void add_debug_file(struct image *image)
 {
 	struct error err;
 	size_t known = image->all.symbols.count;
-	image->debug_file = image_open_debug_file(image);
+	if (!image->debug_file)
+		image->debug_file = image_open_debug_file(image);
 	if (!image->debug_file)
 		return;
 	add_full_table(image, image->debug_file);

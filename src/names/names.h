@@ -9,7 +9,7 @@ enum name_kind {
 	NAME_UNKNOWN,     /* only `address` is known */
 	NAME_NATIVE,      /* in a file; `function` is NULL where no symbol covers it */
 	NAME_GENERATED,   /* `function` is from a perf map, and there is no module */
-	NAME_INTERPRETED, /* `function`, `source_file` and `line` */
+	NAME_INTERPRETED, /* `function`, and if they are known `source_file` and `line` */
 };
 
 /* Strings are NULL where they do not apply, and last until names_destroy. */
@@ -31,9 +31,11 @@ struct frame_name {
 	bool is_cold;
 };
 
+struct area;
 struct depot;
 
 struct names_options {
+	const struct area *area;
 	struct depot *depot; /* NULL if no process is traced */
 	/* Says, once each, why frames have no names and what would give them some. */
 	void (*notice)(void *context, const char *text);

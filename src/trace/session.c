@@ -122,6 +122,10 @@ int session_arm(struct session *session, struct error *err)
 		return -1;
 	if (session->request->mode != TRACE_RUN)
 		return 0;
+	if (session_has_process(session) &&
+	    ir_program_desc(session->script.ir)->needs & NEED_MODULE_MAP &&
+	    depot_create(&session->depot, err) < 0)
+		return -1;
 	const struct usage *usage = &session->script.program->usage;
 	bans_extend_run((usage->signals ? CALLS_TO_SIGNAL : 0) |
 	                (usage->writes_memory ? CALLS_TO_WRITE : 0));
@@ -135,6 +139,8 @@ void session_deinit(struct session *session)
 	vec_deinit(&session->launches);
 	vec_deinit(&session->pids);
 	reports_deinit(&session->reports);
+	names_destroy(session->names);
+	depot_destroy(session->depot);
 	if (session->area)
 		area_destroy(session->area);
 	enablings_deinit(&session->enablings);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "area/runner.h"
+#include "names/depot.h"
+#include "names/names.h"
 #include "target/launch.h"
 #include "trace/diagnosis.h"
 #include "trace/enabling.h"
@@ -22,6 +24,8 @@ struct session {
 	struct enablings enablings;
 	struct area *area;
 	struct reports reports;
+	struct depot *depot; /* NULL unless the script has frames of processes to name */
+	struct names *names; /* the front end's */
 	bool has_tags; /* a module with user tags has been seen */
 };
 

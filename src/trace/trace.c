@@ -105,6 +105,7 @@ static void watch_supervisor(struct front_end *front)
 	bool has_exited =
 		session_has_process(&front->session) && supervisor_reap(&front->supervisor, false);
 	read_reports(front);
+	names_refresh(front->session.names);
 	area_check(front->session.area);
 	if (has_exited && !front->has_ended && !front->failure)
 		front->failure = "the supervisor process has died; the traced processes run on, "
@@ -130,6 +131,8 @@ static int open_consumer(struct front_end *front, struct error *err)
 {
 	struct session *session = &front->session;
 	const struct options *options = &session->script.options;
+	session->names = names_create(
+		&(struct names_options){ session->area, session->depot, pass_message, front });
 	effects_init(&front->effects, session);
 	const struct consumer_options settings = {
 		.sink = front->effects.sink,
@@ -310,6 +313,7 @@ static int finish(struct front_end *front, struct error *err)
 	if (front->is_released && last_order(front) == ORDER_KILL)
 		await_interrupted_commands(front);
 	dismiss_supervisor(front, last_order(front));
+	names_refresh(front->session.names);
 	consumer_finish(front->consumer);
 	int output_error = consumer_output_error(front->consumer);
 	if (has_failed(front))

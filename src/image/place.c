@@ -1,0 +1,72 @@
+#include "image/place.h"
+
+#include "image/internal.h"
+#include "image/x86_64/plt.h"
+
+const char *const image_plt_sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt", NULL };
+
+/* The function that the loader puts into a slot of the GOT. */
+static const char *name_of_slot(struct image *image, uint64_t slot)
+{
+	Elf64_Rela relocation;
+	uint64_t symbols;
+	if (!image_relocation_at(image, slot, &relocation))
+		return NULL;
+	uint64_t index = ELF64_R_SYM(relocation.r_info);
+	if (index == 0) {
+		const struct image_function *resolver =
+			image_function_at(image, relocation.r_addend);
+		return resolver ? resolver->names[0] : NULL;
+	}
+	if (!image_dynamic_value(image, DT_SYMTAB, &symbols))
+		return NULL;
+	struct cursor symbol = image_cursor(image, symbols + index * sizeof(Elf64_Sym));
+	uint64_t name = cursor_uint(&symbol, 4);
+	return name ? image_dynamic_string(image, name) : NULL;
+}
+
+static uint64_t slot_of_lazy_entry(struct image *image, uint32_t index)
+{
+	uint64_t table, size;
+	if (!image_dynamic_value(image, DT_JMPREL, &table) ||
+	    !image_dynamic_value(image, DT_PLTRELSZ, &size) || index >= size / sizeof(Elf64_Rela))
+		return 0;
+	struct cursor relocation = image_cursor(image, table + index * sizeof(Elf64_Rela));
+	return cursor_uint(&relocation, 8);
+}
+
+static bool find_plt_entry(struct image *image, uint64_t address, struct image_place *place)
+{
+	for (const char *const *name = image_plt_sections; *name; name++) {
+		const Elf64_Shdr *section = image_section_header(image, *name);
+		struct plt_entry entry;
+		if (!section || address - section->sh_addr >= section->sh_size ||
+		    !plt_decode(image_section_bytes(image, section), section->sh_addr, address,
+		                &entry))
+			continue;
+		uint64_t slot = entry.slot ? entry.slot : slot_of_lazy_entry(image, entry.index);
+		*place = (struct image_place){ name_of_slot(image, slot), entry.address,
+			                       entry.address, true };
+		return place->name;
+	}
+	return false;
+}
+
+struct image_place image_place_of(struct image *image, uint64_t address)
+{
+	struct image_place place;
+	if (find_plt_entry(image, address, &place))
+		return place;
+	const struct image_function *function = image_function_at(image, address);
+	if (function) {
+		place = (struct image_place){ function->names[0], function->address,
+			                      function->address, false };
+		for (size_t i = 0; i < function->cold_part_count; i++)
+			if (image_range_holds(function->cold_parts[i], address))
+				place.part = function->cold_parts[i].start;
+		return place;
+	}
+	const struct image_unwind_entry *entry = image_unwind_entry_at(image, address);
+	uint64_t start = entry ? entry->range.start : 0;
+	return (struct image_place){ .function = start, .part = start };
+}
