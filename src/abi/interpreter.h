@@ -26,7 +26,7 @@ struct interpreters {
 /* A function's or a file's name in UTF-8. Longer ones are cut. */
 #define FRAME_NAME_MAX 1023
 
-struct frame_name {
+struct frame_string {
 	uint64_t length;
 	char text[FRAME_NAME_MAX + 1];
 };

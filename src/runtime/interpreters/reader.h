@@ -32,7 +32,7 @@ struct mixed_stack {
 	enum stack_cut cut; /* of the native frames */
 	bool overflows;     /* an interpreted frame was beyond the limit */
 	uint32_t native_count, interpreted_count;
-	struct frame_name function, file;              /* for the reader to fill */
+	struct frame_string function, file;            /* for the reader to fill */
 	uint64_t scratch[READER_SCRATCH_SIZE / 8];     /* the reader's; not cleared */
 	struct native_frame natives[STACK_FRAMES_MAX]; /* innermost first */
 	struct interpreted_frame interpreted[STACK_FRAMES_MAX];

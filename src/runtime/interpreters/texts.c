@@ -5,7 +5,7 @@
 #define PROBES_MAX 256
 #define HASH_MULTIPLIER 0x9e3779b97f4a7c15
 
-static struct string *padded(struct frame_name *name)
+static struct string *padded(struct frame_string *name)
 {
 	struct string *string = (struct string *)name;
 	string->length = smaller(string->length, FRAME_NAME_MAX);
