@@ -23,7 +23,7 @@ enum format_flag {
 struct format_piece {
 	const char *text;
 	uint32_t text_length;
-	char conversion; /* d i u o x X p a c C s S Y T e E f F g G, or 0 for none */
+	char conversion; /* d i u o x X p a A k c C s S Y T e E f F g G, or 0 for none */
 	uint8_t size;    /* bytes that a prefix such as h or l asks for; 0 leaves the value's own */
 	uint16_t flags;
 	int32_t width;     /* 0 for none; `?` is 16 */

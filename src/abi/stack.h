@@ -37,6 +37,7 @@ enum stack_cut {
 #define FRAME_TEXT_SHIFT 28
 #define FRAME_LINE_MAX ((1u << FRAME_TEXT_SHIFT) - 1)
 
+#define STACK_FRAMES_DEFAULT 512
 #define STACK_FRAMES_MAX 4096
 #define STACK_MARKS_MAX 2
 /* The most bytes that a value of so many frames takes. */

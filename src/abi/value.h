@@ -41,7 +41,7 @@ static inline bool value_has_frames(enum value_kind kind)
 
 struct value_type {
 	enum value_kind kind;
-	uint32_t size; /* of an integer: 1, 2, 4 or 8; of bytes, if it is fixed */
+	uint32_t size; /* of an integer: 1, 2, 4 or 8; of bytes, if it is fixed; the most frames */
 	bool is_signed;
 };
 

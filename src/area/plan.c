@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "abi/interpreter.h"
+#include "abi/stack.h"
 #include "abi/subroutines.h"
 #include "abi/tables.h"
 #include "base/alloc.h"
@@ -22,6 +23,8 @@
 #define CODE_SIZE_MIN (512 * KIB)
 /* Under a limit on address space, the tracer's lanes take one part in this many. */
 #define LANES_SHARE 4
+/* Rings and tables are by default this much larger where stacks go into them. */
+#define STACK_ROOM_FACTOR 4
 
 static uint64_t power_of_two_from(uint64_t value)
 {
@@ -47,6 +50,8 @@ static uint64_t largest_entry(const struct program_desc *program)
 			struct value_type type = shape->keys[key];
 			if (type.kind == VALUE_BYTES)
 				size += STRING_SIZE(type.size);
+			else if (value_has_frames(type.kind))
+				size += STACK_SIZE(type.size);
 			else
 				size += type.kind == VALUE_STRING ? STRING_SIZE(program->strsize)
 				                                  : 8;
@@ -135,9 +140,10 @@ static void fit_address_space(struct area_plan *plan)
 int area_plan_make(const struct program_desc *program, const struct area_limits *limits,
                    struct area_plan *plan, struct error *err)
 {
+	uint64_t room = program->needs & NEED_UNWINDING ? STACK_ROOM_FACTOR * MIB : MIB;
 	const struct area_limits chosen = {
-		.bufsize = choose_size(limits->bufsize, MIB),
-		.aggsize = choose_size(limits->aggsize, 2 * MIB),
+		.bufsize = choose_size(limits->bufsize, room),
+		.aggsize = choose_size(limits->aggsize, 2 * room),
 		.dynvarsize = MAX(choose_size(limits->dynvarsize, 4 * MIB), KIB),
 		.scratchsize = choose_size(limits->scratchsize, SCRATCH_SIZE_DEFAULT),
 		.speculations = limits->speculations ? limits->speculations : SPECULATIONS_DEFAULT,

@@ -49,6 +49,7 @@ void consumer_destroy(struct consumer *consumer)
 		buffer_deinit(&view->keyless_seen);
 	}
 	totals_destroy(consumer);
+	frames_deinit(consumer);
 	speculations_deinit(consumer);
 	held_deinit(&consumer->latest);
 	vec_deinit(&consumer->lanes);

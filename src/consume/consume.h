@@ -20,6 +20,8 @@ struct consumer_options {
 	struct sink *sink; /* borrowed */
 	/* Trusted names, which stay valid; NULL for an id that was never defined. */
 	const struct probe_names *(*probe_names)(void *argument, uint32_t id);
+	/* As names_frame. If it is NULL, frames are bare numbers. */
+	void (*name_frame)(void *argument, uint64_t word, uint64_t image, struct frame_name *name);
 	/* A fault, drop or stall: one line for stderr, with no prefix and no newline. */
 	void (*message)(void *argument, const char *text);
 	/* Carries out system(), freopen(), ftruncate() or setopt(). */

@@ -33,6 +33,10 @@ bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value
 	case VALUE_INTEGER:
 		value->integer = integer_extend(word, type.size, type.is_signed);
 		return true;
+	case VALUE_STACK ... VALUE_MODULE:
+		if (word % 8 || (type.size && word > STACK_SIZE(type.size)))
+			return false;
+		__attribute__((fallthrough));
 	case VALUE_STRING:
 	case VALUE_BYTES:
 		if (word > (type.kind == VALUE_STRING ? consumer->program->strsize : cursor->left))
@@ -72,9 +76,13 @@ static bool decode_action(struct consumer *consumer, const struct record *record
 	const struct action_desc *action = take_action(consumer, body);
 	if (!action)
 		return false;
-	for (uint32_t i = 0; i < action->value_count; i++)
+	frames_release(consumer);
+	for (uint32_t i = 0; i < action->value_count; i++) {
 		if (!decode_value(consumer, body, action->values[i], &consumer->values[i]))
 			return false;
+		if (value_has_frames(action->values[i].kind))
+			frames_name(consumer, &consumer->values[i], false);
+	}
 
 	struct error err;
 	if (is_speculative(action))

@@ -57,14 +57,6 @@ static bool take_news(const struct aggregation_desc *desc, const struct row_sour
 	return false;
 }
 
-/* From consumer->news to the row of consumer->key. */
-static void add_news(struct consumer *consumer, uint32_t aggregation)
-{
-	const void *key = consumer->key.size ? consumer->key.bytes : (const void *)"";
-	totals_add(&consumer->totals[aggregation], &consumer->program->aggregations[aggregation],
-	           key, consumer->key.size, consumer->news);
-}
-
 /* Spells the key anew in consumer->key, the same way whichever shape it came in. */
 static bool read_key(struct consumer *consumer, const struct key_shape *shape, struct cursor key)
 {
@@ -74,15 +66,7 @@ static bool read_key(struct consumer *consumer, const struct key_shape *shape, s
 		struct value value;
 		if (!decode_value(consumer, &key, shape->keys[i], &value))
 			return false;
-		const struct value_type *shown = &desc->keys[i];
-		if (shown->kind == VALUE_INTEGER) {
-			buffer_put_u64(&consumer->key, integer_extend(value.integer, shown->size,
-			                                              shown->is_signed));
-			continue;
-		}
-		buffer_put_u64(&consumer->key, value.length);
-		buffer_append(&consumer->key, value.text, value.length);
-		buffer_fill(&consumer->key, 0, 8 - value.length % 8);
+		key_append(&consumer->key, &desc->keys[i], &value);
 	}
 	return !key.left;
 }
@@ -106,7 +90,7 @@ static uint32_t fold_entry(struct consumer *consumer, struct row_source source, 
 	if (take_news(desc, &source, consumer->news)) {
 		if (!read_key(consumer, shape, key))
 			return 0;
-		add_news(consumer, shape->aggregation);
+		totals_add(consumer, shape->aggregation);
 	}
 	return header.words;
 }
@@ -171,7 +155,7 @@ static void fold_keyless(struct consumer *consumer, struct lane_view *view)
 		struct row_source source = { view->shared, rows + desc->slot / 8,
 			                     seen + desc->slot / 8 };
 		if (take_news(desc, &source, consumer->news))
-			add_news(consumer, i);
+			totals_add(consumer, i);
 	}
 }
 

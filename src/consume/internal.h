@@ -23,12 +23,28 @@ struct lane_view {
 	uint64_t drops[DROP_KINDS], reentered; /* as reported */
 };
 
+struct row_set {
+	struct map map;       /* from keys in the shown types to rows as in abi/aggregation.h */
+	struct arena storage; /* of the rows */
+};
+
 /* All threads' rows of one aggregation, added up. */
 struct totals {
-	struct map rows;      /* from keys in the shown types to rows as in abi/aggregation.h */
-	struct arena storage; /* of the rows */
+	struct row_set rows; /* a stack or a symbol in a key is a struct stack */
+	/* Rows with frames wait here until an action needs them. So reading symbols keeps no thread
+	 * waiting for room, and a perf map has had the time to name its code. */
+	struct row_set unnamed;
+	bool has_frames;
 	int64_t divisor;
 	bool printed;
+};
+
+struct frame_book {
+	struct map by_text;   /* the frames of keys */
+	struct arena lasting; /* of those */
+	struct arena passing; /* until frames_release */
+	struct buffer text;
+	bool has_advised[STACK_UNWALKABLE + 1];
 };
 
 enum {
@@ -51,6 +67,7 @@ struct consumer {
 	uint8_t *record;          /* a copy of the one being decoded */
 	struct value *values;     /* of one action */
 	struct buffer key;
+	struct frame_book book;
 	char provider[256]; /* the last name that needed a pid added */
 	uint64_t records_consumed;
 	uint64_t untraced_threads; /* as reported */
@@ -87,6 +104,23 @@ bool policy_deliver(struct consumer *consumer, struct raw_record record);
 /* Shows what the policy has held back, and lets all later records through. */
 void policy_end(struct consumer *consumer);
 
+/* frames.c */
+/* Completes a stack or a symbol from decode_value. It lasts until frames_release, but the frames of
+ * a key last for ever. */
+void frames_name(struct consumer *consumer, struct value *value, bool is_key);
+void frames_release(struct consumer *consumer);
+void frames_deinit(struct consumer *consumer);
+size_t stack_size(size_t frame_count);
+void value_set_stack(struct value *value, const struct stack *stack);
+
+/* key.c: keys as the totals have them, one way for all shapes. */
+void key_append(struct buffer *key, const struct value_type *shown, const struct value *value);
+/* The next value of a key of `totals.rows`. */
+void key_take(struct consumer *consumer, struct cursor *key, struct value_type type,
+              struct value *value);
+/* Spells a key of `totals.unnamed` in consumer->key, as one of `totals.rows`. */
+void key_name(struct consumer *consumer, const struct aggregation_desc *desc, struct cursor key);
+
 /* rings.c: consumes the records up to `horizon`, of those that were committed at the call. */
 void rings_consume(struct consumer *consumer, uint64_t horizon);
 /* Publishes the view's tail and banks, and wakes the thread if it waits for them. */
@@ -100,8 +134,8 @@ void fold_everything(struct consumer *consumer);
 /* totals.c */
 void totals_create(struct consumer *consumer);
 void totals_destroy(struct consumer *consumer);
-void totals_add(struct totals *totals, const struct aggregation_desc *desc, const void *key,
-                size_t key_size, const uint64_t *news);
+/* From consumer->news to the row of consumer->key. */
+void totals_add(struct consumer *consumer, uint32_t aggregation);
 /* For an action that names aggregations. */
 void totals_act(struct consumer *consumer, const struct record *record,
                 const struct action_desc *action, const struct value *values);

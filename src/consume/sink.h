@@ -5,13 +5,15 @@
 #include <stdint.h>
 
 #include "area/area.h"
+#include "consume/stack.h"
 #include "consume/table_options.h"
 
 struct value {
-	struct value_type type; /* an integer, a string or bytes: probe names have been looked up */
+	struct value_type type; /* probe names have been looked up, and are strings */
 	int64_t integer;        /* extended as its type says */
 	const char *text;       /* not NUL-terminated */
 	size_t length;
+	const struct stack *stack; /* of a stack or a symbol; the latter has `text` too */
 };
 
 struct record {

@@ -57,7 +57,7 @@ static uint64_t prefix_of(const struct value *key)
 
 static const struct map *totals_of(const struct builder *builder, size_t column)
 {
-	return &builder->consumer->totals[builder->aggregations[column]].rows;
+	return &builder->consumer->totals[builder->aggregations[column]].rows.map;
 }
 
 /* Unless an earlier column has the key, and so has made its row. */
@@ -74,10 +74,9 @@ static void add_row(struct builder *builder, size_t first, const struct map_entr
 		.entry = entry,
 	};
 	struct cursor key = cursor_over(entry->key, entry->key_size);
-	/* The consumer has spelt these keys itself, so they are sound. */
 	for (size_t i = 0; i < table->key_count; i++)
-		decode_value(builder->consumer, &key, table->columns[first].desc->keys[i],
-		             &row.keys[i]);
+		key_take(builder->consumer, &key, table->columns[first].desc->keys[i],
+		         &row.keys[i]);
 	for (size_t column = 0; column < table->column_count; column++) {
 		const uint64_t *total = column == first ? entry->value
 		                                        : map_get(totals_of(builder, column),
@@ -92,8 +91,18 @@ static void add_row(struct builder *builder, size_t first, const struct map_entr
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+static int compare_stacks(const struct stack *a, const struct stack *b)
+{
+	for (size_t i = 0; i < MIN(a->count, b->count); i++)
+		if (a->frames[i] != b->frames[i])
+			return strcmp(a->frames[i]->text, b->frames[i]->text);
+	return a->count != b->count ? ORDER(a->count, b->count) : ORDER(a->cut, b->cut);
+}
+
 static int compare_key(const struct value *a, const struct value *b)
 {
+	if (a->type.kind == VALUE_STACK)
+		return compare_stacks(a->stack, b->stack);
 	if (a->type.kind == VALUE_INTEGER)
 		return ORDER((uint64_t)a->integer, (uint64_t)b->integer);
 	int order = memcmp(a->text, b->text, MIN(a->length, b->length));

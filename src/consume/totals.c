@@ -9,41 +9,66 @@ void totals_create(struct consumer *consumer)
 	consumer->totals = xcalloc(program->aggregation_count + 1, sizeof *consumer->totals);
 	for (uint32_t i = 0; i < program->aggregation_count; i++) {
 		consumer->totals[i].divisor = 1;
+		for (uint32_t key = 0; key < program->aggregations[i].key_count; key++)
+			consumer->totals[i].has_frames |=
+				value_has_frames(program->aggregations[i].keys[key].kind);
 		if (aggregation_words(&program->aggregations[i]) > words_max)
 			words_max = aggregation_words(&program->aggregations[i]);
 	}
 	consumer->news = xcalloc(words_max, sizeof *consumer->news);
 }
 
-static void remove_all(struct totals *totals)
+static void remove_all(struct row_set *rows)
 {
-	map_deinit(&totals->rows);
-	arena_deinit(&totals->storage);
+	map_deinit(&rows->map);
+	arena_deinit(&rows->storage);
 }
 
 void totals_destroy(struct consumer *consumer)
 {
-	for (uint32_t i = 0; i < consumer->program->aggregation_count; i++)
-		remove_all(&consumer->totals[i]);
+	for (uint32_t i = 0; i < consumer->program->aggregation_count; i++) {
+		remove_all(&consumer->totals[i].rows);
+		remove_all(&consumer->totals[i].unnamed);
+	}
 	free(consumer->totals);
 	free(consumer->news);
 }
 
-void totals_add(struct totals *totals, const struct aggregation_desc *desc, const void *key,
-                size_t key_size, const uint64_t *news)
+static void add_to(struct row_set *rows, const struct aggregation_desc *desc, const void *key,
+                   size_t key_size, const uint64_t *news)
 {
-	uint64_t *total = map_get(&totals->rows, key, key_size);
+	uint64_t *total = map_get(&rows->map, key, key_size);
 	if (!total) {
-		total = arena_alloc(&totals->storage, aggregation_words(desc) * sizeof *total);
-		map_put(&totals->rows, key, key_size, total);
+		total = arena_alloc(&rows->storage, aggregation_words(desc) * sizeof *total);
+		map_put(&rows->map, key, key_size, total);
 	}
 	row_add(desc, total, news);
+}
+
+void totals_add(struct consumer *consumer, uint32_t aggregation)
+{
+	struct totals *totals = &consumer->totals[aggregation];
+	const void *key = consumer->key.size ? consumer->key.bytes : (const void *)"";
+	add_to(totals->has_frames ? &totals->unnamed : &totals->rows,
+	       &consumer->program->aggregations[aggregation], key, consumer->key.size,
+	       consumer->news);
+}
+
+static void name_rows(struct consumer *consumer, uint32_t aggregation)
+{
+	struct totals *totals = &consumer->totals[aggregation];
+	const struct aggregation_desc *desc = &consumer->program->aggregations[aggregation];
+	map_for_each(entry, &totals->unnamed.map) {
+		key_name(consumer, desc, cursor_over(entry->key, entry->key_size));
+		add_to(&totals->rows, desc, consumer->key.bytes, consumer->key.size, entry->value);
+	}
+	remove_all(&totals->unnamed);
 }
 
 static void clear(struct consumer *consumer, uint32_t aggregation)
 {
 	size_t words = aggregation_words(&consumer->program->aggregations[aggregation]);
-	map_for_each(entry, &consumer->totals[aggregation].rows)
+	map_for_each(entry, &consumer->totals[aggregation].rows.map)
 		memset(entry->value, 0, words * sizeof(uint64_t));
 }
 
@@ -51,20 +76,20 @@ static void clear(struct consumer *consumer, uint32_t aggregation)
 static void keep_rows(struct consumer *consumer, uint32_t aggregation, int64_t wanted)
 {
 	struct totals *totals = &consumer->totals[aggregation];
-	size_t count = totals->rows.count;
+	size_t count = totals->rows.map.count;
 	uint64_t staying = wanted < 0 ? -(uint64_t)wanted : (uint64_t)wanted;
 	if (staying >= count)
 		return;
-	struct totals kept = { .divisor = totals->divisor, .printed = totals->printed };
+	struct row_set kept = { 0 };
 	const struct map_entry **ranked = staying ? table_rank(consumer, aggregation) : NULL;
 	for (size_t i = 0; i < staying; i++) {
 		const struct map_entry *entry = ranked[wanted < 0 ? i : count - 1 - i];
-		totals_add(&kept, &consumer->program->aggregations[aggregation], entry->key,
-		           entry->key_size, entry->value);
+		add_to(&kept, &consumer->program->aggregations[aggregation], entry->key,
+		       entry->key_size, entry->value);
 	}
 	free(ranked);
-	remove_all(totals);
-	*totals = kept;
+	remove_all(&totals->rows);
+	totals->rows = kept;
 }
 
 static void normalize(struct consumer *consumer, uint32_t aggregation, int64_t divisor)
@@ -97,6 +122,8 @@ void totals_act(struct consumer *consumer, const struct record *record,
 		return;
 	}
 	take_snapshot(consumer, record);
+	for (uint32_t i = 0; i < action->aggregation_count; i++)
+		name_rows(consumer, action->aggregations[i]);
 	if (action->kind == ACTION_CLEAR)
 		clear(consumer, first);
 	else if (action->kind == ACTION_TRUNC)
@@ -110,7 +137,9 @@ void totals_print_rest(struct consumer *consumer)
 	uint32_t count = consumer->program->aggregation_count;
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t aggregation = consumer->options.tables->reversed ? count - 1 - i : i;
-		if (!consumer->totals[aggregation].printed)
-			table_print(consumer, NULL, &aggregation, 1);
+		if (consumer->totals[aggregation].printed)
+			continue;
+		name_rows(consumer, aggregation);
+		table_print(consumer, NULL, &aggregation, 1);
 	}
 }

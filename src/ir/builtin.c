@@ -56,6 +56,8 @@ struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *b
 		return lower_call(lowering, IR_ROUTINE_VTIMESTAMP, NO_OPERANDS);
 	case BUILTIN_UCALLER:
 		return lower_call(lowering, IR_ROUTINE_UCALLER, NO_OPERANDS);
+	case BUILTIN_USTACKDEPTH:
+		return lower_call(lowering, IR_ROUTINE_USTACKDEPTH, NO_OPERANDS);
 	case BUILTIN_UTAG:
 		return lower_string_call(lowering, IR_ROUTINE_UTAG, NO_OPERANDS);
 	case BUILTIN_ERRNO:

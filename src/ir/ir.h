@@ -68,6 +68,7 @@ enum ir_op {
 	X(WALLTIMESTAMP, walltimestamp)                                                            \
 	X(VTIMESTAMP, vtimestamp)                                                                  \
 	X(UCALLER, ucaller)                                                                        \
+	X(USTACKDEPTH, ustackdepth)                                                                \
 	X(UTAG, utag)                                                                              \
 	X(CPU, cpu)                                                                                \
 	X(FAULT, fault)                                                                            \
@@ -77,6 +78,9 @@ enum ir_op {
 	X(RECORD_COMMIT, record_commit)                                                            \
 	X(PUT_STRING, put_string)                                                                  \
 	X(PUT_BYTES, put_bytes)                                                                    \
+	X(PUT_USTACK, put_ustack)                                                                  \
+	X(PUT_JSTACK, put_jstack)                                                                  \
+	X(PUT_SYMBOL, put_symbol)                                                                  \
 	X(EXIT, exit)                                                                              \
 	X(HAS_EXITED, has_exited)                                                                  \
 	X(RAISE, raise)                                                                            \

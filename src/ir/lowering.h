@@ -89,8 +89,15 @@ struct ir_value lower_subroutine(struct lowering *lowering, const struct node *n
 struct item {
 	struct ir_value value;
 	bool is_string;
-	uint32_t byte_count; /* of a composite; what is neither is one word */
+	uint32_t byte_count; /* of a composite */
+	/* The call for a stack or a symbol, whose operand is `value`. */
+	const struct node *frames;
 };
+
+static inline bool item_is_word(struct item item)
+{
+	return !item.is_string && !item.byte_count && !item.frames;
+}
 
 struct key {
 	struct ir_value start, end;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "abi/runtime.h"
+#include "abi/stack.h"
 #include "lang/lang.h"
 
 enum {
@@ -38,7 +39,14 @@ static struct value_type value_type_of(const struct type *type)
 		return (struct value_type){ .kind = VALUE_STRING };
 	if (type_is_composite(type))
 		return (struct value_type){ .kind = VALUE_BYTES, .size = type->size };
+	if (type_has_frames(type))
+		return (struct value_type){ .kind = type->shown_as };
 	return (struct value_type){ VALUE_INTEGER, type->size, type->is_signed };
+}
+
+static uint32_t most_frames(const struct node *call)
+{
+	return call->type == &type_stack ? call->operands[0]->value : 1;
 }
 
 static struct value_type *value_types_of(struct ir_program *program, const struct node **nodes,
@@ -47,6 +55,8 @@ static struct value_type *value_types_of(struct ir_program *program, const struc
 	struct value_type *types = arena_alloc(&program->arena, count * sizeof *types);
 	for (size_t i = 0; i < count; i++) {
 		types[i] = value_type_of(nodes[i]->type);
+		if (type_has_frames(nodes[i]->type))
+			types[i].size = most_frames(nodes[i]);
 		if (is_probe_name(nodes[i]))
 			types[i].kind =
 				VALUE_PROBE_PROVIDER + (nodes[i]->builtin->id - BUILTIN_PROBEPROV);
@@ -61,6 +71,12 @@ static uint64_t size_of(const struct ir_program *program, const struct type *typ
 	return type_is_string(type) ? STRING_SIZE(program->desc.strsize) : 8;
 }
 
+static uint64_t size_of_value(const struct ir_program *program, const struct node *node)
+{
+	return type_has_frames(node->type) ? STACK_SIZE(most_frames(node))
+	                                   : size_of(program, node->type);
+}
+
 static int reserve(uint32_t *used, uint64_t size, struct position position, const char *what,
                    struct error *err)
 {
@@ -71,16 +87,19 @@ static int reserve(uint32_t *used, uint64_t size, struct position position, cons
 	return 0;
 }
 
-static int fit_entry(struct survey *survey, const struct signature *keys, uint64_t payload,
-                     struct position position)
+/* `values` are those of one use of the keys, or NULL. Only they tell the size of a stack. */
+static int fit_entry(struct survey *survey, const struct signature *keys,
+                     const struct node **values, uint64_t payload, struct position position)
 {
 	uint64_t size = 0;
 	for (size_t i = 0; i < keys->count; i++)
-		size += size_of(survey->program, keys->types[i]);
+		size += values ? size_of_value(survey->program, values[i])
+		               : size_of(survey->program, keys->types[i]);
 	if (size + payload > ENTRY_SIZE_MAX)
 		return error_at(survey->err, position, "D_KEY_TYPE",
-		                "a key and its value may take more than %d KiB: lower strsize",
-		                ENTRY_SIZE_MAX >> 10);
+		                "a key and its value may take more than %d KiB: %s",
+		                ENTRY_SIZE_MAX >> 10,
+		                values ? "ask for fewer frames" : "lower strsize");
 	if (size > survey->key_size_max)
 		survey->key_size_max = size;
 	return 0;
@@ -102,7 +121,7 @@ static int lay_out_variable(struct survey *survey, const struct variable *variab
 			return error_at(survey->err, variable->position, "D_ID_OFLOW",
 			                "a program may have at most %d associative arrays",
 			                ARRAYS_MAX);
-		return fit_entry(survey, &variable->keys, size, variable->position);
+		return fit_entry(survey, &variable->keys, NULL, size, variable->position);
 	}
 	uint32_t *const scopes[] = { [SCOPE_GLOBAL] = &desc->globals_size,
 		                     [SCOPE_THREAD] = &desc->thread_size,
@@ -164,7 +183,7 @@ static int lay_out_aggregation(struct survey *survey, const struct aggregation *
 		                desc->name, desc->scale.count,
 		                (ENTRY_SIZE_MAX - KEY_ROOM_MIN) / 8 - 1);
 	if (keys->count)
-		return fit_entry(survey, keys, row_size, aggregation->position);
+		return fit_entry(survey, keys, NULL, row_size, aggregation->position);
 	desc->slot = program->desc.keyless_size;
 	return reserve(&program->desc.keyless_size, row_size, aggregation->position,
 	               "the aggregations", survey->err);
@@ -193,9 +212,14 @@ static int survey_shape(struct survey *survey, const struct node *node)
 	size_t count = node->aggregation->keys.count;
 	struct key_shape shape = { node->aggregation->index,
 		                   value_types_of(program, node->operands, count) };
-	uint32_t name[1 + TUPLE_KEYS_MAX] = { shape.aggregation };
+	uint64_t row_size = aggregation_words(&program->desc.aggregations[shape.aggregation]) *
+	                    sizeof(uint64_t);
+	if (fit_entry(survey, &node->aggregation->keys, node->operands, row_size, node->position) <
+	    0)
+		return -1;
+	uint64_t name[1 + TUPLE_KEYS_MAX] = { shape.aggregation };
 	for (size_t i = 0; i < count; i++)
-		name[1 + i] = shape.keys[i].kind;
+		name[1 + i] = (uint64_t)shape.keys[i].size << 32 | shape.keys[i].kind;
 	uint32_t *number = map_get(&survey->shape_numbers, name, sizeof name);
 	if (!number) {
 		if (program->shapes.count == KEY_SHAPES_MAX)
@@ -273,7 +297,7 @@ static uint64_t describe_values(struct ir_program *program, const struct node *n
 		if (value->kind == NODE_STRING)
 			size += STRING_SIZE(strlen(value->text));
 		else
-			size += is_probe_name(value) ? 8 : size_of(program, value->type);
+			size += is_probe_name(value) ? 8 : size_of_value(program, value);
 	}
 	return size;
 }
@@ -334,6 +358,18 @@ static bool is_reported(const struct node *node, size_t operand)
 	                                   node->call.routine->id == ROUTINE_TRACE);
 }
 
+static uint32_t needs_of(const struct node *node)
+{
+	const uint32_t walking = NEED_MODULE_MAP | NEED_UNWINDING;
+	if (is_probe_name(node))
+		return NEED_PROBE_TEXT;
+	if (node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_USTACKDEPTH)
+		return walking;
+	if (node->type != &type_stack)
+		return type_has_frames(node->type) ? NEED_MODULE_MAP : 0;
+	return node->call.routine->id == ROUTINE_JSTACK ? walking | NEED_INTERPRETED : walking;
+}
+
 /* `pending` counts the values that wait while this node is evaluated. */
 static int survey_node(struct survey *survey, const struct node *node, size_t pending)
 {
@@ -343,8 +379,7 @@ static int survey_node(struct survey *survey, const struct node *node, size_t pe
 		return error_at(survey->err, node->position, "D_NOREG",
 		                "the expression is too complex");
 	survey->program->desc.node_count++;
-	if (is_probe_name(node))
-		survey->program->desc.needs |= NEED_PROBE_TEXT;
+	survey->program->desc.needs |= needs_of(node);
 	for (size_t i = 0; i < node->operand_count; i++) {
 		bool keeps_operands =
 			!is_action && node->kind != NODE_SEQUENCE && node->kind != NODE_IF;

@@ -1,10 +1,14 @@
 /* Lowers what lays values one after another: keys, and the actions that add to a record. */
+#include "abi/stack.h"
 #include "ir/lowering.h"
 
 struct item lower_item(struct lowering *lowering, const struct node *node)
 {
+	if (type_has_frames(node->type))
+		return (struct item){ lower_expression(lowering, node->operands[0]),
+			              .frames = node };
 	return (struct item){ lower_expression(lowering, node), type_is_string(node->type),
-		              type_is_composite(node->type) ? node->type->size : 0 };
+		              .byte_count = type_is_composite(node->type) ? node->type->size : 0 };
 }
 
 struct item lower_reported_item(struct lowering *lowering, const struct node *node)
@@ -15,9 +19,41 @@ struct item lower_reported_item(struct lowering *lowering, const struct node *no
 		                               false) };
 }
 
+static bool is_caller(const struct node *node)
+{
+	while (node->kind == NODE_CONVERT)
+		node = node->operands[0];
+	return node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_UCALLER;
+}
+
+/* Returns the end of the value. */
+static struct ir_value put_frames(struct lowering *lowering, struct ir_place cursor,
+                                  struct item item)
+{
+	struct ir_function *function = lowering->function;
+	enum routine_id id = item.frames->call.routine->id;
+	enum ir_routine routine = id == ROUTINE_USTACK   ? IR_ROUTINE_PUT_USTACK
+	                          : id == ROUTINE_JSTACK ? IR_ROUTINE_PUT_JSTACK
+	                                                 : IR_ROUTINE_PUT_SYMBOL;
+	struct ir_value end =
+		lower_call(lowering, routine, OPERANDS(ir_address(function, cursor), item.value));
+	/* After a call that never returns, a return address may be the next function's first. */
+	if (is_caller(item.frames->operands[0])) {
+		struct ir_place frame = ir_further(cursor, 8);
+		ir_store(function, frame, 8,
+		         ir_binary(function, IR_AND, ir_load(function, frame, 8, false),
+		                   ir_constant((int64_t)~FRAME_EXACT)));
+	}
+	return end;
+}
+
 void lower_put(struct lowering *lowering, struct ir_place *cursor, struct item item)
 {
-	if (!item.is_string && !item.byte_count) {
+	if (item.frames) {
+		*cursor = ir_pointed(put_frames(lowering, *cursor, item), 0);
+		return;
+	}
+	if (item_is_word(item)) {
 		ir_store(lowering->function, *cursor, 8, item.value);
 		cursor->offset += 8;
 		return;

@@ -32,9 +32,6 @@ static const struct routine routines[] = {
 #undef X
 };
 
-/* Each name has a space on both sides. */
-static const char unsupported_builtins[] = " ustackdepth ";
-
 const struct builtin *builtin_at(size_t index)
 {
 	return index < ARRAY_LENGTH(builtins) ? &builtins[index] : NULL;
@@ -65,17 +62,4 @@ char routine_parameter(const struct routine *routine, size_t index)
 {
 	const char *bar = strchr(routine->parameters, '|');
 	return routine->parameters[index + (bar && routine->parameters + index >= bar)];
-}
-
-static bool is_listed(const char *list, const char *name)
-{
-	for (const char *at = strstr(list + 1, name); at && *at; at = strstr(at + 1, name))
-		if (at[-1] == ' ' && at[strlen(name)] == ' ')
-			return true;
-	return false;
-}
-
-bool builtin_is_unsupported(const char *name)
-{
-	return is_listed(unsupported_builtins, name);
 }

@@ -28,6 +28,7 @@
 	X(GID, "gid", type_uint)                                                                   \
 	X(EPID, "epid", type_uint)                                                                 \
 	X(UCALLER, "ucaller", type_uint64)                                                         \
+	X(USTACKDEPTH, "ustackdepth", type_uint)                                                   \
 	X(VTIMESTAMP, "vtimestamp", type_uint64)                                                   \
 	X(CPU, "cpu", type_int)                                                                    \
 	X(ERRNO, "errno", type_int)                                                                \
@@ -57,6 +58,7 @@ enum routine_class {
 	ROUTINE_CLASS_SUBROUTINE,  /* computes a value, or changes scratch memory */
 	ROUTINE_CLASS_ACTION,      /* adds to the clause's record; only ever a whole statement */
 	ROUTINE_CLASS_AGGREGATING, /* only ever in a NODE_AGGREGATE */
+	ROUTINE_CLASS_FRAMES, /* only ever a key of an aggregation, or an operand of an action */
 };
 
 /* X(ID, name, class, result, parameters, reads target memory). Each letter of `parameters` says
@@ -90,6 +92,12 @@ enum routine_class {
 	X(PRINTF, "printf", ACTION, type_void, "*", false)                                         \
 	X(TRACE, "trace", ACTION, type_void, "*", false)                                           \
 	X(TRACEMEM, "tracemem", ACTION, type_void, "mn|z", true)                                   \
+	X(USTACK, "ustack", FRAMES, type_stack, "|ii", true)                                       \
+	X(JSTACK, "jstack", FRAMES, type_stack, "|ii", true)                                       \
+	X(UADDR, "uaddr", FRAMES, type_uaddr, "a", false)                                          \
+	X(UFUNC, "ufunc", FRAMES, type_usym, "a", false)                                           \
+	X(USYM, "usym", FRAMES, type_usym, "a", false)                                             \
+	X(UMOD, "umod", FRAMES, type_umod, "a", false)                                             \
 	X(AVG, "avg", AGGREGATING, type_void, "l", false)                                          \
 	X(COUNT, "count", AGGREGATING, type_void, "", false)                                       \
 	X(LLQUANTIZE, "llquantize", AGGREGATING, type_void, "lllll|l", false)                      \
@@ -123,5 +131,3 @@ const struct builtin *builtin_at(size_t index);
 const struct routine *routine_at(size_t index);
 /* The letter for that argument, or '\0' just past the last. */
 char routine_parameter(const struct routine *routine, size_t index);
-/* Whether other DTraces predefine a variable of this name and dscope lacks it. */
-bool builtin_is_unsupported(const char *name);

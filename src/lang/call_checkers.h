@@ -22,6 +22,8 @@ typedef const struct node *call_checker(struct compiler *compiler, const struct 
 	X(PRINTA, check_printa)                                                                    \
 	X(PRINTF, check_printf)                                                                    \
 	X(PRINT, check_print)                                                                      \
+	X(USTACK, check_stack)                                                                     \
+	X(JSTACK, check_stack)                                                                     \
 	X(TRACE, check_trace)
 
 #define X(id, checker) call_checker checker;

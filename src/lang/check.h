@@ -36,7 +36,7 @@ const struct node *node_logical(struct compiler *compiler, enum operator_id op,
 void reject_zero_divisor(struct compiler *compiler, enum operator_id op, const struct node *divisor,
                          struct position position);
 bool node_is_null(const struct node *node);
-/* A call of an action, or an update of an aggregation. */
+/* A call of an action or for frames, or an update of an aggregation. */
 bool node_is_action(const struct node *node);
 
 static inline bool operator_is_shift(enum operator_id op)
@@ -54,6 +54,12 @@ static inline bool type_is_value(const struct type *type)
 static inline bool type_is_storable(const struct type *type)
 {
 	return type_is_value(type) || type_is_composite(type);
+}
+
+/* What can be traced, or be a key of an aggregation. */
+static inline bool type_is_recordable(const struct type *type)
+{
+	return type_is_storable(type) || type_has_frames(type);
 }
 
 /* An array of plain char, which counts as a string where no type is called for. */
@@ -201,6 +207,15 @@ const struct node *check_call(struct compiler *compiler, const struct syntax *ca
 _Noreturn void fail_argument(struct compiler *compiler, const struct syntax *call, size_t index,
                              const char *tag, const char *wanted, const struct type *found);
 
+/* check_stack.c */
+
+/* That argument must be a constant: positive if it is the first, and otherwise not negative. */
+void require_size(struct compiler *compiler, const struct syntax *call,
+                  const struct node **arguments, size_t index, const char *tag);
+/* Fails if `value` is a stack or a symbol. `use` follows "cannot be". */
+void refuse_frames(struct compiler *compiler, const struct node *value, const char *tag,
+                   const char *use);
+
 /* refused_routines.c */
 
 /* Returns only if the name is none of them. */
@@ -214,6 +229,8 @@ enum conversion_class {
 	CONVERSION_SCALAR,
 	CONVERSION_STRING,
 	CONVERSION_FLOAT,
+	CONVERSION_SYMBOL,
+	CONVERSION_STACK,
 };
 
 enum conversion_class conversion_class(char conversion);

@@ -32,7 +32,9 @@ static const struct routine *action_of(const struct syntax *statement)
 {
 	const struct routine *routine =
 		statement->kind == SYNTAX_CALL ? routine_find(statement->text) : NULL;
-	return routine && routine->class == ROUTINE_CLASS_ACTION ? routine : NULL;
+	bool acts = routine && (routine->class == ROUTINE_CLASS_ACTION ||
+	                        routine->class == ROUTINE_CLASS_FRAMES);
+	return acts ? routine : NULL;
 }
 
 static bool aggregates(struct compiler *compiler, const struct syntax *statement)

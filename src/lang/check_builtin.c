@@ -196,6 +196,7 @@ static void note_call(struct usage *usage, const struct node *call)
 		usage->facts |= bit_of_first_operand(call);
 	if (id == ROUTINE_PROGENYOF)
 		usage->facts |= FACT_BIT(FACT_ANCESTORS);
+	usage->walks_stack |= id == ROUTINE_USTACK || id == ROUTINE_JSTACK;
 	if (id == ROUTINE_UREGS)
 		usage->registers |= (uint32_t)bit_of_first_operand(call);
 }
@@ -216,6 +217,9 @@ void note_builtin_usage(struct usage *usage, const struct node *node)
 		usage->uses_caller = true;
 	if (node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_UTAG)
 		usage->uses_tag = true;
-	if (usage->uses_caller || usage->uses_tag || usage->facts & FACT_BIT(FACT_ARGS))
+	if (node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_USTACKDEPTH)
+		usage->walks_stack = true;
+	if (usage->uses_caller || usage->walks_stack || usage->uses_tag ||
+	    usage->facts & FACT_BIT(FACT_ARGS))
 		usage->reads_memory = true;
 }

@@ -91,7 +91,11 @@ static void check_statement(struct compiler *compiler, struct body_check *body,
 		}
 	}
 	check_order(compiler, &body->order, syntax);
-	list_push(compiler, &body->statements, check_effect(compiler, syntax));
+	const struct node *effect = check_effect(compiler, syntax);
+	if (type_has_frames(effect->type))
+		effect = node_call(compiler, routine_at(ROUTINE_TRACE), effect->position, &effect,
+		                   1);
+	list_push(compiler, &body->statements, effect);
 }
 
 static void check_body(struct compiler *compiler, void *argument)
@@ -193,6 +197,7 @@ void check_program(struct compiler *compiler)
 		program->usage.reads_memory |= clauses[i].usage.reads_memory;
 		program->usage.uses_errno |= clauses[i].usage.uses_errno;
 		program->usage.uses_tag |= clauses[i].usage.uses_tag;
+		program->usage.walks_stack |= clauses[i].usage.walks_stack;
 		program->usage.signals |= clauses[i].usage.signals;
 		program->usage.writes_memory |= clauses[i].usage.writes_memory;
 		if (!program->usage.destructive_call)

@@ -50,6 +50,9 @@ static bool fits_class(enum conversion_class class, const struct type *type,
 		return type_is_string(type) || type_is_char_array(type);
 	if (class == CONVERSION_FLOAT)
 		return holds_float(type, value);
+	if (class == CONVERSION_SYMBOL || class == CONVERSION_STACK)
+		return type_has_frames(type) &&
+		       (type == &type_stack) == (class == CONVERSION_STACK);
 	return class == CONVERSION_SCALAR ? type_is_scalar(type) : type_is_integer(type);
 }
 
@@ -73,13 +76,21 @@ static const struct node *bits_of(struct compiler *compiler, const struct node *
 	               node_address(compiler, value));
 }
 
-/* Makes a string or a scalar of a value that can stand for one. */
+static const struct node *symbol_at(struct compiler *compiler, const struct node *value)
+{
+	const struct node *address = node_convert(compiler, value, &type_uintptr);
+	return node_call(compiler, routine_at(ROUTINE_UADDR), value->position, &address, 1);
+}
+
+/* Makes a string, a scalar or a symbol of a value that can stand for one. */
 static const struct node *adapt(struct matcher *matcher, enum conversion_class class,
                                 const struct node *value)
 {
 	if (class == CONVERSION_FLOAT && type_is_float(value->type) &&
 	    value->type->size <= sizeof(double))
 		return bits_of(matcher->compiler, value);
+	if (class == CONVERSION_SYMBOL && type_is_scalar(value->type))
+		return symbol_at(matcher->compiler, value);
 	if (class != CONVERSION_STRING)
 		return node_decay(matcher->compiler, value);
 	if (type_is_char_pointer(value->type) || type_is_char_array(value->type))
@@ -95,6 +106,8 @@ static void consume(struct matcher *matcher, const char *star)
 		[CONVERSION_SCALAR] = "an integer or a pointer",
 		[CONVERSION_STRING] = "a string (use copyinstr or stringof)",
 		[CONVERSION_FLOAT] = "a float, a double, or a probe's argument that is one",
+		[CONVERSION_SYMBOL] = "uaddr( ), usym( ), ufunc( ) or umod( )",
+		[CONVERSION_STACK] = "ustack( ) or jstack( )",
 	};
 	struct compiler *compiler = matcher->compiler;
 	const struct syntax *call = matcher->call;
@@ -134,7 +147,7 @@ static void match_aggregate(struct matcher *matcher)
 		     "%%@ conversion requires an aggregation and is not for use with %s( )",
 		     call->text);
 	enum conversion_class class = conversion_class(letter);
-	if (class == CONVERSION_STRING || class == CONVERSION_FLOAT)
+	if (class != CONVERSION_INTEGER && class != CONVERSION_SCALAR)
 		fail(matcher->compiler, call->position, "D_PRINTF_ARG_TYPE",
 		     "%s( ) conversion #%u (%%@%c) cannot show an aggregation's value, an integer",
 		     call->text, matcher->conversion_number, letter);
@@ -193,7 +206,7 @@ const struct node *check_printf(struct compiler *compiler, const struct routine 
 
 static bool keys_agree(const struct type *a, const struct type *b)
 {
-	if (type_is_composite(a) || type_is_composite(b))
+	if (!type_is_value(a) || !type_is_value(b))
 		return type_equal(a, b);
 	return type_is_string(a) == type_is_string(b);
 }

@@ -67,7 +67,7 @@ bool is_assignable(const struct type *type, const struct node *value)
 	if (type_is_integer(type))
 		return type_is_integer(from);
 	if (!type_is_value(type))
-		return type_is_composite(type) && type_equal(type, from);
+		return type_is_recordable(type) && type_equal(type, from);
 	if (node_is_null(value) || (is_text(type) && is_text(from)))
 		return true;
 	const struct type *pointee = type_is_array(from) ? from->element : from->pointee;
@@ -362,6 +362,7 @@ const struct node *check_assignment(struct compiler *compiler, const struct synt
 		return update(compiler, syntax, binary_rules[token_without_assign(syntax->op)],
 		              check_place(compiler, syntax, new_type), value);
 	}
+	refuse_frames(compiler, value, "D_OP_INCOMPAT", "assigned");
 	if (!type_is_storable(value->type))
 		fail(compiler, syntax->position, "D_OP_INCOMPAT",
 		     "an expression of type \"%s\" has no value to assign", value->type->name);

@@ -14,7 +14,7 @@ const struct node *check_trace(struct compiler *compiler, const struct routine *
 {
 	const struct node *value = only_argument(compiler, call);
 	bool is_void = value->type->kind == TYPE_VOID;
-	if (!type_is_storable(value->type))
+	if (!type_is_recordable(value->type))
 		fail(compiler, value->position, is_void ? "D_TRACE_VOID" : "D_TRACE_DYN",
 		     "%s( ) may not be applied to %s", call->text,
 		     is_void ? "a void expression" : "an aggregation; use printa( )");

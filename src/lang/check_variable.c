@@ -35,7 +35,7 @@ static struct tuple check_tuple(struct compiler *compiler, const struct syntax *
 		     "%zu keys passed, but a tuple may have at most %d", tuple.count,
 		     TUPLE_KEYS_MAX);
 	for (size_t i = 0; i < tuple.count; i++)
-		if (!type_is_storable(tuple.keys[i]->type))
+		if (!type_is_recordable(tuple.keys[i]->type))
 			fail(compiler, tuple.keys[i]->position, "D_KEY_TYPE",
 			     "%s expression may not be used as a key (key #%zu)",
 			     tuple.keys[i]->type->name, i + 1);
@@ -74,7 +74,8 @@ static void fit_tuple(struct compiler *compiler, struct tuple tuple,
 			fail(compiler, key->position, "D_PROTO_ARG",
 			     "%s%s[ ] key #%zu is incompatible with prototype: expected %s, got %s",
 			     prefix, name->text, i + 1, signature->types[i]->name, key->type->name);
-		tuple.keys[i] = node_convert(compiler, key, signature->types[i]);
+		if (!type_has_frames(key->type))
+			tuple.keys[i] = node_convert(compiler, key, signature->types[i]);
 	}
 }
 
@@ -126,9 +127,6 @@ static const struct node *predefined(struct compiler *compiler, const struct syn
 	if (strcmp(name->text, "NULL") == 0)
 		return node_integer(compiler, &null_type, 0, name->position);
 	refuse_whole_array(compiler, name);
-	if (builtin_is_unsupported(name->text))
-		fail(compiler, name->position, TAG_UNSUPPORTED,
-		     "dscope does not support the built-in variable %s", name->text);
 	if (routine_reserves(compiler, name->text))
 		fail(compiler, name->position, "D_IDENT_BADREF",
 		     "function '%s' may not be referenced as a variable", name->text);
@@ -187,6 +185,9 @@ const struct node *check_name(struct compiler *compiler, const struct syntax *sy
 	if (known)
 		return known;
 	struct tuple tuple = check_tuple(compiler, syntax);
+	for (size_t i = 0; i < tuple.count; i++)
+		refuse_frames(compiler, tuple.keys[i], "D_KEY_TYPE",
+		              "a key of an associative array");
 	const struct variable *variable = variable_find(compiler, name->scope, name->text);
 	if (!variable)
 		variable = create_implicitly(compiler, name, tuple, new_type);

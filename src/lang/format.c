@@ -20,10 +20,9 @@ enum conversion_class conversion_class(char conversion)
 		const char *letters;
 		enum conversion_class class;
 	} rows[] = {
-		{ "cCdiYT", CONVERSION_INTEGER },
-		{ "auoxXp", CONVERSION_SCALAR },
-		{ "sS", CONVERSION_STRING },
-		{ "eEfFgG", CONVERSION_FLOAT },
+		{ "cCdiYT", CONVERSION_INTEGER }, { "auoxXp", CONVERSION_SCALAR },
+		{ "sS", CONVERSION_STRING },      { "eEfFgG", CONVERSION_FLOAT },
+		{ "A", CONVERSION_SYMBOL },       { "k", CONVERSION_STACK },
 	};
 	for (size_t i = 0; conversion && i < ARRAY_LENGTH(rows); i++)
 		if (strchr(rows[i].letters, conversion))
@@ -146,11 +145,6 @@ static void scan_conversion(struct scanner *scanner, struct format_piece *piece)
 		fail_conversion(scanner, "name expected before end of format string");
 	if (letter == '%')
 		fail_conversion(scanner, "cannot be combined with other format flags: %%");
-	if (letter == 'A' || letter == 'k')
-		fail(scanner->compiler, scanner->position, TAG_UNSUPPORTED,
-		     "dscope does not support the format conversion %%%c: it does not walk stacks "
-		     "or name addresses",
-		     letter);
 	if (conversion_class(letter) == CONVERSION_UNKNOWN)
 		fail(scanner->compiler, scanner->position, "D_SYNTAX",
 		     "format conversion #%u is undefined: %%%c", scanner->number,

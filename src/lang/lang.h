@@ -41,6 +41,7 @@ struct lang_settings {
 	bool default_arguments; /* an argument that was not given is 0 or "" */
 	uint32_t string_size;   /* read by program_check; 0 means STRING_SIZE_DEFAULT */
 	uint64_t scratch_size;  /* likewise; 0 means SCRATCH_SIZE_DEFAULT */
+	uint64_t ustack_frames, jstack_frames; /* likewise; 0 means STACK_FRAMES_DEFAULT */
 	/* Gets `#pragma D option name[=value]`; `value` is NULL without the '='. Both strings live
 	 * as long as the program. It rejects the option by returning -1 with the reason in `err`.
 	 * If it is NULL, all options are ignored. */

@@ -52,7 +52,7 @@ bool node_is_null(const struct node *node)
 
 bool node_is_action(const struct node *node)
 {
-	return node->kind == NODE_AGGREGATE ||
+	return node->kind == NODE_AGGREGATE || type_has_frames(node->type) ||
 	       (node->kind == NODE_CALL && node->call.routine->class == ROUTINE_CLASS_ACTION);
 }
 

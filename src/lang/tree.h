@@ -149,7 +149,8 @@ enum node_kind {
 	/* `call.routine` on the operands, as its row says. For printf, the operands are what
 	 * `call.format` consumes, in order: an int for each `*`, then the conversion's scalar or
 	 * string. For printa they are NODE_AGGREGATIONs whose keys agree in number and in which are
-	 * strings, and the format may be NULL. */
+	 * strings, and the format may be NULL. For ustack and jstack, [0] is a NODE_INTEGER, the
+	 * most frames. A stack or a symbol that is a statement arrives as a trace of it. */
 	NODE_CALL,
 	NODE_AGGREGATION, /* names `aggregation` */
 	/* Updates `aggregation`, as a whole statement. The operands are its keys, of its
@@ -213,6 +214,7 @@ struct usage {
 	bool signals, writes_memory;
 	const struct node *destructive_call; /* the first that needs -w, or NULL */
 	bool uses_caller, uses_tag;
+	bool walks_stack;
 	uint32_t registers; /* a bit for each index of uregs[] */
 	uint64_t facts;     /* FACT_BIT of each (abi/facts.h) */
 };

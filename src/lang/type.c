@@ -42,6 +42,10 @@ const struct type type_double = { BASIC(TYPE_FLOAT, "double", 8) };
 const struct type type_long_double = { BASIC(TYPE_FLOAT, "long double", 16) };
 const struct type type_void_pointer = POINTER("void *", &type_void);
 const struct type type_char_pointer = POINTER("char *", &type_char);
+const struct type type_stack = { TYPE_FRAMES, "stack", .shown_as = VALUE_STACK };
+const struct type type_uaddr = { TYPE_FRAMES, "uaddr", .shown_as = VALUE_ADDRESS };
+const struct type type_usym = { TYPE_FRAMES, "usym", .shown_as = VALUE_FUNCTION };
+const struct type type_umod = { TYPE_FRAMES, "umod", .shown_as = VALUE_MODULE };
 
 static const struct type predefined[] = {
 	SIGNED("int8_t", 1),
@@ -145,7 +149,7 @@ bool type_equal(const struct type *a, const struct type *b)
 		a = derived_from(a);
 		b = derived_from(b);
 	}
-	if (a->kind != b->kind || a->length != b->length)
+	if (a->kind != b->kind || a->length != b->length || a->shown_as != b->shown_as)
 		return false;
 	return type_is_string(a) ||
 	       (a->size == b->size && a->is_signed == b->is_signed && a->record == b->record);

@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "abi/value.h"
 #include "base/arena.h"
 
 #define TYPE_SIZE_MAX (1u << 30)
@@ -21,6 +22,7 @@ enum type_kind {
 	TYPE_STRUCT,
 	TYPE_UNION,
 	TYPE_FUNCTION, /* of use only as a pointee */
+	TYPE_FRAMES,   /* a stack or a symbol; only ever that of a call */
 };
 
 struct member {
@@ -71,6 +73,7 @@ struct type {
 	struct record_body *record;      /* TYPE_STRUCT and TYPE_UNION */
 	struct enumeration *enumeration; /* a TYPE_INTEGER that is an enum, else NULL */
 	const struct type *aliased;      /* what a declared typedef name stands for, else NULL */
+	enum value_kind shown_as;        /* TYPE_FRAMES */
 };
 
 extern const struct type type_void, type_string, type_aggregation;
@@ -79,6 +82,7 @@ extern const struct type type_uchar, type_ushort, type_uint, type_ulong, type_ul
 extern const struct type type_int64, type_uint64, type_size, type_uintptr, type_pid;
 extern const struct type type_float, type_double, type_long_double;
 extern const struct type type_void_pointer, type_char_pointer;
+extern const struct type type_stack, type_uaddr, type_usym, type_umod;
 
 static inline bool type_is_integer(const struct type *type)
 {
@@ -108,6 +112,11 @@ static inline bool type_is_float(const struct type *type)
 static inline bool type_is_array(const struct type *type)
 {
 	return type->kind == TYPE_ARRAY;
+}
+
+static inline bool type_has_frames(const struct type *type)
+{
+	return type->kind == TYPE_FRAMES;
 }
 
 /* A struct or a union. */

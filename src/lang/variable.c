@@ -42,8 +42,8 @@ static bool same_declaration(const struct variable *a, const struct variable *b)
 void variable_declare(struct compiler *compiler, const struct variable *model)
 {
 	const char *name = model->name;
-	if (model->scope == SCOPE_GLOBAL && (builtin_find(name) || builtin_is_unsupported(name) ||
-	                                     routine_reserves(compiler, name)))
+	if (model->scope == SCOPE_GLOBAL &&
+	    (builtin_find(name) || routine_reserves(compiler, name)))
 		fail(compiler, model->position, "D_DECL_IDRED",
 		     "identifier redeclared: %s is built in", name);
 	const struct variable *earlier = variable_find(compiler, model->scope, name);

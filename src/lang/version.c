@@ -56,5 +56,5 @@ const struct routine *routine_in_version(const struct compiler *compiler, const 
 bool routine_reserves(const struct compiler *compiler, const char *name)
 {
 	const struct routine *routine = routine_in_version(compiler, name);
-	return routine && !routine->is_unreserved;
+	return routine && !routine->is_unreserved && routine->class != ROUTINE_CLASS_FRAMES;
 }

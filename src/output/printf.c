@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "output/escape.h"
 #include "output/histogram.h"
+#include "output/stack.h"
 
 /* For a width or precision from `*`, which a stray value could make gigabytes. */
 #define WIDTH_MAX 65536
@@ -168,6 +169,12 @@ static void write_value(struct writer *writer, const struct format_piece *spec,
 		break;
 	case 'S':
 		write_string(writer, spec, value->text, length, ESCAPE_LIKE_C);
+		break;
+	case 'A':
+		write_string(writer, spec, value->text, length, ESCAPE_CONTROLS);
+		break;
+	case 'k': /* as in dtrace, a width to the left is the indent, and another means nothing */
+		write_stack(writer, value->stack, spec->flags & FORMAT_LEFT ? spec->width : 0);
 		break;
 	case 'c':
 		write_character(writer, spec, value->integer, escaping);

@@ -6,6 +6,7 @@
 #include "output/escape.h"
 #include "output/histogram.h"
 #include "output/printf.h"
+#include "output/stack.h"
 
 #define CHART_KEY_WIDTH 16
 
@@ -17,13 +18,15 @@ static void write_integer_key(struct writer *writer, const struct value *key, in
 	write_integer(writer, integer_extend(key->integer, size, size >= 4), true, width);
 }
 
-static void write_key(struct writer *writer, const struct value *key)
+static void write_key(struct writer *writer, const struct table *table, const struct value *key)
 {
 	static const int widths[] = { [1] = 3, [2] = 5, [4] = 8, [8] = 16 };
 	if (key->type.kind == VALUE_INTEGER) {
 		write_integer_key(writer, key, widths[key->type.size]);
 	} else if (key->type.kind == VALUE_BYTES) {
 		write_dump(writer, key);
+	} else if (key->stack) {
+		write_frames(writer, key, table->options.stack_indent);
 	} else {
 		write_text(writer, "  ");
 		write_escaped(writer, key->text, key->length, ESCAPE_CONTROLS, -50);
@@ -33,7 +36,7 @@ static void write_key(struct writer *writer, const struct value *key)
 static void write_row(struct writer *writer, const struct table *table, const struct table_row *row)
 {
 	for (size_t i = 0; i < table->key_count; i++)
-		write_key(writer, &row->keys[i]);
+		write_key(writer, table, &row->keys[i]);
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct column *column = &table->columns[i];
 		if (column->bucket_count) {
@@ -114,6 +117,9 @@ static bool write_chart(struct writer *writer, const struct table *table)
 {
 	if (table->column_count != 1 || !table->row_count)
 		return false;
+	for (size_t i = 0; i < table->key_count; i++)
+		if (table->rows->keys[i].type.kind == VALUE_STACK)
+			return false;
 	if (table->columns->bucket_count && table->options.packed)
 		write_packed_chart(writer, table);
 	else if (!table->columns->bucket_count && table->options.bars)

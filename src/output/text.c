@@ -8,6 +8,7 @@
 #include "output/flow.h"
 #include "output/print.h"
 #include "output/printf.h"
+#include "output/stack.h"
 #include "output/table.h"
 
 #define PROBE_COLUMN_WIDTH 32
@@ -94,6 +95,8 @@ static void write_trace(struct text_sink *text, const struct value *value)
 	struct writer *writer = &text->writer;
 	if (value->type.kind == VALUE_BYTES) {
 		write_dump(writer, value);
+	} else if (value->stack) {
+		write_frames(writer, value, text->options.stack_indent);
 	} else if (text->options.raw_bytes) {
 		write_raw_bytes(text, value);
 	} else if (value->type.kind == VALUE_INTEGER) {

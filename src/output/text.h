@@ -12,6 +12,7 @@ struct text_options {
 	                 */
 	uint32_t string_size;
 	uint64_t print_size; /* 0 for all that a record holds */
+	struct optional_number stack_indent;
 };
 
 struct sink *text_sink_create(const struct text_options *options);

@@ -41,6 +41,7 @@ static struct text_options text_options_of(const struct effects *effects)
 		                      .flow = script->options.flow_indent,
 		                      .raw_bytes = script->options.raw_bytes,
 		                      .print_size = script->options.print_size,
+		                      .stack_indent = script->options.tables.stack_indent,
 		                      .string_size = script->program->string_size };
 }
 

@@ -4,15 +4,16 @@
 #include "trace/options.h"
 
 enum option_kind {
-	OPTION_FLAG,       /* bool */
-	OPTION_SIZE,       /* uint64_t: positive, with k, m, g or t */
-	OPTION_NUMBER,     /* uint64_t: may be 0 */
-	OPTION_INTERVAL,   /* int64_t: nanoseconds */
-	OPTION_CHOICE,     /* int: counts the words of `value` from 1 */
-	OPTION_VERSION,    /* uint32_t: a LANGUAGE_VERSION */
-	OPTION_ATTRIBUTES, /* struct stability */
-	OPTION_LIST,       /* text_list: each use adds `prefix` and the value */
-	OPTION_ANY,        /* takes any value or none, and has no field */
+	OPTION_FLAG,            /* bool */
+	OPTION_SIZE,            /* uint64_t: positive, with k, m, g or t */
+	OPTION_NUMBER,          /* uint64_t: may be 0 */
+	OPTION_OPTIONAL_NUMBER, /* struct optional_number */
+	OPTION_INTERVAL,        /* int64_t: nanoseconds */
+	OPTION_CHOICE,          /* int: counts the words of `value` from 1 */
+	OPTION_VERSION,         /* uint32_t: a LANGUAGE_VERSION */
+	OPTION_ATTRIBUTES,      /* struct stability */
+	OPTION_LIST,            /* text_list: each use adds `prefix` and the value */
+	OPTION_ANY,             /* takes any value or none, and has no field */
 };
 
 struct option {

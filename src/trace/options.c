@@ -44,7 +44,7 @@ static int set_amount(const struct option *option, uint64_t *field, const char *
                       struct error *err)
 {
 	uint64_t amount = 0;
-	if (option->kind == OPTION_NUMBER && !parse_number(value, &amount))
+	if (option->kind != OPTION_SIZE && !parse_number(value, &amount))
 		return error_set(err, "'%s' is no whole number", value);
 	if (option->kind == OPTION_SIZE && !units_parse_size(value, &amount))
 		return error_set(err, "'%s' is no positive size, such as 512, 4k or 16m", value);
@@ -57,6 +57,15 @@ static int set_amount(const struct option *option, uint64_t *field, const char *
 		                 is_in_megabytes ? option->most >> 20 : option->most,
 		                 is_in_megabytes ? "m" : "");
 	*field = amount;
+	return 0;
+}
+
+static int set_optional(const struct option *option, struct optional_number *field,
+                        const char *value, struct error *err)
+{
+	if (set_amount(option, &field->value, value, err) < 0)
+		return -1;
+	field->is_set = true;
 	return 0;
 }
 
@@ -88,6 +97,8 @@ static int set_value(const struct option *option, void *field, const char *value
 		return error_set(err, "it needs a value: %s=%s", option->name,
 		                 option->value ? option->value : "VALUE");
 	switch (option->kind) {
+	case OPTION_OPTIONAL_NUMBER:
+		return set_optional(option, field, value, err);
 	case OPTION_INTERVAL:
 		return set_interval(field, value, err);
 	case OPTION_CHOICE:

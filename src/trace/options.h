@@ -67,7 +67,7 @@ struct options {
 	uint64_t speculations, speculation_size;
 	int buffer_policy; /* enum buffer_policy */
 	uint64_t buffer_size, aggregation_size, variable_size, scratch_size, string_size, threads;
-	uint64_t print_size;
+	uint64_t print_size, ustack_frames, jstack_frames;
 	int64_t switch_interval;
 	int overflow; /* enum overflow_policy */
 	int adapters; /* enum adapter_policy */

@@ -57,6 +57,8 @@ static void pass_options_on(struct script *script)
 	script->settings.default_arguments = script->options.default_arguments;
 	script->settings.string_size = (uint32_t)script->options.string_size;
 	script->settings.least_attributes = script->options.least_attributes;
+	script->settings.ustack_frames = script->options.ustack_frames;
+	script->settings.jstack_frames = script->options.jstack_frames;
 	script->settings.version = script->options.version;
 	script->settings.allows_empty = script->options.allows_empty;
 	script->settings.scratch_size = script->options.scratch_size;

@@ -67,7 +67,7 @@ static void malformed_tokens_are_named(void **state)
 
 static void missing_features_are_named(void **state)
 {
-	assert_body_refused("ustack()", "D_UNSUPPORTED", "ustack");
+	assert_body_refused("stack()", "D_UNSUPPORTED", "stack");
 	assert_body_refused("curthread", "D_UNSUPPORTED", "only in the kernel");
 	assert_body_refused("`max_pfn", "D_UNSUPPORTED", "kernel");
 }
