@@ -120,6 +120,11 @@ static const struct probe_names *probe_names(void *context, uint32_t id)
 	return catalog_names(&front->session.catalog, id);
 }
 
+static void name_frame(void *context, uint64_t word, uint64_t image, struct frame_name *name)
+{
+	names_frame(((struct front_end *)context)->session.names, word, image, name);
+}
+
 static int perform(void *context, const struct record *record, const struct action_desc *action,
                    const struct value *values, struct error *err)
 {
@@ -137,6 +142,7 @@ static int open_consumer(struct front_end *front, struct error *err)
 	const struct consumer_options settings = {
 		.sink = front->effects.sink,
 		.probe_names = probe_names,
+		.name_frame = name_frame,
 		.message = pass_message,
 		.perform = perform,
 		.argument = front,
