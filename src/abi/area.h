@@ -97,6 +97,12 @@ enum patience {
 	PATIENCE_CONSUMER,  /* the front end: consumes */
 };
 
+/* What the tracer has seen of the thread that it samples, which may not be stopped. */
+struct thread_instant {
+	const uint64_t *registers; /* by enum ureg; NULL unless this is a sample */
+	uint32_t cpu;
+};
+
 /* The part of a context that generated code leaves alone. */
 struct runtime_state {
 	struct layout layout;
@@ -110,6 +116,7 @@ struct runtime_state {
 	enum patience patience;
 	bool in_tracer;
 	int32_t remote_pid; /* whose memory the tracer's clauses read; 0 for nobody's */
+	struct thread_instant instant;
 	void (*consume)(void *argument);
 	void *consume_argument;
 	void (*answer)(int32_t asker, struct question question, struct answer *answer);

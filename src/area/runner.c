@@ -129,6 +129,10 @@ int runner_fire(struct runner *runner, const struct tracer_firing *firing, struc
 		return error_set_errno(err, -result, "cannot set up the tracer's thread state");
 
 	context->runtime.remote_pid = firing->memory_pid;
+	context->runtime.instant = firing->instant;
+	/* The CPU's own answer would be where the tracer runs. */
+	if (firing->instant.registers)
+		context->runtime.clock.cpu_source = CPU_BY_SYSCALL;
 	context->runtime.ring_limit = 0;
 	context->probe = firing->probe;
 	context->pid = firing->pid;

@@ -36,6 +36,7 @@ struct tracer_firing {
 	int32_t memory_pid; /* the process or thread whose memory copyin reads, or 0 for none */
 	int32_t error_number;
 	int64_t args[PROBE_ARGS_MAX];
+	struct thread_instant instant;
 	const struct thread_tags *tags; /* in all of a runner's firings, or in none */
 	const struct interpreters
 		*interpreters; /* likewise; the thread pointer is that of `tags` */

@@ -54,10 +54,10 @@ enum argument_type description_argument_type(const struct probe_description *des
 {
 	/* A process's own probes are not known here. */
 	struct survey survey = { description, index, false, ARGUMENT_INT64 };
-	struct fixed_probe tick;
+	struct fixed_probe timed;
 	fixed_visit_all(add_probe, &survey);
-	if (fixed_make_tick(description, &tick))
-		add_probe(&survey, &tick);
+	if (fixed_make_timed(description, &timed))
+		add_probe(&survey, &timed);
 	return survey.type;
 }
 

@@ -7,7 +7,7 @@
 #include "x86_64/engine/syscall_names.h"
 
 enum {
-	SHORTEST_TICK_NS = 200000
+	SHORTEST_INTERVAL_NS = 200000
 };
 
 static const char *const proc_names[EVENT_KINDS] = {
@@ -49,21 +49,22 @@ void fixed_visit_all(fixed_visitor *visit, void *context)
 	}
 }
 
-bool fixed_make_tick(const struct probe_description *description, struct fixed_probe *out)
+bool fixed_make_timed(const struct probe_description *description, struct fixed_probe *out)
 {
-	static const char prefix[] = "tick-";
+	bool is_tick = description->name[0] == 't';
+	const char *prefix = is_tick ? "tick-" : "profile-";
 	*out = (struct fixed_probe){ { "profile", "", "", description->name, false },
-		                     FIXED_TICK,
+		                     is_tick ? FIXED_TICK : FIXED_PROFILE,
 		                     0 };
 	return strncmp(description->name, prefix, strlen(prefix)) == 0 &&
 	       units_parse_interval(description->name + strlen(prefix), &out->number) &&
-	       out->number >= SHORTEST_TICK_NS;
+	       out->number >= SHORTEST_INTERVAL_NS;
 }
 
 bool fixed_needs_process(const struct fixed_probe *probe)
 {
 	return probe->kind == FIXED_PROC || probe->kind == FIXED_SYSCALL_ENTRY ||
-	       probe->kind == FIXED_SYSCALL_RETURN;
+	       probe->kind == FIXED_SYSCALL_RETURN || probe->kind == FIXED_PROFILE;
 }
 
 bool fixed_matches(const struct fixed_probe *probe, const struct probe_description *description)

@@ -90,9 +90,11 @@ uint64_t rt_vtimestamp(void)
 
 uint64_t rt_cpu(void)
 {
-	enum cpu_source source = current_context()->runtime.clock.cpu_source;
-	if (likely(source != CPU_BY_SYSCALL))
-		return cpu_number(source);
+	const struct runtime_state *state = &current_context()->runtime;
+	if (likely(state->clock.cpu_source != CPU_BY_SYSCALL))
+		return cpu_number(state->clock.cpu_source);
+	if (state->instant.registers)
+		return state->instant.cpu;
 	uint32_t cpu = 0;
 	raw_syscall(__NR_getcpu, (long)&cpu, 0, 0, 0, 0, 0);
 	return cpu;

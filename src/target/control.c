@@ -111,7 +111,7 @@ void thread_resume(struct thread *thread, int signal)
 	if (thread->state == THREAD_HELD)
 		thread->state = THREAD_RUNNING;
 	/* Any stop cancels an interrupt that was on its way, so it is asked for again. */
-	if (thread_must_stop(thread) && !thread->is_stepping)
+	if ((thread_must_stop(thread) || thread->sampling.is_due) && !thread->is_stepping)
 		thread_interrupt(thread);
 	thread->chunks_known = thread->space->chunks.count;
 	if (thread->is_stepping || thread->kept_signal.si_signo || thread->faults.count ||
@@ -147,7 +147,9 @@ void thread_detach(struct thread *thread)
 
 bool thread_get_cpu(const struct thread *thread, struct cpu_state *cpu)
 {
-	return request(PTRACE_GETREGS, thread->tid, (long)cpu) == 0;
+	if (thread->shown_cpu)
+		*cpu = *thread->shown_cpu;
+	return thread->shown_cpu || request(PTRACE_GETREGS, thread->tid, (long)cpu) == 0;
 }
 
 bool thread_set_cpu(const struct thread *thread, const struct cpu_state *cpu)

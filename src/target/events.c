@@ -13,6 +13,7 @@
 #include "target/leave.h"
 #include "target/procfs.h"
 #include "target/restart.h"
+#include "target/sampler.h"
 #include "target/signals.h"
 #include "target/transfer.h"
 
@@ -39,7 +40,7 @@ static void on_trap(struct thread *thread, int signal)
 		thread->blocked_call = cpu_syscall_number(&cpu);
 	fault_note_trap(thread, &cpu);
 	/* A fault goes first: it must not find the thread moved, or in injected code. */
-	if ((space->holds && thread_has_pending_fault(thread)) ||
+	if (sampler_note_trap(thread, &cpu) || (space->holds && thread_has_pending_fault(thread)) ||
 	    (space->holds_outside && leave_is_needed(space, cpu_pc(&cpu)) &&
 	     leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY)) {
 		thread->is_stepping = true;
@@ -173,6 +174,7 @@ static void begin_exit(struct thread *thread, int status)
 	const struct target_hooks *hooks = &thread->space->target->options.hooks;
 	if (thread->state >= THREAD_EXITING)
 		return;
+	sampler_note_end(thread);
 	thread->state = THREAD_EXITING;
 	lane_close(thread);
 	if (--process->live_threads == 0) {
@@ -204,6 +206,7 @@ static void on_exec(struct thread *thread)
 		thread_forget(leader);
 	}
 	thread_rename(thread, process->pid);
+	sampler_note_exec(thread);
 	struct space *space = space_create(target, process->pid);
 	space->wants_release = process->is_unwanted;
 	space->is_new = !space->wants_release;

@@ -25,7 +25,9 @@ static void tell(const struct thread *thread, struct process_event event)
 	struct target *target = thread->space->target;
 	if (!is_watched(thread, event.kind) || thread->lane == NO_LANE)
 		return;
-	struct lane *lane = area_lane(target->options.area, thread->lane);
+	bool has_other_lane = event.sample && target->options.sampling.lane != NO_LANE;
+	event.lane = has_other_lane ? target->options.sampling.lane : thread->lane;
+	struct lane *lane = area_lane(target->options.area, event.lane);
 	uint64_t firing = shared_load(lane->firing);
 	/* A signal has found it in a clause that it could not be brought out of. */
 	if (firing && firing != FIRING_PARKED) {
@@ -34,7 +36,7 @@ static void tell(const struct thread *thread, struct process_event event)
 	}
 	event.pid = thread->process->pid;
 	event.tid = thread->tid;
-	event.lane = thread->lane;
+	event.error_number = area_context(target->options.area, thread->lane)->error_number;
 	event.name = thread->process->name;
 	struct thread_tags tags;
 	struct interpreters interpreters;
@@ -147,4 +149,12 @@ void herald_note_trap(struct thread *thread, const struct cpu_state *cpu)
 	tell(thread, (struct process_event){ EVENT_SIGNAL_HANDLE,
 	                                     .args = { delivery.info.si_signo, (int64_t)slot,
 	                                               (int64_t)cpu_pc(cpu) } });
+}
+
+void herald_sample(struct thread *thread, const struct cpu_state *cpu, const struct sample *sample)
+{
+	thread->shown_cpu = cpu;
+	tell(thread, (struct process_event){ EVENT_SAMPLE, .args = { 0, (int64_t)cpu_pc(cpu) },
+	                                     .sample = sample });
+	thread->shown_cpu = NULL;
 }

@@ -18,3 +18,7 @@ bool herald_watches_signal(const struct thread *thread, int signal);
 /* The thread is about to be resumed with the signal. */
 void herald_signal(struct thread *thread, const struct cpu_state *cpu);
 void herald_note_trap(struct thread *thread, const struct cpu_state *cpu);
+
+/* `cpu` is as the program knows it. If samples have a lane of their own, the thread need not be
+ * stopped. */
+void herald_sample(struct thread *thread, const struct cpu_state *cpu, const struct sample *sample);

@@ -19,6 +19,7 @@
 #include "target/lanes.h"
 #include "target/obstacle.h"
 #include "target/restore.h"
+#include "target/sampler.h"
 #include "target/scan.h"
 #include "target/search.h"
 
@@ -54,6 +55,10 @@ int target_create(const struct target_options *options, struct target **out, str
 	for (uint32_t lane = 0; lane < options->first_lane; lane++)
 		target->lane_is_taken[lane] = true;
 	target->search = search_create(target);
+	if (sampler_create(target, err) < 0) {
+		target_destroy(target);
+		return -1;
+	}
 	*out = target;
 	return 0;
 }
@@ -129,6 +134,7 @@ static void note_if_started(struct space *space)
 
 void target_start_commands(struct target *target)
 {
+	sampler_start(target);
 	vec_for_each(space, &target->spaces) {
 		if ((*space)->awaits_start) {
 			(*space)->awaits_start = false;
@@ -308,7 +314,8 @@ enum target_news target_run(struct target *target, int fd, struct error *err)
 	for (bool is_busy = true; !find_news(target, &news, err);) {
 		struct pollfd sources[] = { { fd, POLLIN, 0 },
 			                    { doorbell_fd(target->doorbell), POLLIN, 0 },
-			                    { target->child_signals, POLLIN, 0 } };
+			                    { target->child_signals, POLLIN, 0 },
+			                    { sampler_fd(target), POLLIN, 0 } };
 		int timeout = sooner(search_advance(target->search), deadline_serve(target));
 		if (!has_named_process(target))
 			timeout = sooner(timeout, RELEASED_RECHECK_MS);
@@ -319,6 +326,8 @@ enum target_news target_run(struct target *target, int fd, struct error *err)
 			doorbell_hush(target->doorbell);
 		if (sources[2].revents)
 			stop_sleep(0);
+		if (sources[3].revents)
+			sampler_look(target);
 		int handled = 0;
 		while (handled < EVENTS_PER_ROUND && events_handle_one(target))
 			handled++;
@@ -348,6 +357,7 @@ void target_kill_commands(struct target *target)
 
 void target_destroy(struct target *target)
 {
+	sampler_destroy(target);
 	doorbell_abandon(target->doorbell);
 	while (target->spaces.count) {
 		restore_and_detach(target->spaces.items[0]);

@@ -81,7 +81,14 @@ enum process_event_kind {
 	EVENT_EXEC_SUCCESS,
 	EVENT_EXIT,          /* CLD_EXITED, CLD_KILLED or CLD_DUMPED */
 	EVENT_SIGNAL_HANDLE, /* the signal, and the addresses of its siginfo_t and handler, or 0 */
-	EVENT_KINDS
+	EVENT_KINDS,
+	EVENT_SAMPLE = EVENT_KINDS /* of the sampler, not of the proc provider: 0, and the PC */
+};
+
+struct sample {
+	size_t rate; /* an index into the sampling options' intervals */
+	int64_t firings;
+	struct thread_instant instant;
 };
 
 struct process_event {
@@ -90,6 +97,8 @@ struct process_event {
 	pid_t pid, tid;
 	uint32_t lane; /* the thread does not use it meanwhile */
 	const char *name;
+	int32_t error_number;           /* of its last system call, if those are watched */
+	const struct sample *sample;    /* for EVENT_SAMPLE */
 	const struct thread_tags *tags; /* NULL unless tags or interpreted frames are read */
 	const struct interpreters *interpreters; /* NULL unless the latter are */
 };
@@ -131,9 +140,17 @@ struct target_hooks {
 	                         struct interpreter_row *out);
 };
 
+struct sampling_options {
+	const int64_t *intervals; /* in nanoseconds; none if there is no sampling */
+	size_t count;
+	bool is_by_wall_clock; /* rather than by each thread's CPU time */
+	/* One that no thread gets, for all samples; or NO_LANE if each needs its thread's own. */
+	uint32_t lane;
+};
+
 struct target_options {
 	struct area *area;
-	uint32_t first_lane;       /* those below belong to the front end */
+	uint32_t first_lane;       /* those below are not for threads */
 	const struct buffer *code; /* the code region, from offset 0; it may grow */
 	const struct syscall_action *syscalls;
 	uint32_t watched_events; /* a bit for each process_event_kind */
@@ -142,6 +159,7 @@ struct target_options {
 	bool follows;        /* children */
 	bool takes_all;      /* of the user's processes that match, now and later */
 	bool trusts_filters; /* of seccomp, where they cannot be read */
+	struct sampling_options sampling;
 	struct target_hooks hooks;
 };
 
@@ -153,6 +171,7 @@ int target_create(const struct target_options *options, struct target **out, str
 /* Takes a command that is about to exec. It is followed until its libraries are loaded and armed,
  * and then waits for target_start_commands. */
 int target_add_command(struct target *target, pid_t pid, struct error *err);
+/* Sampling begins with this too. */
 void target_start_commands(struct target *target);
 /* Whether anything is known to stand in the way of target_add_process. */
 int target_check_process(const struct target *target, pid_t pid, struct error *err);

@@ -11,6 +11,7 @@
 #include "target/lanes.h"
 #include "target/pool.h"
 #include "target/procfs.h"
+#include "target/sampler.h"
 
 /* Without these the supervisor could neither read /proc nor let a process go. */
 enum {
@@ -112,6 +113,7 @@ struct thread *thread_create(struct process *process, struct space *space, pid_t
 	process->live_threads++;
 	vec_push(&space->threads, thread);
 	map_put(&space->target->threads, &tid, sizeof tid, thread);
+	sampler_note_thread(thread);
 	return thread;
 }
 
@@ -143,6 +145,7 @@ void thread_rename(struct thread *thread, pid_t tid)
 void thread_forget(struct thread *thread)
 {
 	struct target *target = thread->space->target;
+	sampler_note_end(thread);
 	if (thread->state < THREAD_EXITING)
 		thread->process->live_threads--;
 	thread->process->threads--;

@@ -5,6 +5,8 @@
 #include <signal.h>
 
 #include "base/map.h"
+#include "target/activity.h"
+#include "target/ledger.h"
 #include "target/own_calls.h"
 #include "target/procfs.h"
 #include "target/target.h"
@@ -90,6 +92,8 @@ struct process {
 	bool is_starting; /* named, and its modules are not all armed yet */
 	bool is_armed;    /* it, or an ancestor, has been given its first patches */
 	bool is_descendant; /* forked, with no exec since */
+	/* For roster.h: its clock, and how much of that has been found in its threads. */
+	int64_t cpu_time, explained_time;
 };
 
 enum thread_state {
@@ -120,6 +124,25 @@ struct delivery {
 	uint64_t interrupted_sp;
 };
 
+/* A blocked thread's registers, which spare it further stops. */
+struct sleep {
+	struct cpu_state cpu;
+	uint64_t turns; /* on a CPU, by the time it was blocked again; 0 until it is seen so */
+};
+
+struct sampling {
+	bool is_counted, is_watched;
+	bool is_due;    /* it has been asked to stop for a sample */
+	unsigned steps; /* out of our code, for that sample */
+	uint32_t cpu;
+	uint64_t switches; /* the voluntary ones that are accounted for */
+	struct activity activity;
+	struct run_times at_look, at_stop;
+	int64_t reviewed_time, stirred_at;
+	struct ledger ledger;
+	struct sleep *sleep;
+};
+
 struct thread {
 	pid_t tid;
 	struct process *process;
@@ -142,7 +165,9 @@ struct thread {
 	VEC(struct shown_fault) faults;
 	struct delivery delivery;
 	struct wait wait;
-	uint64_t finisher; /* its mapping for transfer.h, or 0 */
+	struct sampling sampling;
+	const struct cpu_state *shown_cpu; /* while the hook is told of a sample */
+	uint64_t finisher;                 /* its mapping for transfer.h, or 0 */
 };
 
 struct target {
@@ -155,7 +180,8 @@ struct target {
 	pid_list abandoned; /* threads to be let go at their next stop */
 	struct map files;
 	struct search *search;
-	struct errand *errand; /* while one is under way */
+	struct sampler *sampler; /* NULL unless threads are sampled */
+	struct errand *errand;   /* while one is under way */
 	int64_t next_deadline;
 	struct doorbell *doorbell;
 	int child_signals;

@@ -177,7 +177,8 @@ static const char *reason_from_text(const struct probe_description *pattern)
 		if (!*pattern->provider && strcmp(pattern->module, kernels[i]) == 0)
 			return "its module is the kernel, and dscope traces only processes";
 	if (strncmp(pattern->name, "profile-", strlen("profile-")) == 0)
-		return "dscope does not support profile-N probes";
+		return "the N of profile-N is a rate or an interval of at least 200us, such as 997 "
+		       "or 10ms";
 	if (strncmp(pattern->name, "tick", strlen("tick")) == 0 ||
 	    !strcmp(pattern->provider, "profile"))
 		return "a tick is written profile:::tick-N, where N is a rate or an interval of at "

@@ -37,12 +37,12 @@ void enablings_init(struct enablings *enablings, const struct script *script,
                     struct catalog *catalog)
 {
 	struct matching matching = { enablings, script, catalog };
-	struct fixed_probe tick;
+	struct fixed_probe timed;
 	memset(enablings, 0, sizeof *enablings);
 	fixed_visit_all(match_probe, &matching);
 	vec_for_each(description, &script->descriptions)
-		if (fixed_make_tick(description->pattern, &tick))
-			match_probe(&matching, &tick);
+		if (fixed_make_timed(description->pattern, &timed))
+			match_probe(&matching, &timed);
 }
 
 void enablings_deinit(struct enablings *enablings)

@@ -76,6 +76,8 @@ const struct option option_table[] = {
 	     DYNAMIC),
 	FLAG("quiet", quiet, "as -q", DYNAMIC),
 	FLAG("rawbytes", raw_bytes, "trace() shows each value as a hex dump", DYNAMIC),
+	CHOICE("sampling", sampling, "cpu|wall",
+	       "whether profile-N counts a thread's CPU time, or all its time (cpu)"),
 	SIZE("scratchsize", scratch_size, "room for alloca() and copyin() in one clause (64k)",
 	     .most = AREA_SIZE_MAX),
 	CHOICE("seccomp", seccomp, "refuse|trust",

@@ -39,6 +39,12 @@ enum seccomp_policy {
 	SECCOMP_TRUST
 };
 
+enum sampling_policy {
+	SAMPLING_BY_DEFAULT,
+	SAMPLING_CPU,
+	SAMPLING_WALL
+};
+
 enum cpp_dialect {
 	CPP_TRADITIONAL = 3
 };
@@ -73,6 +79,7 @@ struct options {
 	int adapters; /* enum adapter_policy */
 	int follow;   /* enum follow_policy */
 	int seccomp;  /* enum seccomp_policy */
+	int sampling; /* enum sampling_policy */
 	int on_exit;  /* enum exit_policy */
 	uint32_t version;
 	struct stability least_attributes;

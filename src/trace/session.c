@@ -88,6 +88,13 @@ int session_init(struct session *session, const struct trace_request *request, s
 	               : error_set_errno(err, errno, "cannot map memory (see `ulimit -v`)");
 }
 
+bool session_has_sampler_lane(const struct session *session)
+{
+	const struct program_desc *program = ir_program_desc(session->script.ir);
+	return enablings_find(&session->enablings, FIXED_PROFILE) && !program->thread_size &&
+	       !(program->needs & NEED_THREAD_ARRAYS);
+}
+
 bool session_concerns_others(const struct session *session)
 {
 	vec_for_each(enabling, &session->enablings.list)
@@ -114,8 +121,8 @@ int session_arm(struct session *session, struct error *err)
 		.dynvarsize = options->variable_size,
 		.scratchsize = options->scratch_size,
 		.speculations = (uint32_t)options->speculations,
-		.lanes =
-			FRONT_END_LANE + 1 + (session_has_process(session) ? (uint32_t)threads : 0),
+		.lanes = session_first_thread_lane(session) +
+		         (session_has_process(session) ? (uint32_t)threads : 0),
 	};
 	if (area_create(ir_program_desc(session->script.ir), &limits, &session->area, err) < 0 ||
 	    area_make_lane_private(session->area, FRONT_END_LANE, err) < 0)

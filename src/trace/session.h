@@ -10,7 +10,8 @@
 #include "trace/reports.h"
 
 enum {
-	FRONT_END_LANE = 0
+	FRONT_END_LANE,
+	SAMPLER_LANE /* in some sessions */
 };
 
 struct session {
@@ -38,6 +39,14 @@ void session_deinit(struct session *session);
 static inline bool session_has_process(const struct session *session)
 {
 	return session->launches.count || session->pids.count || session->request->takes_all;
+}
+
+/* A sample needs its thread's own lane only for the variables there. */
+bool session_has_sampler_lane(const struct session *session);
+
+static inline uint32_t session_first_thread_lane(const struct session *session)
+{
+	return (session_has_sampler_lane(session) ? SAMPLER_LANE : FRONT_END_LANE) + 1;
 }
 
 /* Whether any description can match in a process that was not named. */

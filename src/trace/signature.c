@@ -67,8 +67,8 @@ static bool may_be_static(const struct probe_description *description)
 {
 	const char *provider = description->provider;
 	struct fixed_search search = { description, false };
-	struct fixed_probe tick;
-	if (!provider_may_be_per_process(provider) || fixed_make_tick(description, &tick) ||
+	struct fixed_probe timed;
+	if (!provider_may_be_per_process(provider) || fixed_make_timed(description, &timed) ||
 	    is_named_with_pid(provider, "pid"))
 		return false;
 	fixed_visit_all(note_match, &search);

@@ -21,6 +21,8 @@ struct supervision {
 	struct matcher matcher;
 	struct runner *runner;
 	const struct enabling *proc_probes[EVENT_KINDS];
+	VEC(const struct enabling *) profile_probes;
+	VEC(int64_t) profile_intervals;
 };
 
 static void plan(void *context, pid_t pid, const struct module *module,
@@ -126,10 +128,12 @@ static void on_process_end(void *context, const struct process_end *end)
 		report_signal(session, end);
 }
 
-static void fire_proc_probe(void *context, const struct process_event *event)
+static void fire_for_thread(void *context, const struct process_event *event)
 {
 	struct supervision *supervision = context;
-	const struct enabling *enabling = supervision->proc_probes[event->kind];
+	const struct sample *sample = event->sample;
+	const struct enabling *enabling = sample ? supervision->profile_probes.items[sample->rate]
+	                                         : supervision->proc_probes[event->kind];
 	struct tracer_firing firing = {
 		.function = enabling->function,
 		.lane = event->lane,
@@ -138,14 +142,18 @@ static void fire_proc_probe(void *context, const struct process_event *event)
 		.tid = event->tid,
 		.execname = event->name,
 		.memory_pid = event->tid,
-		.error_number = area_context(supervision->session->area, event->lane)->error_number,
+		.error_number = event->error_number,
 		.tags = event->tags,
 		.interpreters = event->interpreters,
 	};
 	struct error err;
 	memcpy(firing.args, event->args, sizeof event->args);
-	if (is_tracing(supervision->session) && runner_fire(supervision->runner, &firing, &err) < 0)
-		notice(supervision, err.message);
+	if (sample)
+		firing.instant = sample->instant;
+	for (int64_t left = sample ? sample->firings : 1; left && is_tracing(supervision->session);
+	     left--)
+		if (runner_fire(supervision->runner, &firing, &err) < 0)
+			notice(supervision, err.message);
 }
 
 /* Returns a bit for each that has code. */
@@ -159,6 +167,23 @@ static uint32_t find_proc_probes(struct supervision *supervision)
 		found |= 1U << enabling->probe.number;
 	}
 	return found;
+}
+
+static struct sampling_options find_profile_probes(struct supervision *supervision)
+{
+	const struct session *session = supervision->session;
+	vec_for_each(enabling, &session->enablings.list) {
+		if (enabling->probe.kind != FIXED_PROFILE || !enabling->function)
+			continue;
+		vec_push(&supervision->profile_probes, enabling);
+		vec_push(&supervision->profile_intervals, enabling->probe.number);
+	}
+	return (struct sampling_options){
+		.intervals = supervision->profile_intervals.items,
+		.count = supervision->profile_intervals.count,
+		.is_by_wall_clock = session->script.options.sampling == SAMPLING_WALL,
+		.lane = session_has_sampler_lane(session) ? SAMPLER_LANE : NO_LANE,
+	};
 }
 
 static void report(struct session *session, enum report_kind kind, const char *text)
@@ -226,19 +251,22 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 	bool reads_frames = area_program(session->area)->needs & NEED_INTERPRETED;
 	if (reads_frames && tls_pointer_needs_kernel())
 		bans_extend_run(CALLS_FOR_TAGS);
+	const struct sampling_options sampling = find_profile_probes(supervision);
 	const struct target_options options = {
 		.area = session->area,
-		.first_lane = FRONT_END_LANE + 1,
+		.first_lane = session_first_thread_lane(session),
 		.code = code_region(session->script.code),
 		.syscalls = session->enablings.syscalls,
-		.watched_events = find_proc_probes(supervision),
+		.watched_events =
+			find_proc_probes(supervision) | (sampling.count ? 1U << EVENT_SAMPLE : 0),
+		.sampling = sampling,
 		.commands_wait = session->script.options.overflow != OVERFLOW_DROP,
 		.others_wait = session->script.options.overflow == OVERFLOW_WAIT,
 		.follows = session->script.options.follow != FOLLOW_OFF &&
 		           session_concerns_others(session),
 		.takes_all = session->request->takes_all && session->request->mode == TRACE_RUN,
 		.trusts_filters = session->script.options.seccomp == SECCOMP_TRUST,
-		.hooks = { supervision, plan, matches, on_process_end, notice, fire_proc_probe,
+		.hooks = { supervision, plan, matches, on_process_end, notice, fire_for_thread,
 		           adapt, switch_on, lists_late_probes(session) ? is_awaited : NULL,
 		           session->script.program->usage.uses_tag ? found_tags : NULL,
 		           .find_interpreter = reads_frames ? find_interpreter : NULL },

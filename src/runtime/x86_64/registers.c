@@ -63,6 +63,8 @@ uint64_t rt___uregs(uint32_t index)
 		return index == UREG_CS ? USER_CODE_SEGMENT : USER_DATA_SEGMENT;
 	if (index == UREG_ERR || index > UREG_RSP)
 		return 0;
+	if (context->runtime.instant.registers)
+		return context->runtime.instant.registers[index];
 	if (context->runtime.in_tracer)
 		return ask(context, FACT_REGISTER, index)->number;
 	const struct syscall_frame *frame = syscall_frame_of(context);

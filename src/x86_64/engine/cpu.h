@@ -48,6 +48,12 @@ static inline uint64_t cpu_thread_pointer(const struct cpu_state *cpu)
 	return cpu->regs.fs_base;
 }
 
+/* Indexed by enum ureg, up to UREG_SS. */
+static inline const uint64_t *cpu_uregs(const struct cpu_state *cpu)
+{
+	return (const uint64_t *)&cpu->regs;
+}
+
 /* The register that points to the thread's lane. */
 static inline uint64_t cpu_lane_base(const struct cpu_state *cpu)
 {
