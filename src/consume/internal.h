@@ -36,6 +36,7 @@ struct totals {
 	struct row_set unnamed;
 	bool has_frames;
 	int64_t divisor;
+	uint32_t clearings;
 	bool printed;
 };
 

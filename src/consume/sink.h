@@ -42,6 +42,7 @@ struct column {
 	size_t bucket_count;          /* 0 unless it is a histogram */
 	const int64_t *bucket_values; /* see consume/statistics.h */
 	bool is_zoomed;
+	uint32_t clearings; /* how often clear() or trunc() has emptied it */
 };
 
 static inline int64_t column_divide(const struct column *column, int64_t value)

@@ -159,8 +159,12 @@ static struct column column_of(struct builder *builder, uint32_t aggregation)
 	size_t count = aggregation_buckets(desc);
 	int64_t *values = arena_alloc(&builder->arena, count * sizeof *values);
 	bucket_values(desc, values);
-	return (struct column){ desc, consumer->totals[aggregation].divisor, count, values,
-		                consumer->options.tables->zoomed };
+	return (struct column){ desc,
+		                consumer->totals[aggregation].divisor,
+		                count,
+		                values,
+		                consumer->options.tables->zoomed,
+		                consumer->totals[aggregation].clearings };
 }
 
 /* Leaves the rows in rising order. A position past the end counts as the first. */

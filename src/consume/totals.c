@@ -70,6 +70,7 @@ static void clear(struct consumer *consumer, uint32_t aggregation)
 	size_t words = aggregation_words(&consumer->program->aggregations[aggregation]);
 	map_for_each(entry, &consumer->totals[aggregation].rows.map)
 		memset(entry->value, 0, words * sizeof(uint64_t));
+	consumer->totals[aggregation].clearings++;
 }
 
 /* The rows that stay are copied, so the memory of the others goes back. */
@@ -80,6 +81,7 @@ static void keep_rows(struct consumer *consumer, uint32_t aggregation, int64_t w
 	uint64_t staying = wanted < 0 ? -(uint64_t)wanted : (uint64_t)wanted;
 	if (staying >= count)
 		return;
+	totals->clearings += !staying;
 	struct row_set kept = { 0 };
 	const struct map_entry **ranked = staying ? table_rank(consumer, aggregation) : NULL;
 	for (size_t i = 0; i < staying; i++) {

@@ -1,5 +1,6 @@
 /* A flame graph as one SVG file. It holds a drawing of the frames that are wide enough to see, for
- * viewers that run no script, and all the stacks as data, from which flamegraph.js draws instead. */
+ * viewers that run no script, and all the stacks as data, from which flamegraph.js draws instead.
+ */
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/param.h>
@@ -103,7 +104,8 @@ static void put_color(struct graph *graph, const struct profile_frame *frame)
 	const char *origin = *frame->module ? frame->module : frame->file;
 	bool is_named = *frame->function;
 	put(graph, "hsl(%u,%u%%,%u%%)",
-	    kinds[frame->kind].hue + spread(*origin ? origin : frame->function, kinds[frame->kind].hues),
+	    kinds[frame->kind].hue +
+	            spread(*origin ? origin : frame->function, kinds[frame->kind].hues),
 	    kinds[frame->kind].saturation * (is_named ? 4 : 3) / 4,
 	    kinds[frame->kind].lightness + (is_named ? spread(frame->function, 9) : 12));
 }

@@ -1,5 +1,8 @@
 #include "output/format.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #define ROW(word, ...) { .name = #word, __VA_ARGS__ },
 
 static const struct output_format formats[] = { OUTPUT_FORMATS(ROW) };
@@ -19,4 +22,20 @@ const struct output_format *output_format_of_path(const char *path)
 			return &formats[i];
 	}
 	return NULL;
+}
+
+int profile_save(const struct output_format *format, const struct profile *profile, int fd,
+                 bool replaces)
+{
+	/* A terminal or a pipe has nothing to cut. */
+	if (replaces && ftruncate(fd, 0) < 0 && errno != EINVAL)
+		return errno;
+	int failure = 0;
+	struct writer *writer = xcalloc(1, sizeof *writer);
+	writer->fd = fd;
+	writer->error = &failure;
+	format->write_profile(writer, profile);
+	writer_flush(writer);
+	free(writer);
+	return failure;
 }

@@ -20,7 +20,7 @@ struct output_format {
 	const char *ending; /* of its files' names */
 	bool is_binary;
 	bool has_negatives; /* the others leave out a stack whose value is negative */
-	/* NULL unless it is a profile format. The caller flushes. */
+	/* NULL unless it is a profile format. */
 	void (*write_profile)(struct writer *writer, const struct profile *profile);
 };
 
@@ -28,6 +28,10 @@ struct output_format {
 const struct output_format *output_format(int choice);
 /* By the name's ending; NULL if no format has it. */
 const struct output_format *output_format_of_path(const char *path);
+
+/* Returns 0, or the errno of what failed. With `replaces`, a file loses what it held. */
+int profile_save(const struct output_format *format, const struct profile *profile, int fd,
+                 bool replaces);
 
 void write_flamegraph(struct writer *writer, const struct profile *profile);
 void write_folded(struct writer *writer, const struct profile *profile);

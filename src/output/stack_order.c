@@ -11,7 +11,8 @@ struct spelling {
 
 static int compare_spellings(const void *left, const void *right)
 {
-	return strcmp(((const struct spelling *)left)->text, ((const struct spelling *)right)->text);
+	return strcmp(((const struct spelling *)left)->text,
+	              ((const struct spelling *)right)->text);
 }
 
 static void number_names(struct stack_order *order, const struct profile *profile,

@@ -11,7 +11,8 @@
 #include "target/procfs.h"
 
 enum {
-	STATUS_NOT_RUN = 127
+	STATUS_NOT_RUN = 127,
+	DIVERT_OUTPUT = 0 /* sent before the tracer's pid */
 };
 
 static int send_number(int channel, int number)
@@ -44,11 +45,22 @@ static int receive_environment(int channel)
 	}
 }
 
+static int receive_tracer(int channel)
+{
+	for (int number; receive_number(channel, &number, 0) == 0;) {
+		if (number != DIVERT_OUTPUT)
+			return number;
+		if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+			close(STDOUT_FILENO);
+	}
+	return -1;
+}
+
 /* Under Yama only ancestors may attach unless invited, and the supervisor is a sibling. */
 __attribute__((noreturn)) static void run_command(int channel, char *const *argv)
 {
-	int tracer;
-	if (receive_number(channel, &tracer, 0) < 0)
+	int tracer = receive_tracer(channel);
+	if (tracer < 0)
 		_exit(STATUS_NOT_RUN);
 	prctl(PR_SET_PTRACER, (unsigned long)tracer, 0, 0, 0);
 	if (send_number(channel, 0) < 0 || receive_environment(channel) < 0)
@@ -86,6 +98,11 @@ void launch_deinit(struct launch *launch)
 {
 	close(launch->channel);
 	free(launch->program);
+}
+
+void launch_divert_output(const struct launch *launch)
+{
+	send_number(launch->channel, DIVERT_OUTPUT);
 }
 
 int launch_admit_tracer(const struct launch *launch, struct error *err)

@@ -20,6 +20,9 @@ int launch_init(struct launch *launch, char *const *argv, const struct launch *e
 /* A command that is still held exits once every process has called this. */
 void launch_deinit(struct launch *launch);
 
+/* For the front end, before there is a supervisor: the command's stdout is to be its stderr. */
+void launch_divert_output(const struct launch *launch);
+
 /* For the supervisor: before it attaches, and after. */
 int launch_admit_tracer(const struct launch *launch, struct error *err);
 /* Puts NAME=value into the environment of a command that has admitted its tracer. */

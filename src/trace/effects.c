@@ -30,7 +30,7 @@ void effects_announce(const struct session *session)
 
 static int output_of(const struct effects *effects)
 {
-	return effects->reopened >= 0 ? effects->reopened : effects->session->request->output;
+	return effects->reopened >= 0 ? effects->reopened : effects->output;
 }
 
 static struct text_options text_options_of(const struct effects *effects)
@@ -51,9 +51,9 @@ static void update_sink(struct effects *effects)
 	text_sink_configure(effects->sink, &options);
 }
 
-void effects_init(struct effects *effects, struct session *session)
+void effects_init(struct effects *effects, struct session *session, int output)
 {
-	*effects = (struct effects){ .session = session, .reopened = -1 };
+	*effects = (struct effects){ .session = session, .output = output, .reopened = -1 };
 	const struct text_options options = text_options_of(effects);
 	effects->sink = text_sink_create(&options);
 }
@@ -78,8 +78,8 @@ static int run_command(struct effects *effects, char *command, struct error *err
 	posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
 	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
 	posix_spawn_file_actions_init(&files);
-	if (effects->reopened >= 0)
-		posix_spawn_file_actions_adddup2(&files, effects->reopened, STDOUT_FILENO);
+	if (effects->reopened >= 0 || effects->output == STDERR_FILENO)
+		posix_spawn_file_actions_adddup2(&files, output_of(effects), STDOUT_FILENO);
 
 	char *arguments[] = { (char[]){ "sh" }, (char[]){ "-c" }, command, NULL };
 	pid_t shell;

@@ -8,6 +8,7 @@
 struct effects {
 	struct session *session;
 	struct sink *sink; /* the text sink, which these make and own */
+	int output;        /* its descriptor, unless freopen() has given another */
 	int reopened;      /* the file of the latest freopen(), or -1 */
 };
 
@@ -16,7 +17,7 @@ int effects_check_permission(const struct session *session, struct error *err);
 /* Says that -w is in force, unless the run is quiet. */
 void effects_announce(const struct session *session);
 
-void effects_init(struct effects *effects, struct session *session);
+void effects_init(struct effects *effects, struct session *session, int output);
 /* Also for a zeroed one. */
 void effects_deinit(struct effects *effects);
 int effects_perform(struct effects *effects, const struct record *record,

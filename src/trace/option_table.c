@@ -1,6 +1,7 @@
 #include "trace/option_table.h"
 
 #include "area/area.h"
+#include "output/format.h"
 
 /* The help text follows the fixed arguments, and then any other fields by name. */
 #define ROW(row_kind, row_name, member, shown, ...)                                                \
@@ -66,6 +67,8 @@ const struct option option_table[] = {
 	FLAG("nolibs", skips_libraries, "read no library directory"),
 	NUMBER("nspec", speculations, "most speculations at a time (256)", .least = 1,
 	       .most = 1 << 20),
+	CHOICE("oformat", output_format, OUTPUT_FORMAT_WORDS,
+	       "how stack-keyed aggregations are written (text)"),
 	CHOICE("onexit", on_exit, "kill|detach",
 	       "what becomes of a command that outlives the script (kill)"),
 	CHOICE("overflow", overflow, "wait|drop",

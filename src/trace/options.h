@@ -82,6 +82,7 @@ struct options {
 	int sampling; /* enum sampling_policy */
 	int on_exit;  /* enum exit_policy */
 	uint32_t version;
+	int output_format; /* for output_format() */
 	struct stability least_attributes;
 	struct cpp_options cpp;
 	struct table_options tables;

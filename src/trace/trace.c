@@ -12,6 +12,7 @@
 #include "output/text.h"
 #include "trace/effects.h"
 #include "trace/job.h"
+#include "trace/profile_output.h"
 #include "trace/supervisor.h"
 #include "trace/verdict.h"
 
@@ -27,6 +28,7 @@ struct front_end {
 	struct session session;
 	struct supervisor supervisor;
 	struct effects effects;
+	struct profile_output profile;
 	struct consumer *consumer;
 	struct runner *runner;
 	VEC(struct tick) ticks;
@@ -138,9 +140,9 @@ static int open_consumer(struct front_end *front, struct error *err)
 	const struct options *options = &session->script.options;
 	session->names = names_create(
 		&(struct names_options){ session->area, session->depot, pass_message, front });
-	effects_init(&front->effects, session);
+	effects_init(&front->effects, session, profile_output_text_fd(&front->profile));
 	const struct consumer_options settings = {
-		.sink = front->effects.sink,
+		.sink = profile_output_sink(&front->profile, front->effects.sink),
 		.probe_names = probe_names,
 		.name_frame = name_frame,
 		.message = pass_message,
@@ -308,6 +310,7 @@ static int finish(struct front_end *front, struct error *err)
 {
 	int status = 0;
 	area_stop(front->session.area);
+	profile_output_end(&front->profile);
 	/* END would have to share the buffers with whatever is writing over them. */
 	if (area_is_damaged(front->session.area))
 		dismiss_supervisor(front, last_order(front));
@@ -321,7 +324,8 @@ static int finish(struct front_end *front, struct error *err)
 	dismiss_supervisor(front, last_order(front));
 	names_refresh(front->session.names);
 	consumer_finish(front->consumer);
-	int output_error = consumer_output_error(front->consumer);
+	int output_error =
+		profile_output_write(&front->profile) ?: consumer_output_error(front->consumer);
 	if (has_failed(front))
 		return explain_failure(front, err);
 	if (output_error == EPIPE)
@@ -338,7 +342,8 @@ static int run(struct front_end *front, struct error *err)
 {
 	struct session *session = &front->session;
 	bool has_process = session_has_process(session);
-	if (verdict_on_providers(session, err) < 0 ||
+	if (profile_output_init(&front->profile, session, err) < 0 ||
+	    verdict_on_providers(session, err) < 0 ||
 	    (!has_process && verdict_on_matches(session, err) < 0))
 		return -1;
 	if (!has_process && session->request->mode != TRACE_RUN)
@@ -357,6 +362,7 @@ static int run(struct front_end *front, struct error *err)
 	consumer_poll(front->consumer);
 	front->effects.sink->flush(front->effects.sink);
 	job_join(session);
+	profile_output_begin(&front->profile);
 	front->is_released = !is_over(front);
 	if (front->is_released)
 		supervisor_order(&front->supervisor, ORDER_START);
@@ -374,6 +380,7 @@ int trace_run(const struct trace_request *request, struct error *err)
 		runner_destroy(front.runner);
 	if (front.consumer)
 		consumer_destroy(front.consumer);
+	profile_output_deinit(&front.profile);
 	effects_deinit(&front.effects);
 	vec_deinit(&front.ticks);
 	session_deinit(&front.session);

@@ -36,6 +36,7 @@ struct trace_request {
 	VEC(const char *) options;         /* "name[=value]"; these override pragmas */
 	VEC(const char *) arguments;       /* $0, $1, ... */
 	int output;                        /* a descriptor */
+	struct profile *profile;           /* if not NULL, it gets the stack-keyed aggregations */
 	void (*message)(const char *text); /* a line for stderr */
 };
 
