@@ -7,6 +7,7 @@
 enum language {
 	LANGUAGE_NONE,
 	LANGUAGE_PYTHON,
+	LANGUAGE_RUBY,
 };
 
 #define INTERPRETER_LAYOUT_WORDS 48
@@ -47,4 +48,4 @@ struct frame_texts {
 };
 
 /* The room in a lane's private half in which jstack() works. */
-#define JSTACK_WORKSPACE_SIZE (256 * 1024)
+#define JSTACK_WORKSPACE_SIZE (512 * 1024)

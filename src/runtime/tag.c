@@ -9,23 +9,15 @@
 
 struct tag_sources rt_tag_sources;
 
-/* 0 if it cannot be read. */
-static uint64_t word_at(struct context *context, uint64_t address)
-{
-	uint64_t word;
-	return target_read(context, &word, address, sizeof word) ? word : 0;
-}
-
 /* A vector grows only when its thread needs that, and another thread's may lie right behind it. */
-static uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thread,
-                             uint64_t module)
+uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thread, uint64_t module)
 {
 	const uint64_t entry_size = libc == TAG_LIBC_GLIBC ? 16 : 8;
-	uint64_t vector = word_at(context, thread + TLS_VECTOR_OFFSET);
+	uint64_t vector = target_word(context, thread + TLS_VECTOR_OFFSET);
 	uint64_t length_address = libc == TAG_LIBC_GLIBC ? vector - entry_size : vector;
-	if (!vector || module > word_at(context, length_address))
+	if (!vector || module > target_word(context, length_address))
 		return 0;
-	uint64_t block = word_at(context, vector + module * entry_size);
+	uint64_t block = target_word(context, vector + module * entry_size);
 	return block == BLOCK_UNALLOCATED ? 0 : block;
 }
 
@@ -33,18 +25,18 @@ static uint64_t find_slot(struct context *context, const struct tag_source *sour
 {
 	if (source->access == TLS_FIXED_OFFSET)
 		return thread + source->operand;
-	uint64_t loaded = word_at(context, source->operand);
+	uint64_t loaded = target_word(context, source->operand);
 	if (source->access == TLS_LOADED_OFFSET)
 		return thread + loaded;
 	uint64_t block = module_block(context, source->libc, thread, loaded);
-	return block ? block + word_at(context, source->operand + sizeof loaded) : 0;
+	return block ? block + target_word(context, source->operand + sizeof loaded) : 0;
 }
 
 /* The address of the tag, or 0. A block that an unloaded library has left has an older number. */
 static uint64_t find_tag(struct context *context, const struct tag_source *source)
 {
 	struct tag_slot_header header;
-	uint64_t load = source->load ? word_at(context, source->load) : 0;
+	uint64_t load = source->load ? target_word(context, source->load) : 0;
 	if (!load)
 		return 0;
 	uint64_t thread = context->runtime.in_tracer ? context->engine.thread_pointer

@@ -1,10 +1,8 @@
 /* Ruby's method probes, from an event hook. */
-#include <string.h>
-
 #include "adapter/adapter.h"
+#include "adapter/ruby/frames.h"
 
 #define METHOD_ARGUMENTS "char *, char *, char *, int"
-#define VERSION(major, minor) ((major)*100L + (minor))
 
 extern const struct adapter_guest ruby_guest;
 
@@ -22,24 +20,6 @@ static bool recognises(struct image *image)
 {
 	struct image_symbol symbol;
 	return image_find_symbol(image, "rb_add_event_hook", &symbol);
-}
-
-static int check(const struct host *host, struct error *err)
-{
-	struct {
-		int32_t major, minor;
-	} version;
-	size_t size;
-	uint64_t address = host_file_address(host, "ruby_api_version");
-	const uint8_t *bytes = address ? image_bytes(host_image(host), address, &size) : NULL;
-	if (!bytes || size < sizeof version)
-		return error_set(err, "it does not say which version of Ruby it is");
-	memcpy(&version, bytes, sizeof version);
-	long number = VERSION(version.major, version.minor);
-	if (number < VERSION(3, 1) || number > VERSION(4, 0))
-		return error_set(err, "it is Ruby %d.%d, and dscope knows 3.1 to 4.0",
-		                 version.major, version.minor);
-	return 0;
 }
 
 static void add_hook(const struct host *host, hook_list *hooks, const char *function, bool is_exit,
@@ -86,7 +66,8 @@ const struct adapter ruby_adapter = {
 	.supply = { .provider = "ruby", .guest = &ruby_guest },
 	.probes = probes,
 	.recognises = recognises,
-	.check = check,
+	.check = ruby_check_version,
 	.list_hooks = list_hooks,
 	.switch_on = switch_on,
+	.describe_frames = ruby_describe_frames,
 };

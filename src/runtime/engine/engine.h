@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "abi/area.h"
+#include "abi/tag.h"
 
 extern struct engine_process rt_engine;
 
@@ -19,6 +20,9 @@ void engine_guard(uint32_t number, const int64_t *args);
 /* For a system call that has HOOK_FORGET_PATHS. */
 void facts_note_file_call(uint32_t number, const int64_t *args);
 
+/* Where a thread keeps the thread-local variables of the module with that number, or 0. */
+uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thread,
+                      uint64_t module);
 /* Lets the supervisor find the tag of a thread that calls it, whose registers it cannot read. */
 void tag_note_thread(struct context *context);
 /* The same for its interpreted frames. */

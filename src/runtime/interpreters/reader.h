@@ -23,6 +23,19 @@ struct interpreted_frame {
 	uint64_t native;
 };
 
+#define BLOCK_SIZE 512
+#define BLOCKS_MAX 512
+#define BLOCK_SLOTS (2 * BLOCKS_MAX)
+
+/* reads.c. Only the tracer uses it. */
+struct block_cache {
+	uint32_t count;
+	uint16_t slots[BLOCK_SLOTS]; /* by the hash of an address: one more than an index, or 0 */
+	bool is_used[BLOCKS_MAX];
+	struct kernel_iovec places[BLOCKS_MAX];
+	char bytes[BLOCKS_MAX][BLOCK_SIZE];
+};
+
 #define READER_SCRATCH_SIZE (32 * 1024)
 
 struct mixed_stack {
@@ -36,13 +49,13 @@ struct mixed_stack {
 	uint64_t scratch[READER_SCRATCH_SIZE / 8];     /* the reader's; not cleared */
 	struct native_frame natives[STACK_FRAMES_MAX]; /* innermost first */
 	struct interpreted_frame interpreted[STACK_FRAMES_MAX];
+	struct block_cache cache;
 };
 
-/* The program's memory. A failure raises no fault. */
-static inline bool mixed_read(struct mixed_stack *stack, void *to, uint64_t address, uint64_t size)
-{
-	return target_read(stack->context, to, address, size);
-}
+/* The program's memory, as it was at some time since the last mixed_refresh. */
+bool mixed_read(struct mixed_stack *stack, void *to, uint64_t address, uint64_t size);
+/* Comes before the readers; one that wants a second look calls it again. */
+void mixed_refresh(struct mixed_stack *stack);
 
 /* 0 if it cannot be read. */
 static inline uint64_t mixed_word(struct mixed_stack *stack, uint64_t address)

@@ -1,6 +1,7 @@
 /* The list of readers. The runtime can hold no table of addresses, so it is a switch. */
 #include "runtime/engine/engine.h"
 #include "runtime/interpreters/reader.h"
+#include "runtime/interpreters/ruby.h"
 #include "runtime/x86_64/tls.h"
 
 struct interpreters rt_interpreters;
@@ -24,9 +25,13 @@ void read_interpreted_frames(struct mixed_stack *stack)
 	if (!stack->context->runtime.in_tracer)
 		interpreters_note_thread(stack->context);
 	stack->thread_pointer = stack->context->engine.thread_pointer;
+	mixed_refresh(stack);
 	for (uint32_t i = 0; i < INTERPRETERS_MAX; i++) {
 		const struct interpreter_row *row = &rt_interpreters.rows[i];
 		switch (row->language) {
+		case LANGUAGE_RUBY:
+			ruby_read_frames(stack, (const struct ruby_interpreter *)row->layout);
+			break;
 		default:
 			break;
 		}
