@@ -1,6 +1,9 @@
 #include "cli/subcommands.h"
 
 const struct subcommand subcommands[] = {
+	{ "profile", "[-F HZ] [-d SECONDS] [--wall] [-o FILE] {-p PID | -- COMMAND...}",
+	  "samples stacks and prints the hottest functions; FILE ends in .svg, .folded or .pb.gz",
+	  profile_main },
 	{ "gen", "MANIFEST -o DIR [--lttng]",
 	  "writes D and C for the events of an ETW manifest; with --lttng, they also go to LTTng",
 	  gen_main },

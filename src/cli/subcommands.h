@@ -14,3 +14,4 @@ extern const struct subcommand subcommands[];
 
 int doctor_main(int argc, char **argv);
 int gen_main(int argc, char **argv);
+int profile_main(int argc, char **argv);

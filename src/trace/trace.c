@@ -34,6 +34,7 @@ struct front_end {
 	VEC(struct tick) ticks;
 	bool is_ready, is_released, has_ended;
 	const char *failure;
+	int command_status; /* as a shell gives it */
 };
 
 static volatile sig_atomic_t ending_signal, ctrl_c_count;
@@ -278,13 +279,25 @@ static int consume_until_over(struct front_end *front, struct error *err)
 	}
 }
 
+static void reap_command(struct front_end *front, const struct launch *launch, bool may_be_our_kill)
+{
+	int status;
+	if (waitpid(launch->pid, &status, WNOHANG) <= 0)
+		return;
+	if (WIFEXITED(status))
+		front->command_status = WEXITSTATUS(status);
+	else if (WTERMSIG(status) != SIGKILL || !may_be_our_kill)
+		front->command_status = 128 + WTERMSIG(status);
+}
+
 static void dismiss_supervisor(struct front_end *front, enum order order)
 {
+	bool kills = order == ORDER_KILL && !front->has_ended;
 	supervisor_order(&front->supervisor, order);
 	supervisor_reap(&front->supervisor, true);
 	read_reports(front);
 	vec_for_each(launch, &front->session.launches)
-		waitpid(launch->pid, NULL, WNOHANG);
+		reap_command(front, launch, kills);
 }
 
 /* Losing the terminal, the reader or the buffers is no reason to end somebody's program. */
@@ -334,6 +347,8 @@ static int finish(struct front_end *front, struct error *err)
 		verdict_at_exit(&front->session);
 	if (output_error)
 		return error_set_errno(err, output_error, "failed to write the output");
+	if (front->session.request->passes_status)
+		return front->command_status;
 	consumer_exited(front->consumer, &status);
 	return status & 0xff;
 }

@@ -32,11 +32,12 @@ struct trace_request {
 	VEC(struct script_source) sources;
 	VEC(struct named_process) processes;
 	bool takes_all;
-	bool is_verbose;                   /* -v */
-	VEC(const char *) options;         /* "name[=value]"; these override pragmas */
-	VEC(const char *) arguments;       /* $0, $1, ... */
-	int output;                        /* a descriptor */
-	struct profile *profile;           /* if not NULL, it gets the stack-keyed aggregations */
+	bool passes_status;          /* the exit status is that of a command that ends by itself */
+	bool is_verbose;             /* -v */
+	VEC(const char *) options;   /* "name[=value]"; these override pragmas */
+	VEC(const char *) arguments; /* $0, $1, ... */
+	int output;                  /* a descriptor */
+	struct profile *profile;     /* if not NULL, it gets the stack-keyed aggregations */
 	void (*message)(const char *text); /* a line for stderr */
 };
 
