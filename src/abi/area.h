@@ -65,7 +65,9 @@ struct layout {
 	uint64_t probe_table, probe_text;
 	uint64_t speculations, speculation_count; /* a 32-bit generation for each id */
 	uint64_t frame_texts;                     /* 0 unless the script calls jstack() */
+	uint64_t unwind_tables, unwind_tables_size;
 	/* From the GS base. */
+	int64_t walk_memory;
 	int64_t strings, strings_end, scratch, discard;
 	int64_t jstack_workspace;
 	uint64_t scratch_size;

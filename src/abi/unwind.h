@@ -38,8 +38,8 @@ struct unwind_rule {
 	int32_t offset;
 	int16_t extra;
 	uint8_t kind;
-	uint8_t base, index; /* each an enum ureg; UREG_COUNT for no index */
-	uint8_t changed;     /* a bit for each of `kept` that is not PLACE_UNCHANGED */
+	uint8_t base, index;  /* each an enum ureg; UREG_COUNT for no index */
+	uint8_t changed;      /* a bit for each of `kept` that is not PLACE_UNCHANGED */
 	uint16_t is_inferred; /* from the code, so what it leads to needs a check */
 	struct register_place kept[UREGS_KEPT], return_address, stack_pointer;
 };
@@ -83,7 +83,8 @@ struct known_pc {
 	uint64_t address, version;
 	uint64_t word;
 	struct unwind_rule rule;
-	uint32_t is_hidden;
+	uint16_t is_hidden;
+	uint16_t call_site; /* whether a call ends here, once that has been asked */
 };
 
 #define KNOWN_PCS 1024
@@ -95,8 +96,12 @@ struct walk_memory {
 	uint8_t window[STACK_WINDOW_SIZE]; /* the tracer's copy of a piece of stack */
 };
 
+#define PC_OUT_OF_REACH 1
+
 /* A stopped thread, for a firing in the tracer. */
 struct thread_stack {
 	struct module_view modules; /* with the tracer's addresses */
-	struct site_registers registers; /* the program's own; a PC of 0 if they are not known */
+	/* The program's own. All are 0 if it has no frames, and but for PC_OUT_OF_REACH if it
+	 * stands where they cannot be told. */
+	struct site_registers registers;
 };

@@ -8,6 +8,7 @@
 #include "abi/stack.h"
 #include "abi/subroutines.h"
 #include "abi/tables.h"
+#include "abi/unwind.h"
 #include "base/alloc.h"
 
 #define KIB ((uint64_t)1024)
@@ -23,8 +24,17 @@
 #define CODE_SIZE_MIN (512 * KIB)
 /* Under a limit on address space, the tracer's lanes take one part in this many. */
 #define LANES_SHARE 4
+/* The same for unwind tables, which take about a tenth of the size of their code. */
+#define UNWIND_TABLES_SHARE 32
+#define UNWIND_TABLES_SIZE (256 * MIB)
 /* Rings and tables are by default this much larger where stacks go into them. */
 #define STACK_ROOM_FACTOR 4
+
+static uint64_t address_space_limit(void)
+{
+	struct rlimit limit;
+	return getrlimit(RLIMIT_AS, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
 
 static uint64_t power_of_two_from(uint64_t value)
 {
@@ -80,6 +90,13 @@ static uint64_t plan_fixed_part(struct layout *layout, const struct program_desc
 	                     program->needs & NEED_GLOBAL_ARRAYS ? limits->dynvarsize : 0, 64);
 	layout->probe_table = align_up(
 		layout->speculations + layout->speculation_count * sizeof(uint32_t), CACHE_LINE);
+	if (program->needs & NEED_UNWINDING) {
+		layout->unwind_tables = layout->probe_table;
+		layout->unwind_tables_size = align_down(
+			MIN(address_space_limit() / UNWIND_TABLES_SHARE, UNWIND_TABLES_SIZE),
+			CACHE_LINE);
+		layout->probe_table += layout->unwind_tables_size;
+	}
 	if (program->needs & NEED_INTERPRETED) {
 		layout->frame_texts = layout->probe_table;
 		layout->probe_table += sizeof(struct frame_texts);
@@ -100,8 +117,10 @@ static uint64_t plan_private_half(struct layout *layout, const struct program_de
 	layout->scratch = layout->strings - limits->scratchsize;
 	layout->jstack_workspace =
 		layout->scratch - (program->needs & NEED_INTERPRETED ? JSTACK_WORKSPACE_SIZE : 0);
+	layout->walk_memory = layout->jstack_workspace -
+	                      (program->needs & NEED_UNWINDING ? sizeof(struct walk_memory) : 0);
 	layout->discard =
-		layout->jstack_workspace - MAX(record_size_max(program), largest_entry(program));
+		layout->walk_memory - MAX(record_size_max(program), largest_entry(program));
 	return -layout->discard;
 }
 
@@ -129,10 +148,7 @@ static uint64_t plan_shared_half(struct layout *layout, const struct program_des
 /* The tracer maps all lanes. Two are the fewest that can trace anything. */
 static void fit_address_space(struct area_plan *plan)
 {
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_AS, &limit) < 0)
-		return;
-	uint64_t affordable = MAX(limit.rlim_cur / LANES_SHARE / plan->lane_size, 2);
+	uint64_t affordable = MAX(address_space_limit() / LANES_SHARE / plan->lane_size, 2);
 	plan->is_cramped = affordable < plan->lanes;
 	plan->lanes = MIN(plan->lanes, affordable);
 }

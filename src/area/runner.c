@@ -140,6 +140,11 @@ int runner_fire(struct runner *runner, const struct tracer_firing *firing, struc
 	context->error_number = firing->error_number;
 	context_set_execname(runner->area, context, firing->execname);
 	memcpy(context->args, firing->args, sizeof context->args);
+	if (firing->stack) {
+		memcpy(runner->code + RUNTIME_OFFSET(rt_modules), &firing->stack->modules,
+		       sizeof firing->stack->modules);
+		context->registers = firing->stack->registers;
+	}
 	if (firing->tags) {
 		memcpy(runner->code + RUNTIME_OFFSET(rt_tag_sources), &firing->tags->sources,
 		       sizeof firing->tags->sources);

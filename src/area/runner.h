@@ -8,6 +8,7 @@
 
 #include "abi/interpreter.h"
 #include "abi/tag.h"
+#include "abi/unwind.h"
 #include "area/area.h"
 
 struct runner;
@@ -37,7 +38,8 @@ struct tracer_firing {
 	int32_t error_number;
 	int64_t args[PROBE_ARGS_MAX];
 	struct thread_instant instant;
-	const struct thread_tags *tags; /* in all of a runner's firings, or in none */
+	const struct thread_stack *stack; /* in all of a runner's firings, or in none */
+	const struct thread_tags *tags;   /* likewise */
 	const struct interpreters
 		*interpreters; /* likewise; the thread pointer is that of `tags` */
 };

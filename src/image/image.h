@@ -177,7 +177,7 @@ const char *const *image_declarations(struct image *image, size_t *count);
 struct image_unwind_entry {
 	struct image_range range;
 	struct image_range rules; /* its call frame instructions */
-	uint32_t code_alignment;
+	uint64_t cie;
 	uint64_t exception_table; /* the LSDA, or 0 */
 	bool is_signal_frame;
 };

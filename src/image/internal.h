@@ -110,6 +110,8 @@ bool image_file_has(const struct image *image, uint64_t offset, const void *byte
 const Elf64_Shdr *image_section_headers(struct image *image, size_t *count);
 const Elf64_Shdr *image_section_header(struct image *image, const char *name);
 struct cursor image_section_bytes(struct image *image, const Elf64_Shdr *section);
+/* One that may be compressed. Empty if there is none, or it cannot be read. */
+struct cursor image_debug_section(struct image *image, const char *name);
 
 /* pointers.c */
 bool image_is_called_through_plt(struct image *image, uint64_t address);

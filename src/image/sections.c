@@ -1,5 +1,10 @@
 /* Section headers. A program runs without them, so nothing here may be the only way to a fact. */
+#include <zlib.h>
+
 #include "image/internal.h"
+
+/* No better ratio is possible. */
+#define DEFLATE_RATIO_MAX 1032
 
 const Elf64_Shdr *image_section_headers(struct image *image, size_t *count)
 {
@@ -42,6 +47,26 @@ const Elf64_Shdr *image_section_header(struct image *image, const char *name)
 		    !strcmp((const char *)names.next + sections[i].sh_name, name))
 			return &sections[i];
 	return NULL;
+}
+
+struct cursor image_debug_section(struct image *image, const char *name)
+{
+	const struct cursor none = cursor_over(NULL, 0);
+	const Elf64_Shdr *section = image_section_header(image, name);
+	if (!section || section->sh_offset > image->file_size ||
+	    section->sh_size > image->file_size - section->sh_offset)
+		return none;
+	struct cursor bytes = image_section_bytes(image, section);
+	if (!(section->sh_flags & SHF_COMPRESSED))
+		return bytes;
+	const Elf64_Chdr *header = cursor_take(&bytes, sizeof *header);
+	if (!header || header->ch_type != ELFCOMPRESS_ZLIB ||
+	    header->ch_size / DEFLATE_RATIO_MAX > bytes.left)
+		return none;
+	uLongf size = header->ch_size;
+	uint8_t *plain = arena_alloc(&image->arena, size);
+	return uncompress(plain, &size, bytes.next, bytes.left) == Z_OK ? cursor_over(plain, size)
+	                                                                : none;
 }
 
 static struct image_range range_of(const Elf64_Shdr *section)

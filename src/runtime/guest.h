@@ -141,6 +141,8 @@ bool read_through(struct context *context, void *to, uint64_t pointer, uint64_t 
 /* target.c: the traced program's memory. Both raise the fault when they fail. */
 bool target_read(struct context *context, void *to, uint64_t address, uint64_t size);
 const struct string *target_string(struct context *context, uint64_t address, uint64_t limit);
+/* In the tracer, with one system call. Returns how many bytes there were, and raises no fault. */
+uint64_t target_read_some(struct context *context, void *to, uint64_t address, uint64_t size);
 
 /* 0 if it cannot be read. */
 static inline uint64_t target_word(struct context *context, uint64_t address)
@@ -149,9 +151,10 @@ static inline uint64_t target_word(struct context *context, uint64_t address)
 	return target_read(context, &word, address, sizeof word) ? word : 0;
 }
 
-/* x86_64/load.S. Both return -1 after a fault. load_text copies words up to the first NUL, clears
+/* x86_64/load.S. All return -1 after a fault. load_text copies words up to the first NUL, clears
  * what follows it in its word, and returns the length; without a NUL, all the bytes it copied. */
 int64_t load_text(void *to, uint64_t from, uint64_t words);
 int64_t load_bytes(void *to, uint64_t from, uint64_t size);
+uint64_t load_word(uint64_t from);
 
 #pragma GCC visibility pop

@@ -55,15 +55,26 @@ static long read_memory_file(long pid, void *to, uint64_t address, uint64_t size
 	return result;
 }
 
-static bool read_remote(struct context *context, void *to, uint64_t address, uint64_t size)
+static long copy_remote(struct context *context, void *to, uint64_t address, uint64_t size)
 {
 	long pid = context->runtime.remote_pid;
 	struct kernel_iovec local = { (uint64_t)to, size }, remote = { address, size };
 	long result =
 		pid ? raw_syscall(__NR_process_vm_readv, pid, (long)&local, 1, (long)&remote, 1, 0)
 		    : -ESRCH;
-	if (result == -EPERM || result == -ENOSYS)
-		result = read_memory_file(pid, to, address, size);
+	return result == -EPERM || result == -ENOSYS ? read_memory_file(pid, to, address, size)
+	                                             : result;
+}
+
+uint64_t target_read_some(struct context *context, void *to, uint64_t address, uint64_t size)
+{
+	long result = copy_remote(context, to, address, size);
+	return result < 0 ? 0 : result;
+}
+
+static bool read_remote(struct context *context, void *to, uint64_t address, uint64_t size)
+{
+	long result = copy_remote(context, to, address, size);
 	if (result == -EPERM)
 		return raise_fault(context, FAULT_READ_DENIED, address);
 	return result == (long)size || raise_fault(context, FAULT_BAD_ADDRESS, address);

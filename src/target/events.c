@@ -15,6 +15,7 @@
 #include "target/restart.h"
 #include "target/sampler.h"
 #include "target/signals.h"
+#include "target/stacks.h"
 #include "target/transfer.h"
 
 static void leave_trap(struct thread *thread)
@@ -110,6 +111,8 @@ static void adopt(struct thread *parent, pid_t tid, uint64_t flags)
 		space->holds = space->is_new || space->wants_release;
 	}
 	struct thread *child = thread_create(process, space, tid);
+	if (space != parent->space)
+		stacks_inherit(space, parent->space);
 	child->is_newborn = child->is_unheralded = true;
 	child->is_vfork_child = parent->state == THREAD_VFORKING && flags & CLONE_VM;
 	if (!(flags & CLONE_VM))

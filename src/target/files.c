@@ -55,10 +55,11 @@ static struct known_file *find_or_read(const struct origin *origin)
 		image_destroy(image);
 	} else if (is_read) {
 		known = xcalloc(1, sizeof *known);
-		*known = (struct known_file){ { image, patch_module_create(image) },
-			                      key,
-			                      xstrdup(basename(path)),
-			                      .outdated = last };
+		*known =
+			(struct known_file){ { .image = image, .code = patch_module_create(image) },
+			                     key,
+			                     xstrdup(basename(path)),
+			                     .outdated = last };
 		map_put(&target->files, &key, sizeof key, known);
 	} else if (!procfs_is_dead(origin->thread->tid)) {
 		target_notice(target, "no probes in %s: %s", path, err.message);
@@ -78,7 +79,9 @@ struct module_file *files_find_embedded(struct target *target, const uint8_t *by
 	if (image_create_from_bytes(bytes, size, "adapter", &image, err) < 0)
 		return NULL;
 	known = xcalloc(1, sizeof *known);
-	*known = (struct known_file){ .file = { image, patch_module_create(image) }, .key = key };
+	*known =
+		(struct known_file){ .file = { .image = image, .code = patch_module_create(image) },
+		                     .key = key };
 	map_put(&target->files, &key, sizeof key, known);
 	return &known->file;
 }

@@ -16,6 +16,7 @@
 #include "target/inject.h"
 #include "target/journal.h"
 #include "target/lanes.h"
+#include "target/stacks.h"
 #include "x86_64/engine/step.h"
 
 enum {
@@ -59,7 +60,8 @@ static int map_region(struct thread *thread, struct error *err)
 	struct space *space = thread->space;
 	const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 	const struct area *area = space->target->options.area;
-	size_t size = PAGE + area_code_size(area) + guest_step_buffers_size(space->target);
+	size_t size = PAGE + area_code_size(area) + guest_step_buffers_size(space->target) +
+	              stacks_maps_size(space->target);
 	if (allowance_check(thread, size + area_fixed_size(area) + area_lane_size(area), err) < 0)
 		return -1;
 	uint64_t locked = allowance_locked_size(thread);

@@ -7,6 +7,7 @@
 #include "target/errand.h"
 #include "target/interpreters.h"
 #include "target/lanes.h"
+#include "target/stacks.h"
 #include "target/tags.h"
 
 /* Without a handler these are ignored, or only stop the process. */
@@ -38,6 +39,9 @@ static void tell(const struct thread *thread, struct process_event event)
 	event.tid = thread->tid;
 	event.error_number = area_context(target->options.area, thread->lane)->error_number;
 	event.name = thread->process->name;
+	struct thread_stack stack;
+	if (stacks_describe(thread, &stack))
+		event.stack = &stack;
 	struct thread_tags tags;
 	struct interpreters interpreters;
 	if (target->options.hooks.find_interpreter) {

@@ -13,6 +13,7 @@
 #include "target/interpreters.h"
 #include "target/lanes.h"
 #include "target/pool.h"
+#include "target/stacks.h"
 #include "target/tags.h"
 
 /* Planning is slow, so it comes first, while the process runs. */
@@ -22,6 +23,7 @@ struct scan {
 	VEC(struct pool *) orphans; /* of modules that are gone */
 	/* All that planning needs, since the space changes meanwhile. */
 	size_t planned;
+	struct target *target;
 	const struct target_hooks *hooks;
 	pid_t owner;
 	struct guest_addresses guest;
@@ -176,6 +178,7 @@ static void plan_found(void *context)
 			pool_release(mapped->pool);
 			mapped->pool = NULL;
 		}
+		stacks_prepare_file(scan->target, &mapped->module);
 	}
 }
 
@@ -255,6 +258,7 @@ static void apply(struct scan *scan, bool is_settled)
 	}
 	scan->found.count = 0;
 	tags_update(space);
+	stacks_update(space);
 	interpreters_update(space);
 	vec_for_each(mapped, &space->modules) {
 		if (mapped->owes_switch && space_held_thread(space) &&
@@ -275,6 +279,7 @@ void scan_modules(struct space *space, bool is_settled)
 	if (!thread)
 		return;
 	struct scan scan = { .space = space,
+		             .target = space->target,
 		             .hooks = &space->target->options.hooks,
 		             .owner = owner_of(space),
 		             .guest = space->guest };

@@ -365,6 +365,7 @@ void target_destroy(struct target *target)
 	}
 	doorbell_destroy(target->doorbell);
 	files_close_all(target);
+	vec_deinit(&target->stacks.tables);
 	search_destroy(target->search);
 	close(target->child_signals);
 	map_deinit(&target->threads);

@@ -8,6 +8,7 @@
 
 #include "abi/interpreter.h"
 #include "abi/tag.h"
+#include "abi/unwind.h"
 #include "area/area.h"
 #include "base/buffer.h"
 #include "base/vec.h"
@@ -17,6 +18,8 @@
 struct module_file {
 	struct image *image;
 	struct patch_module *code;
+	uint32_t number; /* for frames, from 1; 0 if the script has none */
+	struct unwind_table table;
 };
 
 /* The ELF file that is built from an adapter's guest/. */
@@ -97,9 +100,10 @@ struct process_event {
 	pid_t pid, tid;
 	uint32_t lane; /* the thread does not use it meanwhile */
 	const char *name;
-	int32_t error_number;           /* of its last system call, if those are watched */
-	const struct sample *sample;    /* for EVENT_SAMPLE */
-	const struct thread_tags *tags; /* NULL unless tags or interpreted frames are read */
+	int32_t error_number;             /* of its last system call, if those are watched */
+	const struct sample *sample;      /* for EVENT_SAMPLE */
+	const struct thread_stack *stack; /* NULL unless the script has stacks or symbols */
+	const struct thread_tags *tags;   /* NULL unless tags or interpreted frames are read */
 	const struct interpreters *interpreters; /* NULL unless the latter are */
 };
 
@@ -150,6 +154,7 @@ struct sampling_options {
 
 struct target_options {
 	struct area *area;
+	struct depot *depot;       /* if the script has stacks or symbols */
 	uint32_t first_lane;       /* those below are not for threads */
 	const struct buffer *code; /* the code region, from offset 0; it may grow */
 	const struct syscall_action *syscalls;

@@ -69,6 +69,7 @@ static void space_destroy(struct space *space)
 		pool_release(mapped->pool);
 	space_close_memory(space);
 	vec_deinit(&space->modules);
+	free(space->map);
 	vec_deinit(&space->chunks);
 	vec_deinit(&space->spare_finishers);
 	vec_deinit(&space->threads);

@@ -58,6 +58,8 @@ struct space {
 	size_t code_written;
 	VEC(struct lane_chunk) chunks;
 	VEC(struct mapped_module) modules;
+	struct module_map *map; /* of those, as its threads have it; or NULL */
+	uint64_t map_version, image_number;
 	VEC(uint64_t) spare_finishers;
 	unsigned holds;     /* while there is one, threads stop and stay stopped */
 	bool holds_outside; /* and they must first leave our code */
@@ -170,6 +172,15 @@ struct thread {
 	uint64_t finisher;                 /* its mapping for transfer.h, or 0 */
 };
 
+/* What stacks.c has given out. */
+struct stack_support {
+	uint32_t file_count;
+	uint64_t image_count, map_count;
+	VEC(struct unwind_table) tables;
+	size_t tables_size;
+	bool told_of_modules, told_of_tables;
+};
+
 struct target {
 	struct target_options options;
 	struct map threads; /* by tid */
@@ -179,6 +190,7 @@ struct target {
 	pid_list strays;    /* new threads that stopped before their parents told of them */
 	pid_list abandoned; /* threads to be let go at their next stop */
 	struct map files;
+	struct stack_support stacks;
 	struct search *search;
 	struct sampler *sampler; /* NULL unless threads are sampled */
 	struct errand *errand;   /* while one is under way */

@@ -103,6 +103,8 @@ static void note_register_usage(const struct planner *planner, const index_list 
 	const struct clause *all = planner->matcher->session->script.program->clauses;
 	vec_for_each(clause, clauses) {
 		spec->used_registers |= all[*clause].usage.registers;
+		if (all[*clause].usage.walks_stack)
+			spec->used_registers |= UREGS_WALKED;
 		spec->uses_caller |= all[*clause].usage.uses_caller;
 	}
 }

@@ -143,6 +143,7 @@ static void fire_for_thread(void *context, const struct process_event *event)
 		.execname = event->name,
 		.memory_pid = event->tid,
 		.error_number = event->error_number,
+		.stack = event->stack,
 		.tags = event->tags,
 		.interpreters = event->interpreters,
 	};
@@ -254,6 +255,7 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 	const struct sampling_options sampling = find_profile_probes(supervision);
 	const struct target_options options = {
 		.area = session->area,
+		.depot = session->depot,
 		.first_lane = session_first_thread_lane(session),
 		.code = code_region(session->script.code),
 		.syscalls = session->enablings.syscalls,

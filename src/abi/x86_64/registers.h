@@ -27,6 +27,7 @@ enum ureg {
 #define UREG_BIT(index) ((uint32_t)1 << (index))
 /* The first so many are those that a call leaves as they were. */
 #define UREGS_KEPT (UREG_RBX + 1)
+#define UREGS_CLOBBERED (~((UREG_BIT(UREGS_KEPT) - 1) | UREG_BIT(UREG_SP)))
 /* Those from which a stack is walked. */
 #define UREGS_WALKED ((UREG_BIT(UREG_RDI + 1) - 1) | UREG_BIT(UREG_PC) | UREG_BIT(UREG_SP))
 

@@ -14,6 +14,7 @@ void engine_call_supervisor(enum engine_request request)
 	const struct __kernel_timespec recheck = { .tv_nsec = 50000000 };
 
 	tag_note_thread(context);
+	walk_note_thread(context);
 	interpreters_note_thread(context);
 	lane->firing = FIRING_PARKED;
 	__atomic_store_n(pending, request, __ATOMIC_RELEASE);

@@ -25,6 +25,8 @@ uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thre
                       uint64_t module);
 /* Lets the supervisor find the tag of a thread that calls it, whose registers it cannot read. */
 void tag_note_thread(struct context *context);
+/* The same for its native frames. */
+void walk_note_thread(struct context *context);
 /* The same for its interpreted frames. */
 void interpreters_note_thread(struct context *context);
 

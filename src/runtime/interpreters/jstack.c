@@ -29,3 +29,8 @@ bool mixed_add(struct mixed_stack *stack, uint32_t native, uint32_t text, uint32
 		(struct interpreted_frame){ frame_interpreted(text, line), native };
 	return true;
 }
+
+uint64_t *rt_put_jstack(uint64_t *cursor, uint64_t frames)
+{
+	return rt_put_ustack(cursor, frames);
+}

@@ -4,7 +4,8 @@
  *     for (walk_begin(&walk, context); walk_next(&walk);)
  *             ... walk.word, walk.pc, walk.sp ...
  *
- * Every walk ends, whatever the stack holds, and none raises a fault. One is under way at a time. */
+ * Every walk ends, whatever the stack holds, and none raises a fault. One is under way at a time.
+ */
 #pragma once
 
 #include "abi/stack.h"
@@ -14,18 +15,19 @@
 #pragma GCC visibility push(hidden)
 
 struct walk {
-	uint64_t word; /* abi/stack.h */
-	uint64_t pc;   /* a return address, unless the word is exact */
-	uint64_t sp;   /* the frame reaches from here up to the next one's */
+	uint64_t word;      /* abi/stack.h */
+	uint64_t pc;        /* a return address, unless the word is exact */
+	uint64_t sp;        /* the frame reaches from here up to the next one's */
 	enum stack_cut cut; /* once walk_next has said no: whether that was the bottom */
 
 	/* The rest is the walker's own. */
 	struct context *context;
+	struct walk_memory *memory;
 	const struct known_pc *known; /* for `pc`; NULL before the first frame */
 	uint64_t version;
-	uint32_t steps_left;
+	uint32_t steps_left, switches_left;
 	uint32_t lost, unread; /* UREG_BIT masks; for the latter `registers` has an address */
-	bool is_exact, is_guessed;
+	bool is_exact;
 	uint64_t readable, readable_size, readable_bias; /* memory that needs no check */
 	uint64_t registers[UREG_SP + 1];
 };

@@ -56,6 +56,12 @@ GLOBAL(load_bytes)
 	jb	3b
 	ret
 
+/* uint64_t load_word(uint64_t from) */
+	.p2align 4
+GLOBAL(load_word)
+	mov	rax, [rdi]
+	ret
+
 GLOBAL(rt_load_end)
 
 GLOBAL(rt_load_failed)

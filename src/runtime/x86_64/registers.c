@@ -1,6 +1,6 @@
-/* The program's registers at a firing: uregs[] and ucaller. */
+/* The program's registers at a firing: uregs[], ucaller, and where a walk begins. */
 #include "runtime/engine/engine.h"
-#include "runtime/guest.h"
+#include "runtime/unwind/internal.h"
 
 enum {
 	SYSCALL_SIZE = 2,
@@ -72,6 +72,32 @@ uint64_t rt___uregs(uint32_t index)
 		return at_syscall(context, frame, index);
 	uint64_t value = context->registers.values[index];
 	return index == UREG_RFL ? flags_from(value) : value;
+}
+
+/* Returns whether the firing is at a system call. */
+static bool complete_registers(struct context *context)
+{
+	const struct syscall_frame *frame =
+		context->runtime.in_tracer ? NULL : syscall_frame_of(context);
+	for (enum ureg index = 0; frame && index <= UREG_RSP; index++)
+		context->registers.values[index] = at_syscall(context, frame, index);
+	return frame;
+}
+
+void walk_note_thread(struct context *context)
+{
+	if (context->runtime.layout.unwind_tables_size && !complete_registers(context))
+		context->registers = (struct site_registers){ .values[UREG_PC] = PC_OUT_OF_REACH };
+}
+
+/* The PC of a system call is like a return address: it may lie beyond the function's end. */
+void walk_take_registers(struct walk *walk)
+{
+	const uint64_t *values = walk->context->registers.values;
+	walk->is_exact = !complete_registers(walk->context);
+	copy_words(walk->registers, values, UREG_PC + 1);
+	walk->pc = values[UREG_PC];
+	walk->sp = values[UREG_SP];
 }
 
 /* If the script reads ucaller, the stub has a second nop after the one that names the site. */

@@ -36,6 +36,11 @@ void cpu_set(struct cpu_state *cpu, enum reg reg, uint64_t value)
 	memcpy((uint8_t *)&cpu->regs + register_offsets[reg], &value, sizeof value);
 }
 
+void cpu_list_registers(const struct cpu_state *cpu, struct site_registers *registers)
+{
+	memcpy(registers->values, &cpu->regs, sizeof registers->values);
+}
+
 uint64_t cpu_syscall_arg(const struct cpu_state *cpu, unsigned index)
 {
 	return cpu_get(cpu, syscall_arguments[index]);

@@ -6,6 +6,7 @@
 #include <sys/user.h>
 
 #include "abi/engine.h"
+#include "abi/x86_64/registers.h"
 #include "x86_64/encode/encode.h"
 
 struct cpu_state {
@@ -27,6 +28,7 @@ enum {
 
 uint64_t cpu_get(const struct cpu_state *cpu, enum reg reg);
 void cpu_set(struct cpu_state *cpu, enum reg reg, uint64_t value);
+void cpu_list_registers(const struct cpu_state *cpu, struct site_registers *registers);
 
 static inline uint64_t cpu_pc(const struct cpu_state *cpu)
 {
