@@ -23,11 +23,7 @@ struct ruby_interpreter {
 	struct ruby_layout layout;
 	uint64_t loop_start, loop_size; /* rb_vm_exec */
 	uint64_t symbols;               /* ruby_global_symbols */
-	/* ruby_current_ec lies at the offset in the thread's block of the module whose number is
-	 * stored at `module_slot`; if that is 0, at the offset from the thread pointer. */
-	uint64_t module_slot;
-	int64_t context_offset;
-	enum tag_libc libc;
+	struct tag_source context;      /* ruby_current_ec */
 };
 
 _Static_assert(sizeof(struct ruby_interpreter) <= INTERPRETER_LAYOUT_WORDS * sizeof(uint64_t),

@@ -106,8 +106,6 @@ bool image_find_symbol(struct image *image, const char *name, struct image_symbo
 /* Where a thread-local variable of a main program lies, counted from the thread pointer. False in
  * a library, whose place only the loader knows, and for an ambiguous name. */
 bool image_find_thread_symbol(struct image *image, const char *name, int64_t *offset);
-/* Where it lies in the block that each thread has for this file, which may be a library. */
-bool image_find_block_offset(struct image *image, const char *name, int64_t *offset);
 
 /* Whether it has neither a full symbol table nor a debug file. */
 bool image_is_stripped(struct image *image);
@@ -209,8 +207,6 @@ void image_visit_landing_pads(struct image *image, image_address_visitor *visit,
  * Some are mere numbers. */
 void image_visit_pointers(struct image *image, struct image_range range,
                           image_address_visitor *visit, void *context);
-/* The slot of the first relocation of a type that names no symbol, and so means this file; or 0. */
-uint64_t image_find_own_relocation(struct image *image, uint32_t type);
 /* What the loader stores at `slot` if that is an address in this file, and otherwise 0. */
 uint64_t image_relocated_pointer(struct image *image, uint64_t slot);
 /* The same for each word of a range. Words that are not relocated are left as they are. */

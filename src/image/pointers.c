@@ -139,16 +139,6 @@ uint64_t image_relocated_pointer(struct image *image, uint64_t slot)
 	               : 0;
 }
 
-uint64_t image_find_own_relocation(struct image *image, uint32_t type)
-{
-	struct cursor table = relocations(image, DT_RELA, DT_RELASZ);
-	Elf64_Rela relocation;
-	while (next_relocation(&table, &relocation))
-		if (relocation.r_info == ELF64_R_INFO(0, type))
-			return relocation.r_offset;
-	return 0;
-}
-
 void image_visit_pointers(struct image *image, struct image_range range,
                           image_address_visitor *visit, void *context)
 {

@@ -216,23 +216,17 @@ bool image_find_symbol(struct image *image, const char *name, struct image_symbo
 	return true;
 }
 
-bool image_find_block_offset(struct image *image, const char *name, int64_t *offset)
-{
-	struct finding found = find(image, name, true);
-	if (!found.symbol || found.is_ambiguous)
-		return false;
-	*offset = (int64_t)found.symbol->address;
-	return true;
-}
-
 bool image_find_thread_symbol(struct image *image, const char *name, int64_t *offset)
 {
 	const Elf64_Phdr *block = image_program_header(image, PT_TLS);
-	if (!block || !image_is_program(image) || !image_find_block_offset(image, name, offset))
+	if (!block || !image_is_program(image))
+		return false;
+	struct finding found = find(image, name, true);
+	if (!found.symbol || found.is_ambiguous)
 		return false;
 	/* The main program's block ends, aligned, at the thread pointer. */
 	uint64_t end =
 		align_up(block->p_vaddr + block->p_memsz, block->p_align ? block->p_align : 1);
-	*offset += (int64_t)(block->p_vaddr - end);
+	*offset = (int64_t)(block->p_vaddr + found.symbol->address - end);
 	return true;
 }

@@ -10,7 +10,8 @@
 struct tag_sources rt_tag_sources;
 
 /* A vector grows only when its thread needs that, and another thread's may lie right behind it. */
-uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thread, uint64_t module)
+static uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thread,
+                             uint64_t module)
 {
 	const uint64_t entry_size = libc == TAG_LIBC_GLIBC ? 16 : 8;
 	uint64_t vector = target_word(context, thread + TLS_VECTOR_OFFSET);
@@ -21,7 +22,7 @@ uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thre
 	return block == BLOCK_UNALLOCATED ? 0 : block;
 }
 
-static uint64_t find_slot(struct context *context, const struct tag_source *source, uint64_t thread)
+uint64_t thread_variable(struct context *context, const struct tag_source *source, uint64_t thread)
 {
 	if (source->access == TLS_FIXED_OFFSET)
 		return thread + source->operand;
@@ -41,7 +42,7 @@ static uint64_t find_tag(struct context *context, const struct tag_source *sourc
 		return 0;
 	uint64_t thread = context->runtime.in_tracer ? context->engine.thread_pointer
 	                                             : thread_pointer(rt_tag_sources.asks_kernel);
-	uint64_t slot = find_slot(context, source, thread);
+	uint64_t slot = thread_variable(context, source, thread);
 	if (!slot || !target_read(context, &header, slot, sizeof header) || header.load != load)
 		return 0;
 	return slot + sizeof header + (header.changes & 1) * TAG_STATE_SIZE;

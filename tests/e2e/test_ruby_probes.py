@@ -1,14 +1,12 @@
 """The method probes that dscope supplies for Ruby."""
 
 import collections
-import struct
 
 import pytest
 
 from support.attach import attach, detach
-from support.oracles import mapped_library
 from support.ruby import (COUNT_FIB, DEBIAN, FIB, FIB_CALLS, FIB_TOTALS, Server, every_ruby,
-                          ruby_command)
+                          ruby_command, with_constant)
 from support.runtimes import conda_program
 
 PRINT_CALLS = """
@@ -274,18 +272,8 @@ def test_attach_to_threads_that_share_native_ones(box, ruby):
 
 
 def test_an_unknown_version_is_left_alone(box):
-    library = mapped_library(box, DEBIAN, "libruby")
-    symbols = box.output("nm", "-D", library).splitlines()
-    # In this file, constants lie at the offsets that are their addresses.
-    offset = next(int(line.split()[0], 16) for line in symbols if "ruby_api_version" in line)
-    with open(library, "rb") as file:
-        contents = bytearray(file.read())
-    assert struct.unpack_from("2i", contents, offset) == (3, 1)
-    struct.pack_into("2i", contents, offset, 9, 2)
-    (box.directory / "libruby-3.1.so.3.1").write_bytes(contents)
-    (box.directory / "libruby-3.1.so.3.1").chmod(0o644)
     trace = box.trace(COUNT_FIB, [DEBIAN, "--version"], messages=True,
-                      env={"LD_LIBRARY_PATH": str(box.directory)})
+                      env=with_constant(box, "ruby_api_version", 9, 2))
     assert "it is Ruby 9.2, and dscope knows 3.1 to 4.0" in trace.stderr
 
 

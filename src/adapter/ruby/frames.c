@@ -56,21 +56,50 @@ int ruby_check_version(const struct host *host, struct error *err)
 	return find_release(host, err) ? 0 : -1;
 }
 
-/* The table is not exported, but a function that loads its first field and returns is. */
-static uint64_t find_symbol_table(const struct host *host)
+enum reference {
+	TO_DATA,
+	TO_THREAD_VARIABLE,
+	TO_TAIL_CALLEE
+};
+
+/* A stripped Ruby hides what the reader needs, but small functions that it exports refer to it.
+ * Returns the first such reference in one of them, or 0. */
+static uint64_t find_reference(struct image *image, const char *function, enum reference kind)
 {
+	struct image_symbol symbol;
 	struct instruction instruction;
-	for (uint64_t address = host_file_address(host, "rb_sym_immortal_count"); address;
-	     address = instruction_end(&instruction)) {
+	if (!image_find_symbol(image, function, &symbol))
+		return 0;
+	const struct image_range range = { symbol.address, symbol.address + symbol.size };
+	for (uint64_t at = range.start; at < range.end; at = instruction_end(&instruction)) {
 		size_t size;
-		const uint8_t *bytes = image_bytes(host_image(host), address, &size);
-		if (!bytes || !instruction_decode(bytes, size, address, &instruction) ||
-		    instruction.flow != FLOW_PLAIN)
+		const uint8_t *bytes = image_bytes(image, at, &size);
+		if (!bytes || !instruction_decode(bytes, size, at, &instruction))
 			break;
-		if (instruction.target)
+		if (instruction.target && !image_range_holds(range, instruction.target) &&
+		    instruction.flow == (kind == TO_TAIL_CALLEE ? FLOW_JUMP : FLOW_PLAIN) &&
+		    (kind != TO_THREAD_VARIABLE ||
+		     tls_is_module_index_access(cursor_over(bytes, size))))
 			return instruction.target;
 	}
 	return 0;
+}
+
+/* Both ways to evaluate a file end by calling it. */
+static bool find_loop(struct image *image, struct image_range *loop)
+{
+	struct image_symbol symbol;
+	if (image_find_symbol(image, "rb_vm_exec", &symbol)) {
+		*loop = (struct image_range){ symbol.address, symbol.address + symbol.size };
+		return true;
+	}
+	uint64_t start = find_reference(image, "rb_iseq_eval", TO_TAIL_CALLEE);
+	const struct image_unwind_entry *entry = image_unwind_entry_at(image, start);
+	if (!entry || entry->range.start != start ||
+	    find_reference(image, "rb_iseq_eval_main", TO_TAIL_CALLEE) != start)
+		return false;
+	*loop = entry->range;
+	return true;
 }
 
 static bool needs_glibc(struct image *image)
@@ -82,16 +111,20 @@ static bool needs_glibc(struct image *image)
 	return false;
 }
 
-static bool find_context(const struct host *host, struct ruby_interpreter *ruby)
+static bool find_context(const struct host *host, struct tag_source *source)
 {
-	static const char name[] = "ruby_current_ec";
 	struct image *image = host_image(host);
-	if (image_find_thread_symbol(image, name, &ruby->context_offset))
+	int64_t offset;
+	if (image_find_thread_symbol(image, "ruby_current_ec", &offset)) {
+		*source = (struct tag_source){ .access = TLS_FIXED_OFFSET, .operand = offset };
 		return true;
-	uint64_t slot = image_find_own_relocation(image, TLS_MODULE_RELOCATION);
-	ruby->module_slot = host->module->bias + slot;
-	ruby->libc = needs_glibc(image) ? TAG_LIBC_GLIBC : TAG_LIBC_MUSL;
-	return slot && image_find_block_offset(image, name, &ruby->context_offset);
+	}
+	uint64_t index = find_reference(image, "rb_errinfo", TO_THREAD_VARIABLE);
+	*source =
+		(struct tag_source){ .access = TLS_MODULE_INDEX,
+		                     .operand = host->module->bias + index,
+		                     .libc = needs_glibc(image) ? TAG_LIBC_GLIBC : TAG_LIBC_MUSL };
+	return index;
 }
 
 int ruby_describe_frames(const struct host *host, struct interpreter_row *out, struct error *err)
@@ -106,16 +139,17 @@ int ruby_describe_frames(const struct host *host, struct interpreter_row *out, s
 		                      "structures may differ from the release's");
 
 	struct ruby_interpreter ruby = { .layout = release->layout };
-	struct image_symbol loop;
-	if (!image_find_symbol(host_image(host), "rb_vm_exec", &loop) || !find_context(host, &ruby))
-		return error_set(err, "this build of Ruby has no symbol for rb_vm_exec or "
-		                      "ruby_current_ec; install its debug symbols");
-	uint64_t symbols = find_symbol_table(host);
+	struct image_range loop;
+	uint64_t symbols = find_reference(host_image(host), "rb_sym_immortal_count", TO_DATA);
 	if (!symbols)
 		return error_set(err, "cannot find this Ruby's table of method names");
+	if (!find_context(host, &ruby.context))
+		return error_set(err, "cannot find where this Ruby keeps a thread's state");
+	if (!find_loop(host_image(host), &loop))
+		return error_set(err, "this Ruby has no symbol rb_vm_exec; install its debug file");
 	ruby.symbols = host->module->bias + symbols;
-	ruby.loop_start = host->module->bias + loop.address;
-	ruby.loop_size = loop.size;
+	ruby.loop_start = host->module->bias + loop.start;
+	ruby.loop_size = loop.end - loop.start;
 	out->language = LANGUAGE_RUBY;
 	memcpy(out->layout, &ruby, sizeof ruby);
 	return 0;

@@ -20,9 +20,8 @@ void engine_guard(uint32_t number, const int64_t *args);
 /* For a system call that has HOOK_FORGET_PATHS. */
 void facts_note_file_call(uint32_t number, const int64_t *args);
 
-/* Where a thread keeps the thread-local variables of the module with that number, or 0. */
-uint64_t module_block(struct context *context, enum tag_libc libc, uint64_t thread,
-                      uint64_t module);
+/* The address of a thread's instance of a thread-local variable, or 0. Ignores `load`. */
+uint64_t thread_variable(struct context *context, const struct tag_source *source, uint64_t thread);
 /* Lets the supervisor find the tag of a thread that calls it, whose registers it cannot read. */
 void tag_note_thread(struct context *context);
 /* The same for its native frames. */

@@ -222,11 +222,8 @@ static void place_frames(const struct ruby_reader *reader, const struct pass *pa
 
 static uint64_t find_context(struct mixed_stack *stack, const struct ruby_interpreter *ruby)
 {
-	uint64_t base = stack->thread_pointer;
-	if (ruby->module_slot)
-		base = module_block(stack->context, ruby->libc, base,
-		                    mixed_word(stack, ruby->module_slot));
-	return base ? mixed_word(stack, base + ruby->context_offset) : 0;
+	uint64_t variable = thread_variable(stack->context, &ruby->context, stack->thread_pointer);
+	return variable ? mixed_word(stack, variable) : 0;
 }
 
 /* The variable names the next fiber just before the switch, and a dead thread's context for as

@@ -45,6 +45,12 @@ bool tls_decode_locator(struct cursor code, uint64_t address, struct tag_source 
 	return false;
 }
 
+bool tls_is_module_index_access(struct cursor code)
+{
+	const struct form *form = &forms[0];
+	return code.left >= form->size && memcmp(code.next, form->bytes, form->size) == 0;
+}
+
 bool tls_pointer_needs_kernel(void)
 {
 	return !(getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <asm/prctl.h>
-#include <elf.h>
 #include <stdbool.h>
 
 #include "abi/tag.h"
@@ -12,8 +11,8 @@
  * False if the linker has made something unknown of it. */
 bool tls_decode_locator(struct cursor code, uint64_t address, struct tag_source *source);
 
-/* Has the loader store a module's number. */
-#define TLS_MODULE_RELOCATION R_X86_64_DTPMOD64
+/* Whether the code begins a TLS_MODULE_INDEX access, and so refers to its operand. */
+bool tls_is_module_index_access(struct cursor code);
 
 /* Whether a thread needs arch_prctl, with this request, to learn its thread pointer. */
 #define TLS_POINTER_REQUEST ARCH_GET_FS

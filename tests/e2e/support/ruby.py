@@ -1,8 +1,11 @@
 """The Rubies that the tests trace, and a program to attach to."""
 
+import struct
+
 import pytest
 
 from .attach import start_target
+from .oracles import mapped_library
 from .runtimes import conda_program
 
 DEBIAN = "/usr/bin/ruby"
@@ -30,6 +33,20 @@ SERVE = """
 
 def ruby_command(box, ruby, source, *options):
     return [ruby, "--disable-gems", *options, box.write("t.rb", source)]
+
+
+def with_constant(box, name, *values):
+    """The environment for a copy of Debian's Ruby in which a constant holds these ints."""
+    library = mapped_library(box, DEBIAN, "libruby")
+    symbols = box.output("nm", "-D", library).splitlines()
+    # In this file, constants lie at the offsets that are their addresses.
+    offset = next(int(line.split()[0], 16) for line in symbols if line.endswith(" " + name))
+    with open(library, "rb") as file:
+        contents = bytearray(file.read())
+    struct.pack_into(f"{len(values)}i", contents, offset, *values)
+    (box.directory / "libruby-3.1.so.3.1").write_bytes(contents)
+    (box.directory / "libruby-3.1.so.3.1").chmod(0o644)
+    return {"LD_LIBRARY_PATH": str(box.directory)}
 
 
 class Server:
