@@ -1,10 +1,12 @@
 #include "trace/verdict.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "area/frame_texts.h"
 #include "output/escape.h"
 #include "provider/provider.h"
 #include "trace/adaptation.h"
@@ -238,8 +240,22 @@ int verdict_on_matches(struct session *session, struct error *err)
 	return result;
 }
 
+static void report_lost_texts(const struct session *session)
+{
+	uint64_t lost = session->area ? area_frame_texts_lost(session->area) : 0;
+	if (!lost)
+		return;
+	char *text = xasprintf("%" PRIu64 " interpreted frames have no name, since the table of "
+	                       "their functions and files was full; trace fewer processes, or "
+	                       "for a shorter time",
+	                       lost);
+	session->request->message(text);
+	free(text);
+}
+
 void verdict_at_exit(const struct session *session)
 {
 	report_unmatched(session, "never matched");
 	report_missing_tags(session, "was always empty, since no traced module had user tags");
+	report_lost_texts(session);
 }

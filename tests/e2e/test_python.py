@@ -8,12 +8,7 @@ import pytest
 
 from support.attach import assert_clean, attach, detach, start_target, supervisor_of
 from support.process import status_field, wait_until
-from support.runtimes import conda_program
-
-DEBIAN = "/usr/bin/python3"
-PYTHONS = [pytest.param(DEBIAN, id="debian"),
-           *(conda_program(f"python-3.{minor}", "bin/python3") for minor in range(9, 15))]
-every_python = pytest.mark.parametrize("python", PYTHONS)
+from support.python import DEBIAN, build_embedder, command, every_python
 
 OURS = 'copyinstr(arg0) == "t.py" || strstr(copyinstr(arg0), "/t.py") != NULL'
 CALLS = f"""python$target:::function-entry, python$target:::function-return /{OURS}/
@@ -45,10 +40,6 @@ print("ready", flush=True)
 for number, line in enumerate(sys.stdin):
     print(eval(line), f"done {number}", flush=True)
 """
-
-
-def command(box, python, program):
-    return [python, "-S", box.write("t.py", program)]
 
 
 def balanced_calls(trace):
@@ -469,10 +460,7 @@ def test_each_probe_is_listed_once(box):
 
 
 def test_libpython(box):
-    library = "/usr/lib/x86_64-linux-gnu/libpython3.11.so.1.0"
-    source = "int Py_BytesMain(int, char **);\nint main(int n, char **v) { Py_BytesMain(n, v); }"
-    box.output("gcc", "-o", "embedder", box.write("embedder.c", source), library)
-    trace = box.trace(CALLS, command(box, "./embedder", FIB + "fib(20)"))
+    trace = box.trace(CALLS, command(box, build_embedder(box), FIB + "fib(20)"))
     assert balanced_calls(trace)["fib"] == FIB_20
 
 
@@ -488,3 +476,6 @@ def test_other_builds_get_a_message(box, symbols, reason):
     result = box.dscope("-n", "python$target:::function-entry", "-c", "./other")
     assert result.status == 1
     assert reason in result.stderr and "CPython 3.9 to 3.14" in result.stderr
+    trace = box.trace("pid$target::main:entry { jstack(); }", ["./other"], messages=True)
+    assert "other`main" in trace.text
+    assert trace.stderr.count("only the native frames of other") == 1 and reason in trace.stderr

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "adapter/adapter.h"
+#include "adapter/python/frames.h"
 #include "adapter/python/settings.h"
 #include "target/control.h"
 #include "target/filter.h"
@@ -155,6 +156,13 @@ static int switch_on(const struct host *host, struct error *err)
 	return host_is_fresh(host) ? 0 : hook_running_program(host, err);
 }
 
+static int describe_frames(const struct host *host, struct interpreter_row *out, struct error *err)
+{
+	if (check(host, err) < 0)
+		return -1;
+	return python_describe_frames(host, version_of(host).minor, out, err);
+}
+
 const struct adapter python_adapter = {
 	.supply = { .provider = "python", .guest = &python_guest },
 	.probes = probes,
@@ -162,4 +170,5 @@ const struct adapter python_adapter = {
 	.check = check,
 	.list_hooks = list_hooks,
 	.switch_on = switch_on,
+	.describe_frames = describe_frames,
 };

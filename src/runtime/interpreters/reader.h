@@ -36,7 +36,7 @@ struct block_cache {
 	char bytes[BLOCKS_MAX][BLOCK_SIZE];
 };
 
-#define READER_SCRATCH_SIZE (32 * 1024)
+#define READER_SCRATCH_SIZE (48 * 1024)
 
 struct mixed_stack {
 	struct context *context;
@@ -44,6 +44,7 @@ struct mixed_stack {
 	uint32_t limit;     /* the frames that were asked for */
 	enum stack_cut cut; /* of the native frames */
 	bool overflows;     /* an interpreted frame was beyond the limit */
+	bool is_broken;     /* a reader sets it if it could not follow its frames to their end */
 	uint32_t native_count, interpreted_count;
 	struct frame_string function, file;            /* for the reader to fill */
 	uint64_t scratch[READER_SCRATCH_SIZE / 8];     /* the reader's; not cleared */

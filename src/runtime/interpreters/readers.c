@@ -1,5 +1,6 @@
 /* The list of readers. The runtime can hold no table of addresses, so it is a switch. */
 #include "runtime/engine/engine.h"
+#include "runtime/interpreters/python.h"
 #include "runtime/interpreters/reader.h"
 #include "runtime/interpreters/ruby.h"
 #include "runtime/x86_64/tls.h"
@@ -31,6 +32,9 @@ void read_interpreted_frames(struct mixed_stack *stack)
 		switch (row->language) {
 		case LANGUAGE_RUBY:
 			ruby_read_frames(stack, (const struct ruby_interpreter *)row->layout);
+			break;
+		case LANGUAGE_PYTHON:
+			python_read_frames(stack, (const struct python_frames *)row->layout);
 			break;
 		default:
 			break;
