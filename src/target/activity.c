@@ -58,11 +58,18 @@ bool activity_times(struct activity *activity, pid_t tid, struct run_times *time
 	return true;
 }
 
-bool activity_is_blocked_at(pid_t tid, uint64_t sp, uint64_t pc)
+bool activity_blocked_call(pid_t tid, struct cpu_state *cpu)
 {
-	char text[256], end[48];
-	snprintf(end, sizeof end, " %#lx %#lx\n", sp, pc);
-	return read_file(NULL, tid, "syscall", text, sizeof text) && strstr(text, end);
+	char text[256], *at = text;
+	if (!read_file(NULL, tid, "syscall", text, sizeof text) || strcmp(text, "running\n") == 0)
+		return false;
+	*cpu = (struct cpu_state){ 0 };
+	cpu_set_syscall_number(cpu, strtol(at, &at, 10));
+	for (unsigned i = 0; cpu_syscall_number(cpu) >= 0 && i < 6; i++)
+		cpu_set_syscall_arg(cpu, i, strtoull(at, &at, 16));
+	cpu_set_sp(cpu, strtoull(at, &at, 16));
+	cpu_set_pc(cpu, strtoull(at, &at, 16));
+	return true;
 }
 
 int64_t activity_of_process(pid_t pid)

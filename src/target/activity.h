@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "x86_64/engine/cpu.h"
+
 /* Keeps the files open that are read often. A zeroed one has none yet. */
 struct activity {
 	int state_file, times_file;
@@ -24,8 +26,9 @@ struct run_state {
 /* Each fails for a thread that is gone. */
 bool activity_state(struct activity *activity, pid_t tid, struct run_state *state);
 bool activity_times(struct activity *activity, pid_t tid, struct run_times *times);
-/* Whether a thread is blocked with this stack pointer and PC. */
-bool activity_is_blocked_at(pid_t tid, uint64_t sp, uint64_t pc);
+/* Fails unless the thread is blocked. The kernel shows only its stack pointer, its PC and its
+ * system call, if any; the other registers are 0. */
+bool activity_blocked_call(pid_t tid, struct cpu_state *cpu);
 /* The CPU time of all of a process's threads, past ones too; 0 if it is gone. */
 int64_t activity_of_process(pid_t pid);
 /* It can be used again afterwards. */

@@ -111,11 +111,12 @@ void thread_resume(struct thread *thread, int signal)
 	if (thread->state == THREAD_HELD)
 		thread->state = THREAD_RUNNING;
 	/* Any stop cancels an interrupt that was on its way, so it is asked for again. */
-	if ((thread_must_stop(thread) || thread->sampling.is_due) && !thread->is_stepping)
+	bool owes_sample = thread->sampling.is_due && !thread->sampling.is_leaving;
+	if ((thread_must_stop(thread) || owes_sample) && !thread->is_stepping)
 		thread_interrupt(thread);
 	thread->chunks_known = thread->space->chunks.count;
 	if (thread->is_stepping || thread->kept_signal.si_signo || thread->faults.count ||
-	    thread->wait.due)
+	    thread->wait.due || thread->sampling.is_leaving)
 		thread_resume_until_syscall(thread, signal);
 	else
 		request(PTRACE_CONT, thread->tid, signal);

@@ -40,10 +40,11 @@ static void on_trap(struct thread *thread, int signal)
 	if (cpu_will_restart(&cpu) && cpu_syscall_number(&cpu) != SYS_restart_syscall)
 		thread->blocked_call = cpu_syscall_number(&cpu);
 	fault_note_trap(thread, &cpu);
+	sampler_note_trap(thread, &cpu);
 	/* A fault goes first: it must not find the thread moved, or in injected code. */
-	if (sampler_note_trap(thread, &cpu) || (space->holds && thread_has_pending_fault(thread)) ||
+	if ((space->holds && thread_has_pending_fault(thread)) ||
 	    (space->holds_outside && leave_is_needed(space, cpu_pc(&cpu)) &&
-	     leave_our_code(thread, &cpu) == LEAVE_UNDER_WAY)) {
+	     leave_our_code(thread, &cpu, LEAVE_ALL) == LEAVE_UNDER_WAY)) {
 		thread->is_stepping = true;
 		thread_resume(thread, 0);
 	} else if (thread_must_stop(thread)) {
@@ -61,7 +62,7 @@ static void on_syscall(struct thread *thread)
 	fault_note_syscall(thread, &cpu);
 	deadline_note_syscall(thread, &cpu);
 	if (leave_is_at_checkpoint(thread->space, cpu_pc(&cpu)))
-		thread->is_stepping = false;
+		thread->is_stepping = thread->sampling.is_leaving = false;
 	thread_resume(thread, signal_at_syscall(thread, &cpu));
 }
 

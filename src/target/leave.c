@@ -65,14 +65,34 @@ static enum step_outcome return_to_checkpoint(struct thread *thread)
 	return STEP_RUN;
 }
 
-static enum step_outcome take_step(struct thread *thread, struct cpu_state *cpu)
+bool leave_shows_program(const struct space *space, uint64_t *pc)
+{
+	pool_skip_hop(space, pc);
+	return !leave_is_needed(space, *pc) || pool_to_original(space, pc);
+}
+
+static bool is_at_goal(const struct space *space, uint64_t pc, enum leave_goal goal)
+{
+	return goal == LEAVE_FIRING ? leave_shows_program(space, &pc) : !leave_is_needed(space, pc);
+}
+
+static size_t step_size(const struct space *space, uint64_t pc, enum leave_goal goal)
+{
+	for (size_t size = 1; goal == LEAVE_FIRING && size < STEP_BUFFER_SIZE; size++)
+		if (pool_to_original(space, &(uint64_t){ pc + size }))
+			return size;
+	return STEP_BUFFER_SIZE;
+}
+
+static enum step_outcome take_step(struct thread *thread, struct cpu_state *cpu,
+                                   enum leave_goal goal)
 {
 	struct space *space = thread->space;
 	uint8_t code[STEP_BUFFER_SIZE];
 	uint64_t pc = cpu_pc(cpu), resume;
 	const struct step step = {
 		.code = code,
-		.code_size = space_read_some(space, pc, code, sizeof code),
+		.code_size = space_read_some(space, pc, code, step_size(space, pc, goal)),
 		.buffer = step_buffer(thread, pc),
 		.checkpoint = runtime_address(space, RUNTIME_OFFSET(rt_checkpoint)),
 		.memory = space,
@@ -96,7 +116,8 @@ static bool is_looping(struct thread *thread, uint64_t from, uint64_t to)
 	return to <= from && pool_to_original(thread->space, &to) && ++thread->laps >= LAPS_MAX;
 }
 
-static enum leave_outcome advance(struct thread *thread, struct cpu_state *cpu)
+static enum leave_outcome advance(struct thread *thread, struct cpu_state *cpu,
+                                  enum leave_goal goal)
 {
 	struct space *space = thread->space;
 	const struct lane *lane = area_lane(space->target->options.area, thread->lane);
@@ -104,10 +125,10 @@ static enum leave_outcome advance(struct thread *thread, struct cpu_state *cpu)
 		uint64_t pc = cpu_pc(cpu);
 		if (pool_skip_hop(space, &pc))
 			cpu_set_pc(cpu, pc);
-		if (!leave_is_needed(space, pc))
+		if (is_at_goal(space, pc, goal))
 			return LEAVE_DONE;
 		enum step_outcome outcome =
-			lane->firing ? return_to_checkpoint(thread) : take_step(thread, cpu);
+			lane->firing ? return_to_checkpoint(thread) : take_step(thread, cpu, goal);
 		if (outcome != STEP_BRANCHED)
 			return outcome == STEP_RUN ? LEAVE_UNDER_WAY : LEAVE_STUCK;
 		if (is_looping(thread, pc, cpu_pc(cpu)))
@@ -125,7 +146,8 @@ void leave_skip_checkpoint(struct thread *thread, struct cpu_state *cpu)
 	checkpoint->is_due = false;
 }
 
-enum leave_outcome leave_our_code(struct thread *thread, struct cpu_state *cpu)
+enum leave_outcome leave_our_code(struct thread *thread, struct cpu_state *cpu,
+                                  enum leave_goal goal)
 {
 	if (thread->lane == NO_LANE)
 		return LEAVE_STUCK;
@@ -134,7 +156,7 @@ enum leave_outcome leave_our_code(struct thread *thread, struct cpu_state *cpu)
 		leave_skip_checkpoint(thread, cpu);
 	if (checkpoint->is_due)
 		return LEAVE_UNDER_WAY;
-	enum leave_outcome outcome = advance(thread, cpu);
+	enum leave_outcome outcome = advance(thread, cpu, goal);
 	thread_set_cpu(thread, cpu);
 	if (outcome == LEAVE_UNDER_WAY)
 		thread_set_mask(thread, checkpoint->signal_mask | ~FAULT_SIGNALS);

@@ -1,6 +1,7 @@
 #include "target/restart.h"
 
 #include <errno.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "target/control.h"
@@ -60,4 +61,41 @@ void restart_hide_stop(struct thread *thread, struct cpu_state *cpu)
 	 */
 	if (transfer_may_be_cut(cpu))
 		thread_interrupt(thread);
+}
+
+bool restart_can_hide(const struct cpu_state *cpu)
+{
+	switch (cpu_syscall_number(cpu)) {
+	case -1: /* a page fault */
+	case SYS_restart_syscall:
+	case SYS_futex:
+	case SYS_nanosleep:
+	case SYS_clock_nanosleep:
+	case SYS_pause:
+	case SYS_rt_sigsuspend:
+	case SYS_poll:
+	case SYS_ppoll:
+	case SYS_select:
+	case SYS_pselect6:
+	case SYS_wait4:
+	case SYS_waitid:
+	case SYS_flock:
+	case SYS_fcntl:
+	case SYS_pread64:
+	case SYS_pwrite64:
+	case SYS_fsync:
+	case SYS_fdatasync:
+		return true;
+	/* Their timeouts would start anew, or they would return what they have so far. */
+	case SYS_connect:
+	case SYS_io_uring_enter:
+	case SYS_io_getevents:
+	case SYS_recvmmsg:
+	case SYS_sendmmsg:
+		return false;
+	case SYS_recvmsg:
+		return !(cpu_syscall_arg(cpu, 2) & MSG_WAITALL);
+	default:
+		return fails_after_stop(cpu_syscall_number(cpu));
+	}
 }

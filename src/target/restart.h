@@ -8,3 +8,5 @@
 void restart_hide_stop(struct thread *thread, struct cpu_state *cpu);
 /* The same at a trap. */
 void restart_hide_trap(struct thread *thread, struct cpu_state *cpu);
+/* Whether a stop in this blocked call is known to leave no trace. */
+bool restart_can_hide(const struct cpu_state *cpu);

@@ -7,13 +7,12 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "abi/shared.h"
 #include "base/clock.h"
 #include "target/control.h"
+#include "target/deadline.h"
 #include "target/herald.h"
-#include "target/lanes.h"
 #include "target/leave.h"
-#include "target/pool.h"
+#include "target/restart.h"
 #include "target/roster.h"
 
 enum {
@@ -268,16 +267,38 @@ static void look_for_running(struct thread *thread, int64_t elapsed)
 		ask_to_stop(thread);
 }
 
-/* After its last stop it has gone straight back to sleep, and has not been woken since. */
-static bool still_sleeps(struct thread *thread, const struct run_times *times)
+static bool has_sampler_lane(const struct thread *thread)
 {
-	struct sleep *sleep = thread->sampling.sleep;
-	if (!sleep)
-		return false;
-	if (!sleep->turns && times->turns - thread->sampling.at_stop.turns <= RESTART_TURNS_MAX &&
-	    activity_is_blocked_at(thread->tid, cpu_sp(&sleep->cpu), cpu_pc(&sleep->cpu)))
-		sleep->turns = times->turns;
-	return sleep->turns == times->turns;
+	return thread->space->target->options.sampling.lane != NO_LANE;
+}
+
+/* Whether it has gone straight back to sleep after its last stop. */
+static bool is_same_sleep(const struct sampling *sampling, const struct cpu_state *blocked,
+                          const struct run_times *times)
+{
+	const struct sleep *sleep = sampling->sleep;
+	return sleep && times->turns - sampling->at_stop.turns <= RESTART_TURNS_MAX &&
+	       cpu_sp(&sleep->cpu) == cpu_sp(blocked) && cpu_pc(&sleep->cpu) == cpu_pc(blocked);
+}
+
+static void look_at_blocked(struct thread *thread, const struct run_times *times)
+{
+	struct sampling *sampling = &thread->sampling;
+	struct cpu_state blocked;
+	if (!activity_blocked_call(thread->tid, &blocked))
+		return;
+	if (is_same_sleep(sampling, &blocked, times)) {
+		sampling->sleep->turns = times->turns;
+		fire(thread, &sampling->sleep->cpu, take_exposure(sampling));
+	} else if (restart_can_hide(&blocked)) {
+		deadline_note_sleep(thread);
+		ask_to_stop(thread);
+	} else if (has_sampler_lane(thread) && !leave_is_needed(thread->space, cpu_pc(&blocked))) {
+		cpu_set_thread_pointer(&blocked, sampling->thread_pointer);
+		fire(thread, &blocked, take_exposure(sampling));
+	} else {
+		sampler_of(thread)->written_off += take_exposure(sampling);
+	}
 }
 
 static void look_at_any(struct thread *thread, int64_t elapsed)
@@ -288,19 +309,22 @@ static void look_at_any(struct thread *thread, int64_t elapsed)
 	sampling->ledger.exposure += elapsed;
 	if (sampling->is_due || !activity_times(&sampling->activity, thread->tid, &times))
 		return;
-	if (still_sleeps(thread, &times)) {
+	if (sampling->sleep && sampling->sleep->turns == times.turns) {
 		fire(thread, &sampling->sleep->cpu, take_exposure(sampling));
-	} else if (has_had_turn(sampling, &times) &&
-	           activity_state(&sampling->activity, thread->tid, &state)) {
+	} else if (activity_state(&sampling->activity, thread->tid, &state)) {
 		sampling->cpu = state.cpu;
-		ask_to_stop(thread);
+		if (!state.is_runnable && thread->state != THREAD_VFORKING)
+			look_at_blocked(thread, &times);
+		else if (has_had_turn(sampling, &times))
+			ask_to_stop(thread);
 	}
 }
 
 static bool can_be_sampled(const struct thread *thread)
 {
-	return thread->state == THREAD_RUNNING && thread->lane != NO_LANE &&
-	       thread->process->is_armed && !thread->is_group_stopped && !thread->is_newborn;
+	return (thread->state == THREAD_RUNNING || thread->state == THREAD_VFORKING) &&
+	       thread->lane != NO_LANE && thread->process->is_armed && !thread->is_group_stopped &&
+	       !thread->is_newborn;
 }
 
 void sampler_look(struct target *target)
@@ -366,31 +390,13 @@ static int64_t weigh(struct thread *thread, const struct cpu_state *cpu,
 	                    sampler->interval);
 }
 
-/* The program's registers are whole between two of its instructions, moved or not. */
-static bool shows_program(const struct thread *thread, const struct cpu_state *cpu,
-                          struct cpu_state *shown)
+static enum leave_outcome reach_program(struct thread *thread, struct cpu_state *cpu)
 {
-	uint64_t pc = cpu_pc(cpu);
-	pool_skip_hop(thread->space, &pc);
-	if (leave_is_needed(thread->space, pc) && !pool_to_original(thread->space, &pc))
-		return false;
-	*shown = *cpu;
-	cpu_set_pc(shown, pc);
-	return true;
-}
-
-static enum leave_outcome reach_program(struct thread *thread, struct cpu_state *cpu,
-                                        struct cpu_state *shown)
-{
-	if (leave_is_at_checkpoint(thread->space, cpu_pc(cpu)))
-		leave_skip_checkpoint(thread, cpu);
-	if (!lane_engine(thread)->checkpoint.is_due && shows_program(thread, cpu, shown))
+	if (leave_shows_program(thread->space, &(uint64_t){ cpu_pc(cpu) }))
 		return LEAVE_DONE;
 	if (thread->sampling.steps++ == STEPS_MAX || thread_has_pending_fault(thread))
 		return LEAVE_STUCK;
-	if (leave_our_code(thread, cpu) == LEAVE_UNDER_WAY)
-		return LEAVE_UNDER_WAY;
-	return shows_program(thread, cpu, shown) ? LEAVE_DONE : LEAVE_STUCK;
+	return leave_our_code(thread, cpu, LEAVE_FIRING);
 }
 
 static void note_sleep(struct thread *thread, const struct cpu_state *cpu)
@@ -398,42 +404,45 @@ static void note_sleep(struct thread *thread, const struct cpu_state *cpu)
 	struct sampling *sampling = &thread->sampling;
 	free(sampling->sleep);
 	sampling->sleep = NULL;
-	if (!cpu_will_restart(cpu) || thread->space->target->options.sampling.lane == NO_LANE)
+	sampling->thread_pointer = cpu_thread_pointer(cpu);
+	if (!cpu_will_restart(cpu) || !has_sampler_lane(thread))
 		return;
 	sampling->sleep = xcalloc(1, sizeof *sampling->sleep);
 	sampling->sleep->cpu = *cpu;
 }
 
-static void take_sample(struct thread *thread, const struct cpu_state *cpu)
+static void take_sample(struct thread *thread, struct cpu_state cpu)
 {
 	struct sampling *sampling = &thread->sampling;
 	bool is_by_wall = is_by_wall_clock(thread->space->target);
 	struct run_times times;
-	if (!activity_times(&sampling->activity, thread->tid, &times))
+	uint64_t pc = cpu_pc(&cpu);
+	if (!leave_shows_program(thread->space, &pc) ||
+	    !activity_times(&sampling->activity, thread->tid, &times))
 		return;
-	fire(thread, cpu, is_by_wall ? take_exposure(sampling) : weigh(thread, cpu, &times));
+	cpu_set_pc(&cpu, pc);
+	fire(thread, &cpu, is_by_wall ? take_exposure(sampling) : weigh(thread, &cpu, &times));
 	sampling->at_stop = times;
 	if (is_by_wall)
-		note_sleep(thread, cpu);
+		note_sleep(thread, &cpu);
 }
 
-bool sampler_note_trap(struct thread *thread, struct cpu_state *cpu)
+void sampler_note_trap(struct thread *thread, struct cpu_state *cpu)
 {
 	struct sampling *sampling = &thread->sampling;
-	struct cpu_state shown;
 	if (!sampling->is_due)
-		return false;
+		return;
 	/* Each stop counts as a switch that the thread has made of its own will. */
 	sampling->switches++;
 	/* A clause would have to wait for an errand, and the thread with it. */
 	bool is_bad_time =
 		thread->space->holds || thread->space->target->errand || !can_be_sampled(thread);
-	enum leave_outcome outcome = is_bad_time ? LEAVE_STUCK : reach_program(thread, cpu, &shown);
-	if (outcome == LEAVE_UNDER_WAY)
-		return true;
+	enum leave_outcome outcome = is_bad_time ? LEAVE_STUCK : reach_program(thread, cpu);
+	sampling->is_leaving = outcome == LEAVE_UNDER_WAY;
+	if (sampling->is_leaving)
+		return;
 	if (outcome == LEAVE_DONE)
-		take_sample(thread, &shown);
+		take_sample(thread, *cpu);
 	sampling->is_due = false;
 	sampling->steps = 0;
-	return false;
 }

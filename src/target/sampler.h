@@ -20,5 +20,5 @@ void sampler_note_end(struct thread *thread);
 /* It has the leader's id by now, but still the old program's name. */
 void sampler_note_exec(struct thread *thread);
 
-/* Takes the sample that is due, if any. True if the thread has first to run out of our code. */
-bool sampler_note_trap(struct thread *thread, struct cpu_state *cpu);
+/* Takes the sample that is due, if any, or sends the thread out of a firing for it. */
+void sampler_note_trap(struct thread *thread, struct cpu_state *cpu);

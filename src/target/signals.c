@@ -104,7 +104,7 @@ void signal_deliver(struct thread *thread)
 	struct cpu_state cpu;
 	if (!thread_get_signal(thread, &info) || !thread_get_cpu(thread, &cpu))
 		return;
-	thread->is_stepping = false;
+	thread->is_stepping = thread->sampling.is_leaving = false;
 	if (SIGNAL_BIT(info.si_signo) & CARRIERS && awaits_carrier(thread, &cpu)) {
 		leave_skip_checkpoint(thread, &cpu);
 		info = take_kept(thread);
@@ -116,7 +116,7 @@ void signal_deliver(struct thread *thread)
 		signal = explain_fault(thread, &cpu, &info);
 	} else if (caught_signals(thread) & SIGNAL_BIT(signal) ||
 	           herald_watches_signal(thread, signal)) {
-		enum leave_outcome outcome = leave_our_code(thread, &cpu);
+		enum leave_outcome outcome = leave_our_code(thread, &cpu, LEAVE_ALL);
 		if (outcome == LEAVE_UNDER_WAY) {
 			put_off(thread, &info);
 			return;

@@ -135,6 +135,7 @@ struct sleep {
 struct sampling {
 	bool is_counted, is_watched;
 	bool is_due;    /* it has been asked to stop for a sample */
+	bool is_leaving; /* but it is on its way to the checkpoint first */
 	unsigned steps; /* out of our code, for that sample */
 	uint32_t cpu;
 	uint64_t switches; /* the voluntary ones that are accounted for */
@@ -143,6 +144,7 @@ struct sampling {
 	int64_t reviewed_time, stirred_at;
 	struct ledger ledger;
 	struct sleep *sleep;
+	uint64_t thread_pointer; /* as of its last sample by the wall clock */
 };
 
 struct thread {

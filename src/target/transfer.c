@@ -38,6 +38,8 @@ static const struct transfer_call calls[] = {
 	{ SYS_writev, VECTOR, 1, 2, NONE },     { SYS_sendmsg, MESSAGE, 1, NONE, 2 },
 	{ SYS_sendfile, PLAIN, NONE, 3, NONE }, { SYS_recvfrom, PLAIN, 1, 2, 3 },
 	{ SYS_read, PLAIN, 1, 2, NONE },        { SYS_getrandom, PLAIN, 0, 1, NONE },
+	{ SYS_pread64, PLAIN, 1, 2, NONE },     { SYS_readv, VECTOR, 1, 2, NONE },
+	{ SYS_recvmsg, MESSAGE, 1, NONE, 2 },   { SYS_copy_file_range, PLAIN, NONE, 4, NONE },
 };
 
 /* The kernel's limit for one call, below which a count is short. */
@@ -65,6 +67,11 @@ static const struct transfer_call *find_call(const struct cpu_state *cpu)
 	return NULL;
 }
 
+static bool is_receipt(long number)
+{
+	return number == SYS_recvfrom || number == SYS_recvmsg;
+}
+
 bool transfer_may_be_cut(const struct cpu_state *cpu)
 {
 	const struct transfer_call *call = find_call(cpu);
@@ -73,7 +80,7 @@ bool transfer_may_be_cut(const struct cpu_state *cpu)
 		return false;
 	uint64_t flags = call->flags == NONE ? 0 : cpu_syscall_arg(cpu, call->flags);
 	if (flags & MSG_DONTWAIT ||
-	    (call->number == SYS_recvfrom && (flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL))
+	    (is_receipt(call->number) && (flags & (MSG_WAITALL | MSG_PEEK)) != MSG_WAITALL))
 		return false;
 	return call->shape != PLAIN || (uint64_t)done < cpu_syscall_arg(cpu, call->length);
 }
@@ -83,17 +90,18 @@ static bool would_complete(const struct thread *thread, const struct cpu_state *
 {
 	long number = cpu_syscall_number(cpu);
 	struct descriptor_facts file;
-	if (number == SYS_getrandom)
+	if (number == SYS_getrandom || number == SYS_copy_file_range)
 		return true;
 	if (!procfs_descriptor(thread->tid, (int)cpu_syscall_arg(cpu, 0), &file) ||
 	    file.flags & O_NONBLOCK)
 		return false;
-	if (number == SYS_read)
+	if (number == SYS_read || number == SYS_readv || number == SYS_pread64)
 		return S_ISCHR(file.mode) && major(file.device) == MEMORY_DEVICES &&
 		       minor(file.device) <= 9;
-	if (number == SYS_recvfrom)
+	if (is_receipt(number))
 		return file.is_stream_socket;
-	return S_ISFIFO(file.mode) || S_ISSOCK(file.mode) || S_ISCHR(file.mode);
+	return number == SYS_sendfile || S_ISFIFO(file.mode) || S_ISSOCK(file.mode) ||
+	       S_ISCHR(file.mode);
 }
 
 /* Returns how many parts are left. */
@@ -128,6 +136,9 @@ static size_t read_rest(const struct space *space, const struct cpu_state *cpu,
 	struct msghdr *message = &contents->message;
 	if (!space_read(space, buffer, message, sizeof *message))
 		return 0;
+	/* recvfrom must stand in for it, since the kernel could not write to our header. */
+	if (call->number == SYS_recvmsg && (message->msg_control || message->msg_iovlen != 1))
+		return 0;
 	return skip_parts(space, (uintptr_t)message->msg_iov, message->msg_iovlen, done,
 	                  contents->parts);
 }
@@ -147,6 +158,12 @@ static void aim_at_rest(struct cpu_state *cpu, struct finisher_mapping *contents
 	} else if (call->shape == VECTOR) {
 		cpu_set_syscall_arg(cpu, call->buffer, ADDRESS_OF(mapping, parts));
 		cpu_set_syscall_arg(cpu, call->length, parts);
+	} else if (call->number == SYS_recvmsg) {
+		cpu_set_syscall_arg(cpu, 3, cpu_syscall_arg(cpu, call->flags));
+		cpu_set_syscall_arg(cpu, 1, (uintptr_t)contents->parts[0].iov_base);
+		cpu_set_syscall_arg(cpu, 2, contents->parts[0].iov_len);
+		cpu_set_syscall_arg(cpu, 4, 0);
+		cpu_set_syscall_number(cpu, SYS_recvfrom);
 	} else {
 		/* The control messages went with the first byte. */
 		contents->message = (struct msghdr){ .msg_iov = (void *)ADDRESS_OF(mapping, parts),

@@ -8,7 +8,7 @@ import pytest
 
 from support import wait_until
 from support.attach import (ARMED, assert_clean, attach, detach, mappings, start_attach,
-                            start_target, without_unmatched)
+                            start_target, supervisor_of, without_unmatched)
 
 EVERYTHING = "compute signal thread fork vfork spawn syscall dlopen"
 COUNT = """pid$target::counted:entry, storm$target:::counted { @[probename] = count(); }
@@ -112,5 +112,28 @@ def test_supervisors_die_one_after_another(box, build, fuse):
         for length in range(first, 2000, 400):
             storm.trace_with_fuse(fuse, COUNT_WIDELY, length)
         storm.trace_once(COUNT_WIDELY)
+        storm.assert_clean()
+    storm.finish()
+
+
+@pytest.mark.parametrize("clock", ["cpu", "wall"])
+def test_sampling_storm(box, build, clock):
+    """Samples race with job control, with a detach, and with the supervisor's death."""
+    storm = Storm(box, build, EVERYTHING)
+    script = COUNT_WIDELY + 'profile-5000 /!sampled++/ { printf("sampled 1\\n"); self->calls++; }'
+    for is_killed in [False, True] * 2:
+        tracer = attach(box, script, storm.pid, flags=["-Z", f"-xsampling={clock}"])
+        tracer.wait_for_output("sampled")
+        os.kill(storm.pid, signal.SIGSTOP)
+        os.kill(storm.pid, signal.SIGCONT)
+        storm.order("cll")
+        if is_killed:
+            os.kill(supervisor_of(storm.pid), signal.SIGKILL)
+            tracer.wait()
+            storm.trace_once(COUNT)
+        else:
+            totals = detach(tracer, messages=True).totals
+            assert totals == {"sampled": 1, "entry": 1000, "counted": 1000}
+        tracer.destroy()
         storm.assert_clean()
     storm.finish()

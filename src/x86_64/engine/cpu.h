@@ -45,9 +45,19 @@ static inline uint64_t cpu_sp(const struct cpu_state *cpu)
 	return cpu->regs.rsp;
 }
 
+static inline void cpu_set_sp(struct cpu_state *cpu, uint64_t sp)
+{
+	cpu->regs.rsp = sp;
+}
+
 static inline uint64_t cpu_thread_pointer(const struct cpu_state *cpu)
 {
 	return cpu->regs.fs_base;
+}
+
+static inline void cpu_set_thread_pointer(struct cpu_state *cpu, uint64_t pointer)
+{
+	cpu->regs.fs_base = pointer;
 }
 
 /* Indexed by enum ureg, up to UREG_SS. */
@@ -73,9 +83,14 @@ static inline long cpu_syscall_number(const struct cpu_state *cpu)
 	return (int)cpu->regs.orig_rax;
 }
 
+static inline void cpu_set_syscall_number(struct cpu_state *cpu, long number)
+{
+	cpu->regs.orig_rax = (uint64_t)number;
+}
+
 static inline void cpu_forget_syscall(struct cpu_state *cpu)
 {
-	cpu->regs.orig_rax = -1ULL;
+	cpu_set_syscall_number(cpu, -1);
 }
 
 static inline int64_t cpu_syscall_result(const struct cpu_state *cpu)

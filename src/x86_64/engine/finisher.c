@@ -12,7 +12,7 @@ void finisher_init(struct finisher *finisher, uint8_t code[FINISHER_CODE_MAX], u
 				   "\x0f\xb6\xc9"          /* movzbl %cl, %ecx: the sign */
 				   "\xe3\x05"              /* jrcxz over the next */
 				   "\xb8\x00\x00\x00\x00"; /* mov $0, %eax: an error adds nothing */
-	static const enum reg changed[] = { RDI, RSI, RDX, R10 };
+	static const enum reg changed[] = { RDI, RSI, RDX, R10, R8 };
 	struct buffer out = { 0 };
 	*finisher = (struct finisher){ .first = address,
 		                       .pc = cpu_pc(cpu),
@@ -33,7 +33,7 @@ void finisher_init(struct finisher *finisher, uint8_t code[FINISHER_CODE_MAX], u
 
 void finisher_enter(const struct finisher *finisher, struct cpu_state *cpu)
 {
-	cpu_set(cpu, RAX, (uint64_t)finisher->number);
+	cpu_set(cpu, RAX, (uint64_t)cpu_syscall_number(cpu));
 	cpu_set_pc(cpu, finisher->first);
 	cpu_forget_syscall(cpu);
 }

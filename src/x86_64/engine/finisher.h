@@ -16,7 +16,7 @@ struct finisher {
 /* `cpu` is that of a thread whose call has just been cut short. */
 void finisher_init(struct finisher *finisher, uint8_t code[FINISHER_CODE_MAX], uint64_t address,
                    const struct cpu_state *cpu);
-/* `cpu` has the arguments for the rest. */
+/* `cpu` has the call and the arguments for the rest. */
 void finisher_enter(const struct finisher *finisher, struct cpu_state *cpu);
 /* From anywhere in the code, to the end of the first call. */
 void finisher_leave(const struct finisher *finisher, struct cpu_state *cpu);

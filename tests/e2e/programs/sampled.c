@@ -1,7 +1,7 @@
 /* Spends its time in known places, and prints the CPU time of each in microseconds. The places
  * make their own system calls, so that a PC alone tells them apart.
  * Usage: sampled MODE MILLISECONDS */
-#define _GNU_SOURCE
+#include <dscope/probe.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -14,7 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PLACE __attribute__((noipa))
+#include "common.h"
+
 #define INLINE static inline __attribute__((always_inline))
 
 enum place {
@@ -64,22 +65,22 @@ INLINE void spin(enum place place, clockid_t clock, int64_t length)
 	charge(place, began);
 }
 
-PLACE void first(clockid_t clock, int64_t length)
+PROBED void first(clockid_t clock, int64_t length)
 {
 	spin(FIRST, clock, length);
 }
 
-PLACE void second(clockid_t clock, int64_t length)
+PROBED void second(clockid_t clock, int64_t length)
 {
 	spin(SECOND, clock, length);
 }
 
-PLACE void third(clockid_t clock, int64_t length)
+PROBED void third(clockid_t clock, int64_t length)
 {
 	spin(THIRD, clock, length);
 }
 
-PLACE void in_kernel(int zeros, size_t size)
+PROBED void in_kernel(int zeros, size_t size)
 {
 	static char bytes[64 << 20];
 	int64_t began = cpu_time();
@@ -88,7 +89,7 @@ PLACE void in_kernel(int zeros, size_t size)
 	charge(IN_KERNEL, began);
 }
 
-PLACE void nap(int64_t length)
+PROBED void nap(int64_t length)
 {
 	int64_t began = cpu_time();
 	const struct timespec time = { length / 1000000, length % 1000000 * 1000 };
@@ -97,7 +98,7 @@ PLACE void nap(int64_t length)
 	charge(NAP, began);
 }
 
-PLACE void *idle(void *unused)
+PROBED void *idle(void *unused)
 {
 	call(SYS_pause, 0, 0, 0);
 	abort();
@@ -207,20 +208,21 @@ static void linger(void)
 	}
 }
 
-PLACE long probed(long number)
+PROBED long probed(long number)
 {
-	for (int i = 0; i < 200; i++)
+	for (int i = 0; i < 1000; i++)
 		__asm__ volatile("" : "+r"(number));
 	return number + 1;
 }
 
-PLACE void call_often(void)
+PROBED void call_often(void)
 {
 	long calls = 0;
+	dscope_tag_set("calling");
 	while (cpu_time() < budget)
 		for (int i = 0; i < 1000; i++)
 			calls = probed(calls);
-	printf("calls %ld\n", calls);
+	printf("calls %ld\npid %d\ntotal %ld\n", calls, getpid(), cpu_time());
 }
 
 static void split_alone(void)
