@@ -75,6 +75,9 @@ static void advise_on_cut(struct consumer *consumer, const struct stack *stack)
 		       "a stack was cut at %d frames; -x ustackframes and -x jstackframes allow up "
 		       "to %d",
 		       STACK_FRAMES_DEFAULT, STACK_FRAMES_MAX);
+	else if (stack->cut == STACK_TORN)
+		report(consumer, "a stack lacks interpreted frames, which its interpreter was "
+		                 "changing at that instant");
 	else
 		report(consumer,
 		       "a stack ends early at %.512s, whose caller cannot be found; code needs "
@@ -87,9 +90,10 @@ static size_t read_marks(const uint64_t *words, size_t count, uint64_t *image, e
 {
 	if (count && frame_kind(words[count - 1]) == FRAME_IMAGE)
 		*image = frame_payload(words[--count]);
-	if (count && frame_kind(words[count - 1]) == FRAME_CUT)
-		*cut = frame_payload(words[--count]) == STACK_TOO_DEEP ? STACK_TOO_DEEP
-		                                                       : STACK_UNWALKABLE;
+	if (count && frame_kind(words[count - 1]) == FRAME_CUT) {
+		uint64_t reason = frame_payload(words[--count]);
+		*cut = reason == STACK_TOO_DEEP || reason == STACK_TORN ? reason : STACK_UNWALKABLE;
+	}
 	return count;
 }
 

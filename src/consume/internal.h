@@ -45,7 +45,7 @@ struct frame_book {
 	struct arena lasting; /* of those */
 	struct arena passing; /* until frames_release */
 	struct buffer text;
-	bool has_advised[STACK_UNWALKABLE + 1];
+	bool has_advised[STACK_TORN + 1];
 };
 
 enum {

@@ -64,7 +64,7 @@ def assert_in_place(frames):
     """Each run of Python's frames lies just inside the call of the evaluator that runs it."""
     shape = "".join("p" if interpreted([frame]) else "E" if EVALUATOR in frame else "-"
                     for frame in frames)
-    assert re.fullmatch(r"(-*p+E)+-+", shape), frames
+    assert re.fullmatch(r"(-*p+E)+[-E]+", shape), frames
 
 
 @every_python

@@ -115,7 +115,7 @@ static void read_own_states(struct python_reader *reader)
 	if (interpreters.newest == interpreters.main && !(hinted >> HINT_THREAD_SHIFT) &&
 	    read_state(reader, hinted, &state) && is_own(reader, &state) &&
 	    is_running(reader, hinted, &state))
-		return python_read_thread(reader, &state);
+		return python_read_thread(reader, hinted, &state);
 
 	struct search search;
 	for (uint32_t attempt = 1; !search_interpreters(reader, interpreters.newest, &search) &&
@@ -125,7 +125,7 @@ static void read_own_states(struct python_reader *reader)
 	for (uint32_t i = 0; i < search.count; i++) {
 		shared_store(*hint, search.found[i] ^ mark);
 		if (read_state(reader, search.found[i], &state))
-			python_read_thread(reader, &state);
+			python_read_thread(reader, search.found[i], &state);
 	}
 }
 

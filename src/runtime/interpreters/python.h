@@ -32,6 +32,7 @@ struct python_reader {
 	const struct python_frames *python;
 	const struct python_offsets *at;
 	struct python_code code;
+	uint64_t state; /* the address of the one that is being read */
 	uint32_t native; /* from here on the next call of the evaluator is looked for */
 	uint32_t pending_count;
 	struct python_place pending[STACK_FRAMES_MAX]; /* frames that await their native one */
@@ -46,8 +47,8 @@ bool python_load_code(struct python_reader *reader, uint64_t address);
 /* Of the loaded code, and the instruction that is so many bytes into it. */
 bool python_find_place(struct python_reader *reader, int64_t offset, struct python_place *place);
 
-/* python_frames.c. `state` is a copy of the start of a thread state. */
-void python_read_thread(struct python_reader *reader, const void *state);
+/* python_frames.c. `state` is a copy of the start of the thread state at `address`. */
+void python_read_thread(struct python_reader *reader, uint64_t address, const void *state);
 /* After the last of those. */
 void python_place_frame_objects(struct python_reader *reader);
 

@@ -7,6 +7,7 @@
 #define REFERENCE_TAG 3 /* from 3.14, in the low bits of a frame's code */
 #define CODE_UNIT 2
 #define CODE_LENGTH 16
+#define PROLOGUE_SIZE_MAX 256
 /* More than any stack can show, since frames that are left out take steps too. */
 #define STEPS_MAX (4 * STACK_FRAMES_MAX)
 
@@ -134,25 +135,39 @@ static bool runs_frame_object(const struct python_reader *reader, uint32_t nativ
 	return reader->holds_activation[native] || is_in_evaluator(reader, native);
 }
 
-/* The innermost call of the evaluator may not have linked its frame in yet, or have taken it out.
- * So calls and frames are paired from the bottom, where that was reached. */
+static uint32_t next_evaluator(const struct python_reader *reader, uint32_t native)
+{
+	while (native < reader->stack->native_count && !runs_frame_object(reader, native))
+		native++;
+	return native;
+}
+
+/* A call of the evaluator that was stopped in its own code may not have linked its frame in yet, or
+ * have taken it out. That shows as one call too many, where the bottom was reached. */
+static bool innermost_has_no_frame(const struct python_reader *reader)
+{
+	const struct mixed_stack *stack = reader->stack;
+	uint32_t first = next_evaluator(reader, 0), calls = 0;
+	if (stack->cut != STACK_WHOLE || first == stack->native_count ||
+	    !frame_is_exact(stack->natives[first].word))
+		return false;
+	for (uint32_t i = first; i < stack->native_count; i++)
+		calls += runs_frame_object(reader, i);
+	return calls > reader->pending_count;
+}
+
 void python_place_frame_objects(struct python_reader *reader)
 {
 	struct mixed_stack *stack = reader->stack;
-	int64_t spare = -(int64_t)reader->pending_count;
-	for (uint32_t i = 0; stack->cut == STACK_WHOLE && i < stack->native_count; i++)
-		spare += runs_frame_object(reader, i);
-	uint32_t next = 0, native = stack->native_count;
+	uint32_t native = stack->native_count, next = next_evaluator(reader, 0);
+	if (innermost_has_no_frame(reader))
+		next = next_evaluator(reader, next + 1);
 	for (uint32_t i = 0; i < reader->pending_count; i++) {
-		while (next < stack->native_count &&
-		       !(runs_frame_object(reader, next) && spare-- <= 0))
-			next++;
-		if (next < stack->native_count)
-			native = next++;
-		else if (stack->cut != STACK_WHOLE)
-			native = stack->native_count;
+		if (next < stack->native_count || stack->cut != STACK_WHOLE)
+			native = next;
 		if (!mixed_add(stack, native, reader->pending[i].text, reader->pending[i].line))
 			break;
+		next = next_evaluator(reader, next + (next < stack->native_count));
 	}
 }
 
@@ -187,14 +202,31 @@ static bool collect_until(struct python_reader *reader, const void *state, uint6
 	return true;
 }
 
-/* 3.11 and 3.12. An activation is linked in before it is given its frame, so the innermost may
- * point anywhere. The first of all lies in the thread state, and runs nothing. */
+/* The evaluator's first instructions may link an activation in before they fill it. But every call
+ * has it at the same distance from the top of its native frame. */
+static uint64_t true_previous(const struct python_reader *reader, const struct activation *inner)
+{
+	const struct mixed_stack *stack = reader->stack;
+	uint32_t native = mixed_frame_holding(stack, 0, inner->address);
+	if (native == stack->native_count || !frame_is_exact(stack->natives[native].word) ||
+	    stack->natives[native].pc - reader->python->evaluator[0].start >= PROLOGUE_SIZE_MAX)
+		return inner->previous;
+	uint64_t distance = stack->natives[native + 1].sp - inner->address;
+	for (uint32_t i = native + 1; i + 1 < stack->native_count; i++)
+		if (is_in_evaluator(reader, i))
+			return stack->natives[i + 1].sp - distance;
+	return stack->cut == STACK_WHOLE ? reader->state + reader->at->thread_first_activation
+	                                 : inner->previous;
+}
+
+/* 3.11 and 3.12. The innermost activation may not have been given its frame yet. */
 static void read_activations(struct python_reader *reader, const void *state)
 {
 	struct mixed_stack *stack = reader->stack;
 	struct activation inner, outer;
 	if (!read_activation(reader, FIELD(uint64_t, state, reader->at->thread_activation), &inner))
 		return give_up(reader);
+	inner.previous = true_previous(reader, &inner);
 	for (uint32_t i = 0; inner.previous; i++, inner = outer) {
 		if (i == STEPS_MAX || !read_activation(reader, inner.previous, &outer))
 			return give_up(reader);
@@ -233,8 +265,9 @@ static void read_entries(struct python_reader *reader, const void *state)
 	}
 }
 
-void python_read_thread(struct python_reader *reader, const void *state)
+void python_read_thread(struct python_reader *reader, uint64_t address, const void *state)
 {
+	reader->state = address;
 	reader->native = 0;
 	if (reader->python->minor <= LAST_WITH_FRAME_OBJECTS)
 		read_frame_objects(reader, state);
