@@ -1,5 +1,6 @@
 /* Notices that a file has been written to since it was opened. */
 #include <time.h>
+#include <zlib.h>
 
 #include "image/internal.h"
 
@@ -37,6 +38,20 @@ bool image_file_has(const struct image *image, uint64_t offset, const void *byte
 	return true;
 }
 
+bool image_file_has_checksum(const struct image *image, const struct checked_range *range)
+{
+	uint8_t chunk[CHUNK_SIZE];
+	uLong checksum = 0;
+	for (uint64_t done = 0; done < range->size; done += sizeof chunk) {
+		size_t length =
+			range->size - done < sizeof chunk ? range->size - done : sizeof chunk;
+		if (!image_copy(image, range->offset + done, chunk, length))
+			return false;
+		checksum = crc32(checksum, chunk, length);
+	}
+	return checksum == range->checksum;
+}
+
 /* Anybody can set back the time of the last write. The other time also moves for a new name or
  * mode, so it is only a reason to look. */
 bool image_is_current(struct image *image)
@@ -50,6 +65,9 @@ bool image_is_current(struct image *image)
 		return false;
 	vec_for_each(block, &image->blocks)
 		if (!image_file_has(image, block->offset, block->bytes, block->size))
+			return false;
+	vec_for_each(range, &image->extracted)
+		if (!image_file_has_checksum(image, range))
 			return false;
 	image_note_status(image, &now);
 	return true;

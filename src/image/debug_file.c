@@ -1,7 +1,6 @@
 /* Finds the separate file that holds a stripped image's symbols, where gdb would look. */
 #include <fcntl.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/buffer.h"
 #include "image/internal.h"
@@ -16,24 +15,11 @@ struct search {
 	uint32_t checksum;
 };
 
-static bool has_checksum(const struct image *file, uint32_t expected)
-{
-	uint8_t chunk[CHUNK_SIZE];
-	uLong checksum = 0;
-	for (uint64_t offset = 0; offset < file->file_size; offset += sizeof chunk) {
-		uint64_t left = file->file_size - offset;
-		size_t size = left < sizeof chunk ? left : sizeof chunk;
-		if (!image_copy(file, offset, chunk, size))
-			return false;
-		checksum = crc32(checksum, chunk, size);
-	}
-	return checksum == expected;
-}
-
 static bool has_identity(struct image *file, const struct search *search)
 {
 	if (search->build_id.left == 0)
-		return has_checksum(file, search->checksum);
+		return image_file_has_checksum(
+			file, &(struct checked_range){ 0, file->file_size, search->checksum });
 	struct cursor id = image_build_id(file);
 	return id.left == search->build_id.left && !memcmp(id.next, search->build_id.next, id.left);
 }

@@ -1,5 +1,7 @@
 #include "image/extract.h"
 
+#include <zlib.h>
+
 #include "image/internal.h"
 
 /* An extract is the file's size, and then each piece followed by its bytes. */
@@ -36,11 +38,14 @@ static bool is_table(const Elf64_Shdr *section)
 	return false;
 }
 
-static void add_named_section(struct image *image, piece_list *pieces, const char *name)
+/* `names` ends with NULL. */
+static void add_named_sections(struct image *image, piece_list *pieces, const char *const *names)
 {
-	const Elf64_Shdr *section = image_section_header(image, name);
-	if (section && section->sh_type != SHT_NOBITS)
-		add_piece(image, pieces, section->sh_offset, section->sh_size);
+	for (; *names; names++) {
+		const Elf64_Shdr *section = image_section_header(image, *names);
+		if (section && section->sh_type != SHT_NOBITS)
+			add_piece(image, pieces, section->sh_offset, section->sh_size);
+	}
 }
 
 /* Corrupt headers may claim the same bytes many times over. */
@@ -69,10 +74,9 @@ static void list_pieces(struct image *image, piece_list *pieces)
 	for (size_t i = 0; i < count; i++)
 		if (is_table(&sections[i]))
 			add_piece(image, pieces, sections[i].sh_offset, sections[i].sh_size);
-	add_named_section(image, pieces, ".eh_frame");
-	add_named_section(image, pieces, ".eh_frame_hdr");
-	for (const char *const *name = image_plt_sections; *name; name++)
-		add_named_section(image, pieces, *name);
+	add_named_sections(image, pieces, (const char *[]){ ".eh_frame", ".eh_frame_hdr", NULL });
+	add_named_sections(image, pieces, image_plt_sections);
+	add_named_sections(image, pieces, image_go_table_sections);
 	if (count == 0)
 		vec_for_each(segment, &image->segments)
 			add_piece(image, pieces, segment->offset, segment->file_size);
@@ -95,16 +99,17 @@ bool image_extract(struct image *image, uint8_t *out)
 	piece_list pieces = { 0 };
 	bool is_whole = true;
 	list_pieces(image, &pieces);
-	/* A snapshot's header is not the one in its bytes. */
-	uint8_t *header = (uint8_t *)mempcpy(out, &image->file_size, sizeof image->file_size) +
-	                  sizeof(struct piece);
-	out = header - sizeof(struct piece);
+	out = mempcpy(out, &image->file_size, sizeof image->file_size);
 	vec_for_each(piece, &pieces) {
 		out = mempcpy(out, piece, sizeof *piece);
 		is_whole &= image_copy(image, piece->offset, out, piece->size);
+		vec_push(&image->extracted,
+		         { piece->offset, piece->size, crc32_z(0, out, piece->size) });
+		/* A snapshot's header is not the one in its bytes. */
+		if (piece->offset == 0)
+			memcpy(out, &image->header, sizeof image->header);
 		out += piece->size;
 	}
-	memcpy(header, &image->header, sizeof image->header);
 	vec_deinit(&pieces);
 	return is_whole && !image_was_written(image);
 }

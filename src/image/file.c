@@ -205,6 +205,7 @@ void image_destroy(struct image *image)
 	vec_for_each(block, &image->blocks)
 		free(block->bytes);
 	vec_deinit(&image->blocks);
+	vec_deinit(&image->extracted);
 	vec_deinit(&image->segments);
 	vec_deinit(&image->code_ranges);
 	vec_deinit(&image->exported.symbols);

@@ -29,6 +29,12 @@ struct block {
 	uint64_t offset, size;
 };
 
+/* Bytes of the file, known by their CRC-32. */
+struct checked_range {
+	uint64_t offset, size;
+	uint32_t checksum;
+};
+
 struct symbol {
 	const char *name; /* without a version */
 	uint64_t address, size;
@@ -57,6 +63,7 @@ struct image {
 	const char *path, *root;
 	struct arena arena;
 	VEC(struct block) blocks;
+	VEC(struct checked_range) extracted; /* read, but not kept */
 	const char *damaged_part; /* the first that was found corrupt */
 
 	Elf64_Ehdr header;
@@ -105,6 +112,7 @@ const char *image_dynamic_string(struct image *image, uint64_t offset);
 void image_note_status(struct image *image, const struct stat *status);
 bool image_was_written(const struct image *image);
 bool image_file_has(const struct image *image, uint64_t offset, const void *bytes, size_t size);
+bool image_file_has_checksum(const struct image *image, const struct checked_range *range);
 
 /* sections.c */
 const Elf64_Shdr *image_section_headers(struct image *image, size_t *count);
@@ -119,6 +127,11 @@ bool image_relocation_at(struct image *image, uint64_t slot, Elf64_Rela *out);
 
 /* place.c: their names, and NULL. */
 extern const char *const image_plt_sections[];
+
+/* go_names.c */
+extern const char *const image_go_table_sections[];
+/* NULL if the address is not in Go's code. */
+const char *image_go_function_at(struct image *image, uint64_t address, uint64_t *start);
 
 /* debug_file.c: NULL if there is none. The caller destroys it. */
 struct image *image_open_debug_file(struct image *image);

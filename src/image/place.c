@@ -66,7 +66,11 @@ struct image_place image_place_of(struct image *image, uint64_t address)
 				place.part = function->cold_parts[i].start;
 		return place;
 	}
+	uint64_t start;
+	const char *name = image_go_function_at(image, address, &start);
+	if (name)
+		return (struct image_place){ name, start, start, false };
 	const struct image_unwind_entry *entry = image_unwind_entry_at(image, address);
-	uint64_t start = entry ? entry->range.start : 0;
+	start = entry ? entry->range.start : 0;
 	return (struct image_place){ .function = start, .part = start };
 }

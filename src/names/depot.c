@@ -4,7 +4,6 @@
 #include "names/depot.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -12,16 +11,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/map.h"
+#include "base/shared_memory.h"
 #include "image/extract.h"
 #include "names/parcel.h"
-#include "target/procfs.h"
-
-#define LOG_SIZE (UINT64_C(1) << 32)
 
 enum {
-	LOG_SHARE = 16,       /* of a limit on address space */
+	LOG_SIZE = 1 << 30,
 	RESERVE_SHARE = 8,    /* of the log, which extracts leave to the other parcels */
 	DESCRIPTOR_SHARE = 8, /* of the limit on them, for files and again for folders */
 	DESCRIPTORS_MAX = 64,
@@ -42,13 +38,6 @@ struct depot {
 	struct map folders; /* those that the front end has */
 };
 
-static uint64_t share_of_limit(int resource, unsigned share, uint64_t most)
-{
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-	getrlimit(resource, &limit);
-	return MIN(limit.rlim_cur / share, most);
-}
-
 /* Whether it is new. */
 static bool note_folder(struct depot *depot, const struct stat *status)
 {
@@ -62,21 +51,20 @@ int depot_create(struct depot **out, struct error *err)
 {
 	struct depot *depot = xcalloc(1, sizeof *depot);
 	struct stat ours;
-	*depot = (struct depot){ .mapped = share_of_limit(RLIMIT_AS, LOG_SHARE, LOG_SIZE),
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	*depot = (struct depot){ .mapped = LOG_SIZE,
 		                 .sockets = { -1, -1 },
 		                 .lock = PTHREAD_MUTEX_INITIALIZER };
 	depot->spare_for_files = depot->spare_for_folders =
-		share_of_limit(RLIMIT_NOFILE, DESCRIPTOR_SHARE, DESCRIPTORS_MAX);
-	depot->log = mmap(NULL, depot->mapped, PROT_READ | PROT_WRITE,
-	                  MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (depot->log == MAP_FAILED ||
-	    socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, depot->sockets) <
-	            0) {
+		MIN(limit.rlim_cur / DESCRIPTOR_SHARE, DESCRIPTORS_MAX);
+	depot->log = shared_memory_reserve(&depot->mapped);
+	if (!depot->log || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0,
+	                              depot->sockets) < 0) {
 		int failure = errno;
 		depot_destroy(depot);
 		return error_set_errno(err, failure, "cannot make room for symbols (see `ulimit`)");
 	}
-	madvise(depot->log, depot->mapped, MADV_DONTDUMP);
 	if (stat("/tmp", &ours) == 0)
 		note_folder(depot, &ours);
 	*out = depot;
@@ -87,7 +75,7 @@ void depot_destroy(struct depot *depot)
 {
 	if (!depot)
 		return;
-	if (depot->log != MAP_FAILED)
+	if (depot->log)
 		munmap(depot->log, depot->mapped);
 	for (size_t i = 0; i < ARRAY_LENGTH(depot->sockets); i++)
 		if (depot->sockets[i] >= 0)
@@ -171,6 +159,8 @@ static void put_image(struct depot *depot, struct parcel parcel, struct image *i
 
 void depot_put_file(struct depot *depot, uint32_t number, struct image *image, const char *name)
 {
+	/* What has been read is compared, when the file is met again, to tell if it is the same. */
+	image_build_id(image);
 	struct image *debug_file = image_find_debug_file(image);
 	pthread_mutex_lock(&depot->lock);
 	put_image(depot, (struct parcel){ .kind = PARCEL_FILE, .number = number }, image, name);
@@ -181,54 +171,19 @@ void depot_put_file(struct depot *depot, uint32_t number, struct image *image, c
 	image_destroy(debug_file);
 }
 
-/* The last of the numbers on the line of the status file that begins with `field`. */
-static long last_number(const char *status, const char *field, long otherwise)
-{
-	const char *line = strstr(status, field);
-	if (!line)
-		return otherwise;
-	const char *last = memrchr(line, '\t', strchrnul(line + 1, '\n') - line);
-	return last ? strtol(last, NULL, 10) : otherwise;
-}
-
-static void identify(pid_t tid, struct map_origin *origin)
-{
-	struct buffer status = { 0 };
-	procfs_read(tid, "status", &status);
-	origin->pid = (pid_t)last_number(buffer_text(&status), "\nTgid:", tid);
-	origin->inner_pid = (pid_t)last_number(buffer_text(&status), "\nNStgid:", origin->pid);
-	origin->owner = (uid_t)last_number(buffer_text(&status), "\nUid:", 0);
-	buffer_deinit(&status);
-}
-
-/* On the clock of files' times, which lags by up to a tick. */
-static int64_t time_of_birth(pid_t pid)
-{
-	struct process_facts facts;
-	struct timespec real, up;
-	if (!procfs_facts(pid, &facts))
-		return 0;
-	clock_gettime(CLOCK_REALTIME_COARSE, &real);
-	clock_gettime(CLOCK_BOOTTIME, &up);
-	return (real.tv_sec - up.tv_sec) * NS_PER_SECOND + real.tv_nsec - up.tv_nsec +
-	       ((int64_t)facts.start_time - 1) * (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
-}
-
 void depot_put_process(struct depot *depot, const struct depot_process *process)
 {
 	struct parcel parcel = { .kind = PARCEL_PROCESS,
 		                 .number = process->number,
-		                 .parent = process->parent };
+		                 .parent = process->parent,
+		                 .origin = { process->pid, process->inner_pid, process->owner } };
 	struct stat status;
-	identify(process->tid, &parcel.origin);
-	int folder = procfs_open(process->tid, "root/tmp", O_PATH | O_DIRECTORY);
+	int folder = process->folder;
 	pthread_mutex_lock(&depot->lock);
 	if (folder >= 0 && fstat(folder, &status) == 0) {
 		parcel.origin.folder_device = status.st_dev;
 		parcel.origin.folder_inode = status.st_ino;
-		map_origin_find_stale(&parcel.origin, folder,
-		                      process->has_not_run ? INT64_MAX
-		                                           : time_of_birth(parcel.origin.pid));
+		map_origin_find_stale(&parcel.origin, folder, process->began);
 		if (note_folder(depot, &status) && room_for(depot, 0) &&
 		    send_rationed(depot, folder, &depot->spare_for_folders))
 			publish(depot,
@@ -237,8 +192,6 @@ void depot_put_process(struct depot *depot, const struct depot_process *process)
 	if (room_for(depot, 0))
 		publish(depot, &parcel);
 	pthread_mutex_unlock(&depot->lock);
-	if (folder >= 0)
-		close(folder);
 }
 
 bool depot_take(struct depot *depot, struct parcel *parcel, struct cursor *contents, int *fd)

@@ -19,10 +19,12 @@ void depot_destroy(struct depot *depot);
 void depot_put_file(struct depot *depot, uint32_t number, struct image *image, const char *name);
 
 struct depot_process {
-	uint64_t number;  /* of its FRAME_IMAGE, from 1 */
-	uint64_t parent;  /* the number of the image that it was forked from, or 0 */
-	pid_t tid;        /* any live thread */
-	bool has_not_run; /* it is fresh from fork or exec */
+	uint64_t number;      /* of its FRAME_IMAGE, from 1 */
+	uint64_t parent;      /* the number of the image that it was forked from, or 0 */
+	pid_t pid, inner_pid; /* in our namespace and in its own */
+	uid_t owner;
+	int folder;    /* its /tmp, or -1 */
+	int64_t began; /* a map that was last written before this real time is not its own */
 };
 
 void depot_put_process(struct depot *depot, const struct depot_process *process);

@@ -1,29 +1,34 @@
 /* Names the frames that lie in no file, from their process's perf map. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "names/internal.h"
-#include "target/procfs.h"
 
 struct process_image {
 	struct map_file file;
 	struct process_image *parent;
 	uint64_t next_round; /* in which its file is looked at again */
 	bool has_flawed_file;
+	const struct cure *cure;
 };
 
 static const struct cure {
 	const char *modules[2];
 	const char *advice;
+	bool is_optional; /* it generates code only when it is told to */
 } cures[] = {
 	{ { "libjvm.so" },
 	  "start java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, or run `jcmd PID "
-	  "Compiler.perfmap`; whole stacks need -XX:+PreserveFramePointer too" },
-	{ { "libcoreclr.so" }, "start .NET with DOTNET_PerfMapEnabled=1" },
-	{ { "beam." }, "start erl with +JPperf map" },
-	{ { "node", "libnode." }, "start node with --perf-basic-prof" },
-	{ { "ruby", "libruby" }, "start ruby with --yjit-perf" },
-	{ { "python", "libpython" }, "start python with -X perf" },
+	  "Compiler.perfmap`; whole stacks need -XX:+PreserveFramePointer too",
+	  false },
+	{ { "libcoreclr.so" }, "start .NET with DOTNET_PerfMapEnabled=1", false },
+	{ { "beam." }, "start erl with +JPperf map", false },
+	{ { "node", "libnode." },
+	  "start node with --perf-basic-prof --interpreted-frames-native-stack",
+	  false },
+	{ { "ruby", "libruby" }, "start ruby with --yjit-perf", true },
+	{ { "python", "libpython" }, "start python with -X perf", true },
 };
 
 void generated_take_folder(struct names *names, int fd)
@@ -62,12 +67,26 @@ static int open_folder(const struct names *names, const struct map_origin *origi
 		if (folder->device == origin->folder_device &&
 		    folder->inode == origin->folder_inode)
 			return fcntl(folder->fd, F_DUPFD_CLOEXEC, 0);
-	int fd = procfs_open(origin->pid, "root/tmp", O_PATH | O_DIRECTORY);
+	char path[32];
+	snprintf(path, sizeof path, "/proc/%d/root/tmp", origin->pid);
+	int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0 || (fstat(fd, &status) == 0 && status.st_dev == origin->folder_device &&
 	               status.st_ino == origin->folder_inode))
 		return fd;
 	close(fd);
 	return -1;
+}
+
+static int read_map(struct names *names, struct map_file *file, struct error *err)
+{
+	int folder = open_folder(names, &file->origin);
+	if (folder < 0)
+		return file->map.symbols.count || !file->origin.folder_inode
+		               ? 0
+		               : error_set(err, "that /tmp has gone with the process");
+	int result = map_file_update(file, folder, &names->arena, err);
+	close(folder);
+	return result;
 }
 
 static void update(struct names *names, struct process_image *process)
@@ -77,33 +96,34 @@ static void update(struct names *names, struct process_image *process)
 	process->next_round = names->round + 1;
 	/* Another process may have taken over the file's name. */
 	names_take_parcels(names);
-	int folder = open_folder(names, origin);
-	if (folder < 0)
-		return;
-	process->has_flawed_file = map_file_update(&process->file, folder, &names->arena, &err) < 0;
+	process->has_flawed_file = read_map(names, &process->file, &err) < 0;
 	if (process->has_flawed_file)
 		names_notice(names, err.message, "/tmp/perf-%d.map of process %d is not used: %s",
 		             origin->inner_pid, origin->pid, err.message);
-	close(folder);
 }
 
-static const char *advice_for(const struct names *names)
+static const struct cure *find_cure(const struct names *names)
 {
+	static const struct cure general = { .advice = "have its runtime write one",
+		                             .is_optional = true };
 	for (const struct cure *cure = cures; cure < cures + ARRAY_LENGTH(cures); cure++)
 		for (size_t i = 0; i < ARRAY_LENGTH(cure->modules); i++)
 			if (cure->modules[i] && native_has_module(names, cure->modules[i]))
-				return cure->advice;
-	return "have its runtime write one";
+				return cure;
+	return &general;
 }
 
-static void explain_missing_map(struct names *names, const struct map_origin *origin)
+static void explain_missing_map(struct names *names, struct process_image *process, uint64_t word)
 {
-	static const char subject[] = "no perf map";
-	if (!map_get(&names->said, subject, strlen(subject)))
-		names_notice(names, subject,
+	const struct map_origin *origin = &process->file.origin;
+	if (!process->cure)
+		process->cure = find_cure(names);
+	/* An exact address may be any number that a script gave to usym(). */
+	if (!frame_is_exact(word) || !process->cure->is_optional)
+		names_notice(names, "no perf map",
 		             "process %d runs generated code, which has no names without a "
 		             "/tmp/perf-%d.map of its own: %s",
-		             origin->pid, origin->inner_pid, advice_for(names));
+		             origin->pid, origin->inner_pid, process->cure->advice);
 }
 
 /* A forked child runs code that only its parent's map may list. */
@@ -135,9 +155,8 @@ void generated_name(struct names *names, uint64_t word, uint64_t image, struct f
 		out->function = symbol->name;
 		out->function_address = symbol->start;
 		out->offset = out->address - symbol->start;
-	} else if (process && !has_map && !frame_is_exact(word)) {
-		/* An exact address may be any number that a script gave to usym(). */
-		explain_missing_map(names, &process->file.origin);
+	} else if (process && !has_map) {
+		explain_missing_map(names, process, word);
 	}
 }
 

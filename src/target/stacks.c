@@ -8,6 +8,7 @@
 #include "image/sorted.h"
 #include "names/depot.h"
 #include "runtime/blob.h"
+#include "target/birth.h"
 #include "target/control.h"
 #include "target/errand.h"
 #include "target/pool.h"
@@ -137,10 +138,9 @@ static void number_image(struct space *space, const struct space *parent)
 		return;
 	space->image_number = ++space->target->stacks.image_count;
 	errand_await(space->target);
-	depot_put_process(space->target->options.depot,
-	                  &(struct depot_process){ space->image_number,
-	                                           parent ? parent->image_number : 0, thread->tid,
-	                                           parent || space->has_execed });
+	birth_announce(space->target->options.depot,
+	               &(struct birth){ space->image_number, parent ? parent->image_number : 0,
+	                                thread->tid, parent || space->has_execed });
 }
 
 void stacks_update(struct space *space)

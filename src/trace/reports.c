@@ -3,14 +3,12 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 
 #include "base/cursor.h"
+#include "base/shared_memory.h"
 
 enum {
 	LOG_SIZE = 1 << 29,
-	LOG_SHARE = 16, /* of a limit on address space */
 	RESERVE = 1 << 16,
 	STRINGS = 6
 };
@@ -22,15 +20,11 @@ struct report_log {
 
 int reports_init(struct reports *reports, struct error *err)
 {
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-	getrlimit(RLIMIT_AS, &limit);
-	size_t mapped = MIN(limit.rlim_cur / LOG_SHARE, LOG_SIZE);
-	void *log = mmap(NULL, mapped, PROT_READ | PROT_WRITE,
-	                 MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (log == MAP_FAILED)
+	size_t mapped = LOG_SIZE;
+	void *log = shared_memory_reserve(&mapped);
+	if (!log)
 		return error_set_errno(err, errno,
 		                       "cannot map the supervisor's log (see `ulimit -v`)");
-	madvise(log, mapped, MADV_DONTDUMP);
 	*reports = (struct reports){ .log = log, .mapped = mapped };
 	return 0;
 }
