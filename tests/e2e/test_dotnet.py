@@ -11,6 +11,7 @@ import pytest
 
 from support import CHECKOUT
 from support.attach import attach, changed_code, detach, mappings, start_target, supervisor_of
+from support.frames import assert_in_order, stacks_in, trace_with_map
 from support.process import ENVIRONMENT
 from support.runtimes import FOLDER, conda_marks, conda_program
 
@@ -221,3 +222,13 @@ def test_a_killed_tracer_leaves_a_working_program(box, program):
     os.kill(supervisor_of(target.pid), signal.SIGKILL)
     tracer.wait()
     assert_ends_well(target)
+
+
+def test_managed_frames_are_named_from_the_perf_map(box, program):
+    trace = trace_with_map(box, 'dotnet$target:::ExceptionThrown_V1 /copyinwstr(arg0) == '
+                                '"TrübException"/ { @[ustack()] = count(); }', [*program, "work"],
+                           env={**QUIET, "DOTNET_PerfMapEnabled": "3"})
+    (stack,) = stacks_in(trace.text)
+    assert_in_order(stack, "Events::Fail(int32)", "Events::Work()", "Events::Main(string[])",
+                    "`coreclr_execute_assembly", "`__libc_start_main")
+    assert trace.stderr == ""

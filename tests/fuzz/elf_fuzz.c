@@ -5,6 +5,8 @@
 
 #include "base/cursor.h"
 #include "base/vec.h"
+#include "image/extract.h"
+#include "image/place.h"
 #include "image/sorted.h"
 #include "patch/patch.h"
 
@@ -115,6 +117,24 @@ static void plan_everything(struct image *image)
 	patch_module_destroy(module);
 }
 
+static void name_from_extract(struct image *image)
+{
+	size_t count, size = image_extract_size(image);
+	uint8_t *extract = xcalloc(size, 1);
+	const struct image_source source = { -1, cursor_over(extract, size) };
+	struct image *copy;
+	struct error err;
+	EXPECT(image_extract(image, extract));
+	if (image_create_from_sources(&source, NULL, "input", &copy, &err) == 0) {
+		const struct image_range *code = image_code_ranges(image, &count);
+		for (size_t i = 0; i < count; i++)
+			for (uint64_t at = code[i].start; at < code[i].start + 64; at += 8)
+				EXPECT(image_place_of(copy, at).part <= at);
+		image_destroy(copy);
+	}
+	free(extract);
+}
+
 /* As if the whole file were mapped at LOAD_ADDRESS. */
 static bool read_memory(const void *file, uint64_t address, void *bytes, size_t size)
 {
@@ -146,6 +166,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	image_find_symbol(image, "main", &symbol);
 	image_find_thread_symbol(image, "per_thread", &offset);
 	plan_everything(image);
+	name_from_extract(image);
 	image_destroy(image);
 	return 0;
 }
