@@ -17,8 +17,8 @@ extern const char flamegraph_style[], flamegraph_script[];
 #define HEADER_HEIGHT 84
 #define ROW_HEIGHT 19
 #define FOOTER_HEIGHT 16
-#define BOX_WIDTH_MIN 1.0
-#define LABEL_WIDTH_MIN 24.0
+#define BOX_WIDTH_MIN 2.0
+#define LABEL_WIDTH_MIN 32.0
 #define LEGEND_LETTER_WIDTH 7
 /* XML parsers limit the size of one text. */
 #define STACKS_PER_ELEMENT 1024
@@ -29,7 +29,7 @@ static const struct {
 	const char *legend;
 	unsigned hue, hues, saturation, lightness;
 } kinds[] = {
-	[PROFILE_NATIVE] = { "native", 14, 32, 92, 69 },
+	[PROFILE_NATIVE] = { "native", 20, 28, 94, 68 },
 	[PROFILE_INTERPRETED] = { "interpreted", 115, 50, 48, 65 },
 	[PROFILE_GENERATED] = { "generated", 245, 30, 80, 78 },
 	[PROFILE_KEY] = { "key", 200, 12, 70, 72 },

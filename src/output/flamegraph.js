@@ -7,7 +7,7 @@ const page = document.documentElement, byId = id => document.getElementById(id);
 const canvas = byId("frames"), header = byId("header");
 const ROW = +canvas.dataset.row, TOP = canvas.y.baseVal.value;
 // In pixels: what is narrower is not drawn, is drawn only as a part of a path, has no label.
-const SLIVER_MIN = 0.25, BOX_MIN = 5, LABEL_MIN = 24, PADDING = 5;
+const SLIVER_MIN = 0.4, BOX_MIN = 5, LABEL_MIN = 32, PADDING = 5;
 const NONE = -1;
 
 function add(parent, space, tag, attributes, text) {
@@ -123,7 +123,11 @@ function drawBox(parent, {node, x, width, depth, isAbove}) {
 }
 
 function draw() {
+  const widthBefore = canvas.width.baseVal.value;
   layOut();
+  page.setAttribute("height", Math.max(TOP + (rows.length + 1) * ROW, innerHeight));
+  page.getBoundingClientRect(); // A scroll bar may come or go, and that makes no resize event.
+  if (canvas.width.baseVal.value !== widthBefore) layOut();
   const drawing = document.createDocumentFragment(), slivers = new Map();
   for (const box of rows.flat()) {
     if (box.width >= BOX_MIN) {
@@ -138,7 +142,6 @@ function draw() {
   for (const [fill, d] of slivers) add(drawing, SVG, "path", fill ? {d, fill} : {d, class: "match"});
   canvas.replaceChildren(drawing, outline);
   canvas.classList.toggle("searching", !!matches);
-  page.setAttribute("height", Math.max(TOP + (rows.length + 1) * ROW, innerHeight));
   resetButton.disabled = zoomed === NONE;
   showMatchedShare();
   select(null);
