@@ -51,7 +51,7 @@ static struct frame *keep_frame(struct arena *arena, const struct frame_name *na
 	return frame;
 }
 
-static const struct frame *share_frame(struct frame_book *book, const struct frame_name *name)
+static struct frame *share_frame(struct frame_book *book, const struct frame_name *name)
 {
 	struct frame *frame =
 		map_get(&book->by_text, buffer_text(&book->text), book->text.size + 1);
@@ -109,6 +109,27 @@ void value_set_stack(struct value *value, const struct stack *stack)
 	value->length = strlen(value->text);
 }
 
+/* Keys repeat their words. Only generated code may get another name later. */
+static const struct frame *name_word(struct consumer *consumer, uint64_t word, uint64_t image,
+                                     enum value_kind kind, bool is_key)
+{
+	struct frame_book *book = &consumer->book;
+	const uint64_t use[] = { word, kind };
+	struct frame *frame = is_key ? map_get(&book->by_word, use, sizeof use) : NULL;
+	if (frame)
+		return frame;
+	struct frame_name name = { .address = frame_payload(word) };
+	if (consumer->options.name_frame)
+		consumer->options.name_frame(consumer->options.argument, word, image, &name);
+	spell(&book->text, &name, kind);
+	if (!is_key)
+		return keep_frame(&book->passing, &name, &book->text);
+	frame = share_frame(book, &name);
+	if (frame_kind(word) != FRAME_ADDRESS && name.kind != NAME_UNKNOWN)
+		map_put(&book->by_word, use, sizeof use, frame);
+	return frame;
+}
+
 void frames_name(struct consumer *consumer, struct value *value, bool is_key)
 {
 	struct frame_book *book = &consumer->book;
@@ -120,15 +141,8 @@ void frames_name(struct consumer *consumer, struct value *value, bool is_key)
 	struct stack *stack = arena_alloc(&book->passing, stack_size(count));
 	stack->count = count;
 	stack->cut = cut;
-	for (size_t i = 0; i < count; i++) {
-		struct frame_name name = { .address = frame_payload(words[i]) };
-		if (consumer->options.name_frame)
-			consumer->options.name_frame(consumer->options.argument, words[i], image,
-			                             &name);
-		spell(&book->text, &name, value->type.kind);
-		stack->frames[i] = is_key ? share_frame(book, &name)
-		                          : keep_frame(&book->passing, &name, &book->text);
-	}
+	for (size_t i = 0; i < count; i++)
+		stack->frames[i] = name_word(consumer, words[i], image, value->type.kind, is_key);
 	advise_on_cut(consumer, stack);
 	value_set_stack(value, stack);
 }
@@ -143,6 +157,7 @@ void frames_deinit(struct consumer *consumer)
 {
 	struct frame_book *book = &consumer->book;
 	map_deinit(&book->by_text);
+	map_deinit(&book->by_word);
 	arena_deinit(&book->lasting);
 	arena_deinit(&book->passing);
 	buffer_deinit(&book->text);

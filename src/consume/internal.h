@@ -42,6 +42,7 @@ struct totals {
 
 struct frame_book {
 	struct map by_text;   /* the frames of keys */
+	struct map by_word;   /* the same, by a word and the kind of its value */
 	struct arena lasting; /* of those */
 	struct arena passing; /* until frames_release */
 	struct buffer text;
