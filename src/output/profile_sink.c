@@ -85,11 +85,15 @@ static void push_frame(struct profile_sink *gatherer, const struct frame *frame)
 
 static void push_stack(struct profile_sink *gatherer, const struct stack *stack)
 {
+	static const char *const marks[] = {
+		[STACK_TOO_DEEP] = "[deeper frames]",
+		[STACK_UNWALKABLE] = "[unknown callers]",
+		[STACK_TORN] = "[missing interpreted frames]",
+	};
 	if (!stack->count)
 		push_text(gatherer, PROFILE_MARK, "[no stack]");
 	else if (stack->cut != STACK_WHOLE)
-		push_text(gatherer, PROFILE_MARK,
-		          stack->cut == STACK_TOO_DEEP ? "[deeper frames]" : "[unknown callers]");
+		push_text(gatherer, PROFILE_MARK, marks[stack->cut]);
 	for (size_t i = stack->count; i-- > 0;)
 		push_frame(gatherer, stack->frames[i]);
 }
