@@ -114,6 +114,16 @@ static bool is_shown(const struct control_frame *frame, uint64_t kind)
 	}
 }
 
+/* The JIT of 3.1 writes the environment, pushes the frame, and only then fills it in. Until then
+ * it holds what the last call at this depth has left. */
+static bool is_half_built(const struct ruby_reader *reader, const struct control_frame *frame,
+                          const struct ruby_environment *environment)
+{
+	return (environment->flags & KIND_MASK) == KIND_METHOD &&
+	       (!frame->sequence ||
+	        ruby_is_other_code(reader, environment->method_entry, frame->sequence));
+}
+
 /* Where clauses are merged, the frame that a clause belongs to takes over the clause's line. */
 static void note_frame(struct pass *pass, struct ruby_place place, bool finishes,
                        bool replaces_clause)
@@ -145,7 +155,8 @@ static void read_pass(const struct ruby_reader *reader, const struct execution_c
 		if (!read_environment(reader, frame.environment, &environment))
 			continue;
 		uint64_t kind = environment.flags & KIND_MASK;
-		if (!is_shown(&frame, kind))
+		if (!is_shown(&frame, kind) || (address == context->control_frame &&
+		                                is_half_built(reader, &frame, &environment)))
 			continue;
 		note_frame(pass, name_frame(reader, pass, &frame, &environment),
 		           environment.flags & FINISHES, follows_clause);
@@ -204,15 +215,18 @@ static int64_t count_idle_loops(const struct ruby_reader *reader, const struct p
 	return loops - pass->stretches;
 }
 
+/* A thread or fiber that begins with C methods has no loop below those. They go above its root. */
 static void place_frames(const struct ruby_reader *reader, const struct pass *pass, bool is_steady)
 {
+	uint32_t last = reader->stack->native_count - (reader->stack->cut == STACK_WHOLE);
 	int64_t idle_loops = count_idle_loops(reader, pass);
 	uint32_t loop = next_loop(reader, 0);
 	for (; idle_loops > 0; idle_loops--)
 		loop = next_loop(reader, loop + 1);
 	for (uint32_t i = 0; i < pass->count; i++) {
 		struct found_frame frame = pass->frames[i];
-		if (!mixed_add(reader->stack, loop, is_steady ? frame.text : FRAME_TEXT_LOST,
+		if (!mixed_add(reader->stack, smaller(loop, last),
+		               is_steady ? frame.text : FRAME_TEXT_LOST,
 		               is_steady ? frame.line : 0))
 			return;
 		if (frame.finishes && idle_loops++ >= 0)

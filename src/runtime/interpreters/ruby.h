@@ -27,6 +27,8 @@ struct ruby_place {
 struct ruby_place ruby_name_code(const struct ruby_reader *reader, uint64_t sequence, uint64_t pc,
                                  uint64_t method_entry);
 struct ruby_place ruby_name_c_method(const struct ruby_reader *reader, uint64_t method_entry);
+/* Whether both can be read, and the method's code is not that sequence. */
+bool ruby_is_other_code(const struct ruby_reader *reader, uint64_t method_entry, uint64_t sequence);
 
 void ruby_read_frames(struct mixed_stack *stack, const struct ruby_interpreter *ruby);
 

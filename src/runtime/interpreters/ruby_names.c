@@ -26,6 +26,7 @@ enum {
 	ARRAY_LENGTH_MASK = 127,
 	CLASS_IS_SINGLETON = 1 << 13,
 	CLASS_NAME_OFFSET = 144,
+	DEFINITION_SEQUENCE_OFFSET = 8,
 	DEFINITION_ID_OFFSET = 32,
 	SYMBOL_PAGES_OFFSET = 16,
 	SYMBOLS_PER_PAGE = 512,
@@ -156,6 +157,16 @@ static bool read_method_entry(const struct ruby_reader *reader, uint64_t address
 	if (type == T_SPECIAL_VARIABLES)
 		type = read_object(reader, entry->special_variables.method_entry, entry);
 	return type == T_METHOD_ENTRY;
+}
+
+bool ruby_is_other_code(const struct ruby_reader *reader, uint64_t method_entry, uint64_t sequence)
+{
+	struct object entry, own, given;
+	if (!read_method_entry(reader, method_entry, &entry))
+		return false;
+	uint64_t field = entry.method.definition + DEFINITION_SEQUENCE_OFFSET;
+	return read_object(reader, mixed_word(reader->stack, field), &own) == T_SEQUENCE &&
+	       read_object(reader, sequence, &given) && own.address != given.address;
 }
 
 /* "Class#" or "Class.", or nothing if the owner has no permanent name. */

@@ -132,9 +132,11 @@ static ALWAYS_INLINE bool go_to_caller(struct walk *walk)
 		return end_walk(walk, STACK_TOO_DEEP);
 	if (unlikely(walk->sp <= sp) && !walk->switches_left--)
 		return end_walk(walk, STACK_UNWALKABLE);
-	/* A call through a null pointer is a frame. A return address there is none. */
+	/* A call through a null pointer is a frame. A return address there is none, and 0 is how
+	 * coroutine libraries mark the bottom. */
 	if (unlikely(walk->pc - PAGE_BYTES >= FRAME_EXACT - PAGE_BYTES) && !walk->is_exact)
-		return end_walk(walk, STACK_UNWALKABLE);
+		return end_walk(walk,
+		                walk->pc || rule->is_inferred ? STACK_UNWALKABLE : STACK_WHOLE);
 	return true;
 }
 
