@@ -149,7 +149,7 @@ void hottest_describe(const struct profile *profile, struct buffer *out)
 	if (cut)
 		buffer_printf(out,
 		              "%" PRId64 " (%.1f%%) did not reach the bottom of the stack, so "
-		                         "totals may be too low\n",
+		              "totals may be too low\n",
 		              cut, percent(cut, samples));
 	for (size_t i = 0; i < ARRAY_LENGTH(views); i++)
 		describe_view(profile, &views[i], samples, out);
