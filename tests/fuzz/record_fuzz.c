@@ -34,7 +34,10 @@ static const char script[] =
 	"a { printa(\"%s %d %s %@d\\n\", @mixed); printa(@all); printa(@text); }"
 	"a { @spread[arg0] = stddev(arg0); @steps = lquantize(arg0, -5, 20, 3, arg0);"
 	"    @logs[execname] = llquantize(arg0, 4, 1, 3, 8); }"
-	"a { normalize(@steps, arg0); trunc(@spread, arg0 % 5); printa(@spread); clear(@logs); }";
+	"a { normalize(@steps, arg0); trunc(@spread, arg0 % 5); printa(@spread); clear(@logs); }"
+	"a { ustack(3); umod(arg0); printf(\"%A%-2k\", arg0, jstack(2));"
+	"    @frames[usym(arg0), ustack(2)] = count(); }"
+	"a { trunc(@frames, arg0 % 5); printa(\"%A%k%@d\", @frames); }";
 
 enum step {
 	FIRE,
@@ -47,7 +50,7 @@ enum step {
 };
 
 enum {
-	CLAUSES = 15,
+	CLAUSES = 17,
 	PROBE = PROBE_ID_ERROR + 1
 };
 

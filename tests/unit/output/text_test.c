@@ -13,8 +13,8 @@
 #include "unit.h"
 
 #define INTEGER(bytes, sign, number)                                                               \
-	((struct value){ { VALUE_INTEGER, bytes, sign }, number, "", 0 })
-#define STRING(text) ((struct value){ { .kind = VALUE_STRING }, 0, text, strlen(text) })
+	((struct value){ { VALUE_INTEGER, bytes, sign }, number, "", 0, NULL })
+#define STRING(text) ((struct value){ { .kind = VALUE_STRING }, 0, text, strlen(text), NULL })
 #define HISTOGRAM_HEADER "\n           value  ------------- Distribution ------------- count    \n"
 
 static const struct aggregation_desc count = { .function = AGGREGATE_COUNT };
@@ -146,7 +146,7 @@ static void quiet_records_are_bare(void **state)
 	start(true);
 	trace_twice();
 	expect("-5a\033\n");
-	trace((struct value){ { .kind = VALUE_BYTES }, 0, "0123456789abcdef\0\x7fz", 19 });
+	trace((struct value){ { .kind = VALUE_BYTES }, 0, "0123456789abcdef\0\x7fz", 19, NULL });
 	expect("\n             0  1  2  3  4  5  6  7  8  9  a  b  c  d  e  f  0123456789abcdef\n"
 	       "         0: 30 31 32 33 34 35 36 37 38 39 61 62 63 64 65 66  0123456789abcdef\n"
 	       "        10: 00 7f 7a                                         ..z\n");
