@@ -39,6 +39,7 @@ const struct string *rt___fact_text(uint32_t fact, int64_t subject); /* (T) (F) 
 int64_t rt_progenyof(int32_t pid);
 uint64_t rt___uregs(uint32_t index);
 uint64_t rt_ucaller(void);
+uint64_t rt_walked_ucaller(void);   /* in its place, for a clause that walks stacks */
 const struct string *rt_utag(void); /* (T) (F) */
 
 void rt_fault(uint32_t clause);

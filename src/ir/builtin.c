@@ -22,6 +22,13 @@ static struct ir_value read_fact(struct lowering *lowering, enum fact fact, cons
 		type);
 }
 
+static struct ir_value read_caller(struct lowering *lowering)
+{
+	bool walks = lowering->program->source->clauses[lowering->clause_index].usage.walks_stack;
+	return lower_call(lowering, walks ? IR_ROUTINE_WALKED_UCALLER : IR_ROUTINE_UCALLER,
+	                  NO_OPERANDS);
+}
+
 /* Each probe has a run of numbers, one for each clause of the program. */
 static struct ir_value enabled_probe_id(struct lowering *lowering)
 {
@@ -55,7 +62,7 @@ struct ir_value lower_builtin(struct lowering *lowering, const struct builtin *b
 	case BUILTIN_VTIMESTAMP:
 		return lower_call(lowering, IR_ROUTINE_VTIMESTAMP, NO_OPERANDS);
 	case BUILTIN_UCALLER:
-		return lower_call(lowering, IR_ROUTINE_UCALLER, NO_OPERANDS);
+		return read_caller(lowering);
 	case BUILTIN_USTACKDEPTH:
 		return lower_call(lowering, IR_ROUTINE_USTACKDEPTH, NO_OPERANDS);
 	case BUILTIN_UTAG:

@@ -68,6 +68,7 @@ enum ir_op {
 	X(WALLTIMESTAMP, walltimestamp)                                                            \
 	X(VTIMESTAMP, vtimestamp)                                                                  \
 	X(UCALLER, ucaller)                                                                        \
+	X(WALKED_UCALLER, walked_ucaller)                                                          \
 	X(USTACKDEPTH, ustackdepth)                                                                \
 	X(UTAG, utag)                                                                              \
 	X(CPU, cpu)                                                                                \

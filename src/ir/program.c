@@ -360,14 +360,9 @@ static bool is_reported(const struct node *node, size_t operand)
 
 static uint32_t needs_of(const struct node *node)
 {
-	const uint32_t walking = NEED_MODULE_MAP | NEED_UNWINDING;
-	if (is_probe_name(node))
-		return NEED_PROBE_TEXT;
-	if (node->kind == NODE_BUILTIN && node->builtin->id == BUILTIN_USTACKDEPTH)
-		return walking;
-	if (node->type != &type_stack)
-		return type_has_frames(node->type) ? NEED_MODULE_MAP : 0;
-	return node->call.routine->id == ROUTINE_JSTACK ? walking | NEED_INTERPRETED : walking;
+	if (!type_has_frames(node->type))
+		return is_probe_name(node) ? NEED_PROBE_TEXT : 0;
+	return NEED_MODULE_MAP | (node->call.routine->id == ROUTINE_JSTACK ? NEED_INTERPRETED : 0);
 }
 
 /* `pending` counts the values that wait while this node is evaluated. */
@@ -437,6 +432,8 @@ static int survey_program(struct survey *survey)
 		arena_alloc(&program->arena, source->clause_count * sizeof *clauses);
 	program->desc.aggregations = aggregations;
 	program->desc.clauses = clauses;
+	if (source->usage.walks_stack)
+		program->desc.needs |= NEED_MODULE_MAP | NEED_UNWINDING;
 	if (lay_out_variables(survey) < 0)
 		return -1;
 	for (size_t i = 0; i < source->aggregation_count; i++)

@@ -184,6 +184,27 @@ static struct clause check_clause(struct compiler *compiler, const struct syntax
 	return clause;
 }
 
+static bool is_sampled(const struct clause *clause)
+{
+	for (size_t i = 0; i < clause->description_count; i++)
+		if (strncmp(clause->descriptions[i].name, "profile-", strlen("profile-")) == 0)
+			return true;
+	return false;
+}
+
+/* A probe's site knows where its return address lies, which needs no tables in the target. A sample
+ * has no site, and in a script that has stacks, ucaller must agree with them. */
+static void choose_walked_callers(struct usage *whole, struct clause *clauses, size_t count)
+{
+	bool has_stacks = whole->walks_stack;
+	for (struct clause *clause = clauses; clause < clauses + count; clause++) {
+		if (!clause->usage.uses_caller || !(has_stacks || is_sampled(clause)))
+			continue;
+		clause->usage.uses_caller = false;
+		clause->usage.walks_stack = whole->walks_stack = true;
+	}
+}
+
 void check_program(struct compiler *compiler)
 {
 	struct program *program = &compiler->program;
@@ -203,6 +224,7 @@ void check_program(struct compiler *compiler)
 		if (!program->usage.destructive_call)
 			program->usage.destructive_call = clauses[i].usage.destructive_call;
 	}
+	choose_walked_callers(&program->usage, clauses, count);
 	program->clauses = clauses;
 	program->clause_count = count;
 	program->variables = compiler->variables.items;

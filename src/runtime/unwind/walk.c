@@ -202,6 +202,16 @@ uint64_t rt_ustackdepth(void)
 	return count;
 }
 
+uint64_t rt_walked_ucaller(void)
+{
+	struct walk walk;
+	int count = 0;
+	for (walk_begin(&walk, current_context()); walk_next(&walk);)
+		if (++count == 2)
+			return walk.pc;
+	return 0;
+}
+
 uint64_t *rt_put_symbol(uint64_t *cursor, uint64_t address)
 {
 	struct known_pc known;
