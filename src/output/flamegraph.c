@@ -243,8 +243,11 @@ static void put_summary(struct graph *graph)
 	const char *separator = "";
 	for (uint32_t i = 0; i < profile->measures.count; i++, separator = " · ") {
 		put(graph, "%s", separator);
-		if (profile->measures.count > 1 || !*profile->measures.items[i].unit) {
-			put_text(graph, profile->measures.items[i].name);
+		const struct profile_measure *measure = &profile->measures.items[i];
+		if (!*measure->unit) {
+			bool is_anonymous =
+				profile->measures.count == 1 && strcmp(measure->name, "@") == 0;
+			put_text(graph, is_anonymous ? "total" : measure->name);
 			put(graph, ": ");
 		}
 		put_amount(graph, graph->totals[i], i);

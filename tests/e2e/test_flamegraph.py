@@ -10,6 +10,7 @@ from support.browser import start_browser
 from support.profiles import COUNT, ODD_SHOWN, with_odd_name, write_profile
 
 SVG = "{http://www.w3.org/2000/svg}"
+ROW_HEIGHT = 19
 
 
 class Page:
@@ -37,6 +38,11 @@ class Page:
 
     def click(self, label):
         ActionChains(self.browser, duration=0).click(self.box(label)).perform()
+
+    def click_row(self, depth):
+        """Clicks a frame that may be too narrow for a label."""
+        ActionChains(self.browser, duration=0).move_to_element_with_offset(
+            self.box("all"), 10, depth * ROW_HEIGHT).click().perform()
 
     def type(self, *keys):
         ActionChains(self.browser, duration=0).send_keys(*keys).perform()
@@ -167,12 +173,15 @@ def test_kinds_of_frame_have_their_own_colours(show):
 
 def test_a_hundred_thousand_stacks(show, build, browser):
     page = show(COUNT, build("weights.c"), 17)
-    assert page.element("summary").text == "@: 131,072"
+    assert page.element("summary").text == "total: 131,072"
     assert browser.execute_script("return document.querySelectorAll('*').length") < 5000
     assert not page.box("leaf")
     assert page.search("leaf") == "Matched 100.00% of all"
-    page.type(*[Keys.DOWN] * 18, Keys.ENTER, *[Keys.DOWN] * 12, Keys.ENTER, *[Keys.DOWN] * 12)
-    assert page.tooltip[0] == "leaf" and page.tooltip[2].startswith("total: 1,")
+    page.click_row(21)
+    page.click_row(31)
+    browser.execute_script("scrollTo(0, 1000)")
+    page.point("leaf")
+    assert page.tooltip[::2] == ["leaf", "total: 1, 0.00% of all"]
 
 
 def test_no_stacks(show):
