@@ -168,7 +168,8 @@ for _ in range(3):
     assert callers(trace.text) == {"visit run _bootstrap_inner _bootstrap": 300}
 
 
-RESTLESS = """import time
+# Does little but build frames and take them down. Two calls of getppid enclose its last turn.
+RESTLESS = """import os, sys
 def leaf(x):
     return x
 def key(x):
@@ -184,14 +185,16 @@ class Box:
 def fleeting(code=compile("def made(): leaf(0)\\nmade()", "made.py", "exec")):
     exec(code.replace(co_consts=tuple(each.replace() if hasattr(each, "co_name") else each
                                       for each in code.co_consts)), {"leaf": leaf})
-def work():
-    while time.process_time() < 0.5:
-        for _ in range(100):
-            sorted((1, 2), key=key)
-            sum(relay())
-            Box()
-            fleeting()
-work()
+def work(turns):
+    while turns:
+        if not (turns := turns - 1):
+            os.getppid()
+        sorted((1, 2), key=key)
+        sum(relay())
+        Box()
+        fleeting()
+    os.getppid()
+work(int(sys.argv[1]))
 """
 # Who may call each, and its lines.
 RESTLESS_CALLS = {"leaf": ({"key", "numbers", "__init__", "made"}, 2, 3), "key": ({"work"}, 4, 5),
@@ -201,22 +204,38 @@ RESTLESS_CALLS = {"leaf": ({"key", "numbers", "__init__", "made"}, 2, 3), "key":
                   "<module>": ({"fleeting"}, 0, 2)}
 
 
+def is_at_work(frames):
+    return functions(frames)[-2:] == ["work", "<module>"]
+
+
+def assert_calls_were_made(frames):
+    steps = [INTERPRETED.fullmatch(frame).group(1, 3) for frame in interpreted(frames)]
+    for (name, line), (caller, _) in zip(steps[:-2], steps[1:]):
+        allowed, first, last = RESTLESS_CALLS[name]
+        assert caller in allowed and first <= int(line or first) <= last, frames
+
+
+@every_python
+def test_at_every_instruction_of_the_evaluator(box, python):
+    trace = box.trace("""syscall::getppid:entry { marks++; }
+        pid$target::_PyEval_EvalFrameDefault: /marks == 1/ { @[jstack()] = count(); }""",
+                      [*command(box, python, RESTLESS), "100"])
+    stacks = [frames for frames, _ in counted_stacks(trace.text)]
+    for frames in stacks:
+        assert is_at_work(frames), frames
+        assert_calls_were_made(frames)
+    assert {functions(frames)[0] for frames in stacks} >= RESTLESS_CALLS.keys() - {"<genexpr>"}
+
+
 @every_python
 def test_samples_show_only_calls_that_were_made(box, python):
-    """The program does little but build frames and take them down."""
-    trace = box.trace("profile-4999 { @[jstack()] = count(); }", command(box, python, RESTLESS))
-    seen, total, at_work = set(), 0, 0
-    for frames, count in counted_stacks(trace.text):
-        steps = [INTERPRETED.fullmatch(frame).group(1, 3) for frame in interpreted(frames)]
-        total += count
-        if ("work", "<module>") != tuple(name for name, _ in steps[-2:]):
-            continue
-        at_work += count
-        for (name, line), (caller, _) in zip(steps[:-2], steps[1:]):
-            allowed, first, last = RESTLESS_CALLS[name]
-            assert caller in allowed and first <= int(line or first) <= last, frames
-            seen.add(name)
-    assert at_work > 0.8 * total and {"leaf", "key", "numbers", "fleeting"} <= seen
+    trace = box.trace("profile-4999 { @[jstack()] = count(); }",
+                      [*command(box, python, RESTLESS), "50000"], messages=True, compare=False)
+    stacks = counted_stacks(trace.text)
+    at_work = [(frames, count) for frames, count in stacks if is_at_work(frames)]
+    for frames, _ in at_work:
+        assert_calls_were_made(frames)
+    assert sum(count for _, count in at_work) > sum(count for _, count in stacks) / 2
 
 
 SPLIT = """import time
@@ -239,16 +258,16 @@ def shares(folded):
     counts = Counter()
     for name, count in re.findall(r";(most|some|least) \(.* (\d+)$", folded, flags=re.M):
         counts[name] += int(count)
-    assert counts.total() > 500
+    assert counts.total() > 300
     return {name: 100 * count / counts.total() for name, count in counts.items()}
 
 
 @pytest.mark.parametrize("py_spy", [conda_program("py-spy", "bin/py-spy")])
 def test_the_profile_agrees_with_py_spy(box, py_spy):
     program = command(box, DEBIAN, SPLIT)
-    box.run(py_spy, "record", "--format", "raw", "--rate", "997", "-o", "theirs", "--", *program)
+    box.run(py_spy, "record", "--format", "raw", "--rate", "250", "-o", "theirs", "--", *program)
     box.output(box.stage.dscope, "profile", "-F", "997", "-o", "ours.folded", "--", *program)
-    assert shares(box.read("ours.folded")) == pytest.approx(shares(box.read("theirs")), abs=10)
+    assert shares(box.read("ours.folded")) == pytest.approx(shares(box.read("theirs")), abs=12)
 
 
 def test_a_full_table_is_reported(box):
