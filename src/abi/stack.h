@@ -23,8 +23,8 @@ enum frame_kind {
 };
 
 enum stack_cut {
-	STACK_WHOLE,     /* in no word: a whole stack has no FRAME_CUT */
-	STACK_TOO_DEEP,  /* it has more frames than were asked for */
+	STACK_WHOLE,      /* in no word: a whole stack has no FRAME_CUT */
+	STACK_TOO_DEEP,   /* it has more frames than were asked for */
 	STACK_UNWALKABLE, /* the last frame's caller could not be found */
 	STACK_TORN /* the native frames are whole, but not all interpreted ones could be followed */
 };

@@ -168,6 +168,52 @@ for _ in range(3):
     assert callers(trace.text) == {"visit run _bootstrap_inner _bootstrap": 300}
 
 
+@pytest.mark.parametrize("python", [
+    DEBIAN, *(conda_program(f"python-3.{minor}", "bin/python3") for minor in (9, 14))])
+def test_a_subinterpreter_lies_inside_its_caller(box, python):
+    program = """import os
+try:
+    import _interpreters as interpreters
+except ImportError:
+    import _xxsubinterpreters as interpreters
+def host():
+    os.getppid()
+    guest = interpreters.create()
+    interpreters.run_string(guest, "import posix\\ndef guest(): posix.getppid()\\nguest()")
+    interpreters.destroy(guest)
+host()
+"""
+    trace = box.trace("syscall::getppid:entry { @[jstack()] = count(); }",
+                      command(box, python, program))
+    assert callers(trace.text) == {"host <module>": 1, "guest <module> host <module>": 1}
+    for frames, _ in counted_stacks(trace.text):
+        assert_in_place(frames)
+
+
+def test_a_thread_of_a_forked_child(box):
+    """It gets the stack, and so the id, of a thread whose state the child has freed."""
+    program = """import os, threading
+met = threading.Barrier(2)
+def in_parent():
+    os.getppid()
+    met.wait()
+    met.wait()
+def in_child():
+    os.getppid()
+threading.Thread(target=in_parent).start()
+met.wait()
+if os.fork():
+    os.wait()
+    met.wait()
+else:
+    threading.Thread(target=in_child).start()
+"""
+    trace = box.trace("syscall::getppid:entry { @[jstack()] = count(); }",
+                      command(box, DEBIAN, program))
+    assert callers(trace.text) == {f"{name} run _bootstrap_inner _bootstrap": 1
+                                   for name in ("in_parent", "in_child")}
+
+
 # Does little but build frames and take them down. Two calls of getppid enclose its last turn.
 RESTLESS = """import os, sys
 def leaf(x):
@@ -265,7 +311,8 @@ def shares(folded):
 @pytest.mark.parametrize("py_spy", [conda_program("py-spy", "bin/py-spy")])
 def test_the_profile_agrees_with_py_spy(box, py_spy):
     program = command(box, DEBIAN, SPLIT)
-    box.run(py_spy, "record", "--format", "raw", "--rate", "250", "-o", "theirs", "--", *program)
+    box.run(py_spy, "record", "--nonblocking", "--format", "raw", "--rate", "250", "-o", "theirs",
+            "--", *program)
     box.output(box.stage.dscope, "profile", "-F", "997", "-o", "ours.folded", "--", *program)
     assert shares(box.read("ours.folded")) == pytest.approx(shares(box.read("theirs")), abs=12)
 

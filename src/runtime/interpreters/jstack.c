@@ -67,7 +67,8 @@ static uint64_t *put_merged(const struct mixed_stack *stack, uint64_t *cursor)
 	}
 	if (total > count || stack->overflows)
 		return stack_finish(cursor, count, STACK_TOO_DEEP);
-	return stack_finish(cursor, count, stack->is_broken && !stack->cut ? STACK_TORN : stack->cut);
+	return stack_finish(cursor, count,
+	                    stack->is_broken && !stack->cut ? STACK_TORN : stack->cut);
 }
 
 uint64_t *rt_put_jstack(uint64_t *cursor, uint64_t frames)

@@ -32,7 +32,7 @@ struct python_reader {
 	const struct python_frames *python;
 	const struct python_offsets *at;
 	struct python_code code;
-	uint64_t state; /* the address of the one that is being read */
+	uint64_t state;  /* the address of the one that is being read */
 	uint32_t native; /* from here on the next call of the evaluator is looked for */
 	uint32_t pending_count;
 	struct python_place pending[STACK_FRAMES_MAX]; /* frames that await their native one */
