@@ -403,6 +403,15 @@ static int survey_statement(struct survey *survey, const struct node *node)
 	return status;
 }
 
+/* A sample has no site, whose rule would say where the return address lies. */
+static bool walks_for_caller(const struct clause *clause)
+{
+	for (size_t i = 0; clause->usage.uses_caller && i < clause->description_count; i++)
+		if (strncmp(clause->descriptions[i].name, "profile-", strlen("profile-")) == 0)
+			return true;
+	return false;
+}
+
 static int survey_clause(struct survey *survey, const struct clause *clause,
                          struct clause_desc *desc)
 {
@@ -412,6 +421,8 @@ static int survey_clause(struct survey *survey, const struct clause *clause,
 	survey->clause = &program->clauses[clause->index];
 	survey->clause_number = clause->index + 1;
 	survey->may_skip = false;
+	if (walks_for_caller(clause))
+		program->desc.needs |= NEED_MODULE_MAP | NEED_UNWINDING;
 	if (clause->predicate && survey_node(survey, clause->predicate, 0) < 0)
 		return -1;
 	for (size_t i = 0; i < clause->statement_count; i++)

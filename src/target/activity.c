@@ -3,16 +3,22 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "target/procfs.h"
 
 enum {
-	/* The descriptors above are left for the processes' memory. */
-	KEPT_DESCRIPTORS_END = 512,
 	FIELDS_FROM_STATE_TO_CPU = 36
 };
+
+/* Most descriptors are left for the processes' memory. */
+static bool may_keep(int fd)
+{
+	struct rlimit limit;
+	return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd < limit.rlim_cur / 4;
+}
 
 /* The supervisor's descriptor 0 is never free, so that stands for none. */
 static bool read_file(int *kept, pid_t tid, const char *file, char *text, size_t size)
@@ -26,7 +32,7 @@ static bool read_file(int *kept, pid_t tid, const char *file, char *text, size_t
 	if (fd < 0)
 		return false;
 	ssize_t length = pread(fd, text, size - 1, 0);
-	if (kept && fd < KEPT_DESCRIPTORS_END)
+	if (kept && (*kept || may_keep(fd)))
 		*kept = fd;
 	else
 		close(fd);

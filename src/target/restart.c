@@ -63,10 +63,9 @@ void restart_hide_stop(struct thread *thread, struct cpu_state *cpu)
 		thread_interrupt(thread);
 }
 
-bool restart_can_hide(const struct cpu_state *cpu)
+bool restart_knows_wait(long number)
 {
-	switch (cpu_syscall_number(cpu)) {
-	case -1: /* a page fault */
+	switch (number) {
 	case SYS_restart_syscall:
 	case SYS_futex:
 	case SYS_nanosleep:
@@ -86,6 +85,16 @@ bool restart_can_hide(const struct cpu_state *cpu)
 	case SYS_fsync:
 	case SYS_fdatasync:
 		return true;
+	default:
+		return fails_after_stop(number);
+	}
+}
+
+bool restart_can_hide(const struct cpu_state *cpu)
+{
+	switch (cpu_syscall_number(cpu)) {
+	case -1: /* a page fault */
+		return true;
 	/* Their timeouts would start anew, or they would return what they have so far. */
 	case SYS_connect:
 	case SYS_io_uring_enter:
@@ -96,6 +105,6 @@ bool restart_can_hide(const struct cpu_state *cpu)
 	case SYS_recvmsg:
 		return !(cpu_syscall_arg(cpu, 2) & MSG_WAITALL);
 	default:
-		return fails_after_stop(cpu_syscall_number(cpu));
+		return restart_knows_wait(cpu_syscall_number(cpu));
 	}
 }

@@ -8,5 +8,7 @@
 void restart_hide_stop(struct thread *thread, struct cpu_state *cpu);
 /* The same at a trap. */
 void restart_hide_trap(struct thread *thread, struct cpu_state *cpu);
+/* Whether it is one of the calls in which threads commonly sleep. */
+bool restart_knows_wait(long number);
 /* Whether a stop in this blocked call is known to leave no trace. */
 bool restart_can_hide(const struct cpu_state *cpu);

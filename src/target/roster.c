@@ -5,13 +5,16 @@
 #include "base/clock.h"
 
 enum {
-	ALWAYS_WATCHED = 16,
-	COST_SHARE = 10 /* each kind of search takes at most one part in so many of a CPU */
+	ALWAYS_WATCHED = 16, /* as long as there are no more threads than this */
+	/* Each takes about one part in so many of a CPU. */
+	REVIEW_SHARE = 100,
+	RECALL_SHARE = 10
 };
 
 /* The more threads are watched, the sooner each counts as idle. */
 #define IDLE_NS_IN_ALL (4 * NS_PER_SECOND)
-#define REVIEW_GAP_NS (4 * NS_PER_MS)
+#define REVIEW_GAP_MIN_NS (4 * NS_PER_MS)
+#define REVIEW_GAP_MAX_NS (20 * NS_PER_MS)
 
 void roster_add(struct roster *roster, struct thread *thread)
 {
@@ -54,8 +57,7 @@ static void review_watched(struct roster *roster, int64_t now)
 		struct sampling *sampling = &roster->watched.items[i]->sampling;
 		if (has_stirred(roster->watched.items[i]))
 			sampling->stirred_at = now;
-		else if (now - sampling->stirred_at > idle && !sampling->is_due &&
-		         roster->watched.count > ALWAYS_WATCHED)
+		else if (now - sampling->stirred_at > idle && !sampling->is_due)
 			remove_at(roster, i);
 	}
 }
@@ -97,9 +99,10 @@ void roster_review(struct roster *roster, struct target *target, int64_t now)
 	vec_for_each(process, &target->processes)
 		has_unexplained |= is_unexplained(*process);
 	int64_t reviewed = clock_thread_ns();
-	roster->next_review = now + MAX(REVIEW_GAP_NS, (reviewed - began) * COST_SHARE);
+	roster->next_review = now + MIN(MAX((reviewed - began) * REVIEW_SHARE, REVIEW_GAP_MIN_NS),
+	                                REVIEW_GAP_MAX_NS);
 	if (has_unexplained && now >= roster->next_recall) {
 		recall_stirring(roster, target);
-		roster->next_recall = now + (clock_thread_ns() - reviewed) * COST_SHARE;
+		roster->next_recall = now + (clock_thread_ns() - reviewed) * RECALL_SHARE;
 	}
 }

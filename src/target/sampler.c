@@ -256,14 +256,21 @@ static void look_for_running(struct thread *thread, int64_t elapsed)
 {
 	struct sampling *sampling = &thread->sampling;
 	struct run_state state;
-	if (!activity_state(&sampling->activity, thread->tid, &state) || !state.is_runnable)
+	struct run_times times;
+	/* The times are cheaper to read than the state. */
+	if (!activity_times(&sampling->activity, thread->tid, &times) ||
+	    (sampling->was_asleep && times.turns == sampling->at_look.turns) ||
+	    !activity_state(&sampling->activity, thread->tid, &state))
+		return;
+	if (!sampling->is_due)
+		sampling->at_look = times;
+	sampling->was_asleep = !state.is_runnable && !sampling->is_due;
+	if (!state.is_runnable)
 		return;
 	sampling->ledger.exposure += elapsed;
 	sampling->cpu = state.cpu;
 	sampling->stirred_at = sampler_of(thread)->slot;
-	if (!sampling->is_due &&
-	    activity_times(&sampling->activity, thread->tid, &sampling->at_look) &&
-	    has_had_turn(sampling, &sampling->at_look))
+	if (has_had_turn(sampling, &sampling->at_look))
 		ask_to_stop(thread);
 }
 
@@ -351,14 +358,18 @@ void sampler_look(struct target *target)
 }
 
 /* A thread that has been woken is runnable before it runs, and then stops on its way out of the
- * call in which it slept. It has used no CPU there. */
-static bool was_only_waking(struct thread *thread, const struct cpu_state *cpu,
-                            const struct run_times *times)
+ * call in which it slept. So does one that has yielded. Neither was using a CPU there. */
+static bool was_only_waiting(struct thread *thread, const struct cpu_state *cpu,
+                             const struct run_times *times)
 {
 	struct sampling *sampling = &thread->sampling;
 	uint64_t switches, known = sampling->switches;
-	if (cpu_syscall_number(cpu) < 0 || times->turns == sampling->at_look.turns ||
-	    times->ran - sampling->at_look.ran > WAKING_NS ||
+	if (times->turns == sampling->at_look.turns ||
+	    times->ran - sampling->at_look.ran > WAKING_NS)
+		return false;
+	if (cpu_syscall_number(cpu) == SYS_sched_yield)
+		return true;
+	if (!restart_knows_wait(cpu_syscall_number(cpu)) ||
 	    !procfs_status(thread->tid, "voluntary_ctxt_switches", 10, &switches))
 		return false;
 	sampling->switches = switches;
@@ -372,7 +383,7 @@ static int64_t weigh(struct thread *thread, const struct cpu_state *cpu,
 	struct sampling *sampling = &thread->sampling;
 	struct ledger *ledger = &sampling->ledger;
 	int64_t ran = times->ran - sampling->at_stop.ran;
-	if (!sampling->steps && was_only_waking(thread, cpu, times)) {
+	if (!sampling->steps && was_only_waiting(thread, cpu, times)) {
 		ledger->debt += ran;
 		ledger->exposure = 0;
 		return 0;
@@ -404,7 +415,6 @@ static void note_sleep(struct thread *thread, const struct cpu_state *cpu)
 	struct sampling *sampling = &thread->sampling;
 	free(sampling->sleep);
 	sampling->sleep = NULL;
-	sampling->thread_pointer = cpu_thread_pointer(cpu);
 	if (!cpu_will_restart(cpu) || !has_sampler_lane(thread))
 		return;
 	sampling->sleep = xcalloc(1, sizeof *sampling->sleep);
@@ -430,6 +440,7 @@ static void take_sample(struct thread *thread, struct cpu_state cpu)
 void sampler_note_trap(struct thread *thread, struct cpu_state *cpu)
 {
 	struct sampling *sampling = &thread->sampling;
+	sampling->thread_pointer = cpu_thread_pointer(cpu);
 	if (!sampling->is_due)
 		return;
 	/* Each stop counts as a switch that the thread has made of its own will. */

@@ -328,8 +328,11 @@ enum target_news target_run(struct target *target, int fd, struct error *err)
 			stop_sleep(0);
 		if (sources[3].revents)
 			sampler_look(target);
+		/* Looking for stops takes time for each tracee: too much for every round. */
+		bool may_have_stops =
+			is_busy || !timeout || sources[2].revents || !sources[3].revents;
 		int handled = 0;
-		while (handled < EVENTS_PER_ROUND && events_handle_one(target))
+		while (may_have_stops && handled < EVENTS_PER_ROUND && events_handle_one(target))
 			handled++;
 		/* An injection swallows SIGCHLD, so after any work there may be stops to see to. */
 		is_busy = serve_spaces(target, sources[1].revents) || handled == EVENTS_PER_ROUND;

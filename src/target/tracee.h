@@ -134,9 +134,10 @@ struct sleep {
 
 struct sampling {
 	bool is_counted, is_watched;
-	bool is_due;    /* it has been asked to stop for a sample */
+	bool was_asleep; /* at the last look */
+	bool is_due;     /* it has been asked to stop for a sample */
 	bool is_leaving; /* but it is on its way to the checkpoint first */
-	unsigned steps; /* out of our code, for that sample */
+	unsigned steps;  /* out of our code, for that sample */
 	uint32_t cpu;
 	uint64_t switches; /* the voluntary ones that are accounted for */
 	struct activity activity;
@@ -144,7 +145,7 @@ struct sampling {
 	int64_t reviewed_time, stirred_at;
 	struct ledger ledger;
 	struct sleep *sleep;
-	uint64_t thread_pointer; /* as of its last sample by the wall clock */
+	uint64_t thread_pointer; /* as of its last trap */
 };
 
 struct thread {

@@ -88,6 +88,13 @@ def test_registers_are_those_of_the_instant(sampled):
     assert trace.totals[f"0 1 {last_cpu} 1"] > sum(trace.totals.values()) / 2
 
 
+def test_caller_needs_no_stack_in_the_script(sampled):
+    code = sampled.functions["first"]
+    script = f"profile-2000 /arg1 - {code.start}ul < {len(code)}/ {{ @[ucaller] = count(); }}"
+    callers = sampled.by_function(sampled.trace(script, "doze", 200).totals)
+    assert set(callers) == {"doze"}
+
+
 def test_thread_that_is_caught_in_a_firing(sampled):
     """The entry clause takes about as long as the function, and is half done for most of that."""
     slow = "this->text = toupper(strjoin(lltostr(arg0), execname));" * 4

@@ -111,9 +111,19 @@ static uint64_t return_slot_at(const struct context *context, const struct sysca
 	       (place & ~CALLER_FROM_FRAME_POINTER);
 }
 
+static OUT_OF_LINE uint64_t walk_to_caller(struct context *context)
+{
+	struct walk walk;
+	walk_begin(&walk, context);
+	bool has_callee = walk_next(&walk);
+	return has_callee && walk_next(&walk) ? walk.pc : 0;
+}
+
 uint64_t rt_ucaller(void)
 {
 	struct context *context = current_context();
+	if (context->runtime.instant.registers)
+		return walk_to_caller(context);
 	if (context->runtime.in_tracer)
 		return 0;
 	const struct syscall_frame *frame = syscall_frame_of(context);

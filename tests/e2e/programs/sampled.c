@@ -41,7 +41,7 @@ INLINE long call(long number, long a, long b, long c)
 
 INLINE int64_t microseconds(clockid_t clock)
 {
-	struct timespec now;
+	struct timespec now = { 0 };
 	call(SYS_clock_gettime, clock, (long)&now, 0);
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
@@ -145,7 +145,7 @@ static void contend(void)
 		pthread_join(threads[i], NULL);
 }
 
-static void doze(void)
+PROBED void doze(void)
 {
 	int zeros = open("/dev/zero", O_RDONLY);
 	while (has_budget()) {
@@ -239,7 +239,7 @@ int main(int argc, char **argv)
 		      { "beat", beat },         { "brief", come_and_go }, { "crowd", crowd },
 		      { "linger", linger },     { "calls", call_often } };
 	spent = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	budget = atol(argv[2]) * 1000;
+	budget = number_argument(argc, argv, 2, 1000) * 1000;
 	for (size_t i = 0; i < sizeof modes / sizeof *modes; i++)
 		if (strcmp(argv[1], modes[i].name) == 0)
 			modes[i].run();
