@@ -3,14 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static void *checked(void *memory)
 {
-	if (memory)
-		return memory;
-	fputs("dscope: out of memory\n", stderr);
-	_exit(1);
+	if (!memory)
+		alloc_exhausted();
+	return memory;
 }
 
 void *xcalloc(size_t count, size_t size)

@@ -1,5 +1,4 @@
-/* Heap allocation that ends the process when memory runs out. Targets survive the death of
- * either tracer process, so no caller needs a path for that. */
+/* Heap allocation that never returns NULL. */
 #pragma once
 
 #include <stddef.h>
@@ -9,6 +8,11 @@
 
 /* libiberty has functions of these names, with other parameters. */
 #define ALLOCATOR(name) __asm__("dscope_" #name) __attribute__((returns_nonnull))
+
+/* What they do when memory runs out. dscope ends: targets survive the death of either tracer
+ * process. libdscope has its own, which leaves the call (lib/attempt.h); so a structure that it
+ * uses must be fit to destroy at every allocation. */
+void alloc_exhausted(void) __attribute__((noreturn));
 
 /* Zeroed. */
 void *xcalloc(size_t count, size_t size) ALLOCATOR(xcalloc) __attribute__((malloc));

@@ -30,8 +30,9 @@ static struct map_entry *find(const struct map *map, const void *key, size_t siz
 static void grow(struct map *map)
 {
 	struct map old = *map;
-	map->capacity = old.capacity ? old.capacity * 2 : 16;
-	map->entries = xcalloc(map->capacity, sizeof *map->entries);
+	size_t capacity = old.capacity ? old.capacity * 2 : 16;
+	map->entries = xcalloc(capacity, sizeof *map->entries);
+	map->capacity = capacity;
 	map_for_each(entry, &old)
 		*find(map, entry->key, entry->key_size, entry->hash) = *entry;
 	free(old.entries);

@@ -15,3 +15,5 @@ extern const struct subcommand subcommands[];
 int doctor_main(int argc, char **argv);
 int gen_main(int argc, char **argv);
 int profile_main(int argc, char **argv);
+int lookup_main(int argc, char **argv);
+int modules_main(int argc, char **argv);

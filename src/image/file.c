@@ -212,6 +212,7 @@ void image_destroy(struct image *image)
 	vec_deinit(&image->all.symbols);
 	vec_deinit(&image->functions);
 	vec_deinit(&image->cold_parts);
+	vec_deinit(&image->index);
 	vec_deinit(&image->usdt_notes);
 	vec_deinit(&image->declarations);
 	vec_deinit(&image->unwind_entries);

@@ -23,13 +23,8 @@ static size_t cold_parent_length(const char *name)
 	return 0;
 }
 
-/* Among aliases, the name that a programmer would write comes first. */
-static int by_address_then_preference(const void *left, const void *right)
+int image_compare_aliases(const struct symbol *a, const struct symbol *b)
 {
-	const struct symbol *a = *(const struct symbol *const *)left;
-	const struct symbol *b = *(const struct symbol *const *)right;
-	if (a->address != b->address)
-		return a->address < b->address ? -1 : 1;
 	int order = a->is_old_version - b->is_old_version;
 	if (!order)
 		order = (a->type != STT_GNU_IFUNC) - (b->type != STT_GNU_IFUNC);
@@ -40,6 +35,15 @@ static int by_address_then_preference(const void *left, const void *right)
 	if (!order)
 		order = (int)strlen(a->name) - (int)strlen(b->name);
 	return order ? order : strcmp(a->name, b->name);
+}
+
+static int by_address_then_preference(const void *left, const void *right)
+{
+	const struct symbol *a = *(const struct symbol *const *)left;
+	const struct symbol *b = *(const struct symbol *const *)right;
+	if (a->address != b->address)
+		return a->address < b->address ? -1 : 1;
+	return image_compare_aliases(a, b);
 }
 
 static uint64_t size_of(struct image *image, uint64_t address, uint64_t claimed)

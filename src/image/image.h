@@ -72,6 +72,8 @@ bool image_is_position_independent(const struct image *image);
 bool image_is_program(struct image *image);
 /* Empty if there is none. */
 struct cursor image_build_id(struct image *image);
+/* In hexadecimal, or NULL. */
+const char *image_build_id_text(struct image *image);
 /* NULL when the file has none. */
 const char *image_interpreter(struct image *image);
 const char *image_soname(struct image *image);

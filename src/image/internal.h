@@ -13,6 +13,7 @@
 
 enum {
 	PAGE = 4096,
+	VERSION_HIDDEN = 0x8000,
 	CHUNK_SIZE = 32 * 1024 /* for going through a file without keeping it */
 };
 
@@ -48,6 +49,13 @@ struct symbol_list {
 	bool was_read, has_local_ones;
 };
 
+/* An entry of the index of symbols by address. */
+struct indexed_symbol {
+	uint64_t address;
+	uint64_t reach; /* the highest end of this one and all before it */
+	struct symbol symbol;
+};
+
 struct cold_part {
 	struct image_range range;
 	struct image_function *parent;
@@ -78,6 +86,8 @@ struct image {
 	struct symbol_list exported, all;
 	VEC(struct image_function) functions;
 	VEC(struct cold_part) cold_parts;
+	VEC(struct indexed_symbol) index;
+	bool has_index;
 	struct map nameless_functions, clones, demangled;
 	VEC(struct image_usdt) usdt_notes;
 	VEC(const char *) declarations;
@@ -139,3 +149,17 @@ struct image *image_open_debug_file(struct image *image);
 /* symbols.c: the defined symbols. `all` includes the exported ones. */
 struct symbol_list *image_exported_symbols(struct image *image);
 struct symbol_list *image_all_symbols(struct image *image);
+
+struct finding {
+	const struct symbol *symbol; /* or NULL */
+	bool is_ambiguous;
+};
+
+struct finding image_find_in(struct symbol_list *list, const char *name, bool is_thread_local);
+/* What a tag of the dynamic section points to; already failed if there is no such tag. */
+struct cursor image_dynamic_table(struct image *image, int64_t tag);
+/* Returns the name of that entry of the dynamic symbol table, or NULL. */
+const char *image_dynamic_symbol(struct image *image, uint64_t index, Elf64_Sym *entry);
+
+/* functions.c: the name that a programmer would write comes first. */
+int image_compare_aliases(const struct symbol *a, const struct symbol *b);

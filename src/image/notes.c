@@ -1,4 +1,6 @@
 /* ELF notes: the build id, USDT probes and user tags. */
+#include <stdio.h>
+
 #include "image/internal.h"
 
 enum {
@@ -43,10 +45,22 @@ struct cursor image_build_id(struct image *image)
 		struct part part = { 0 };
 		struct cursor notes =
 			image_read(image, &part, header->p_offset, header->p_filesz, "notes");
-		if (next_note(&notes, header->p_align, "GNU", NT_GNU_BUILD_ID, &id))
+		/* mold puts notes of both alignments in one segment, which has the greater. */
+		struct cursor again = notes;
+		if (next_note(&notes, 4, "GNU", NT_GNU_BUILD_ID, &id) ||
+		    next_note(&again, header->p_align, "GNU", NT_GNU_BUILD_ID, &id))
 			return id;
 	}
 	return cursor_over(NULL, 0);
+}
+
+const char *image_build_id_text(struct image *image)
+{
+	struct cursor id = image_build_id(image);
+	char *text = id.left ? arena_alloc(&image->arena, 2 * id.left + 1) : NULL;
+	for (size_t i = 0; i < id.left; i++)
+		snprintf(text + 2 * i, sizeof "ff", "%02x", id.next[i]);
+	return text;
 }
 
 static bool is_variable(struct image *image, uint64_t address)

@@ -9,7 +9,7 @@ const char *const image_plt_sections[] = { ".plt", ".plt.sec", ".plt.got", ".ipl
 static const char *name_of_slot(struct image *image, uint64_t slot)
 {
 	Elf64_Rela relocation;
-	uint64_t symbols;
+	Elf64_Sym symbol;
 	if (!image_relocation_at(image, slot, &relocation))
 		return NULL;
 	uint64_t index = ELF64_R_SYM(relocation.r_info);
@@ -18,11 +18,8 @@ static const char *name_of_slot(struct image *image, uint64_t slot)
 			image_function_at(image, relocation.r_addend);
 		return resolver ? resolver->names[0] : NULL;
 	}
-	if (!image_dynamic_value(image, DT_SYMTAB, &symbols))
-		return NULL;
-	struct cursor symbol = image_cursor(image, symbols + index * sizeof(Elf64_Sym));
-	uint64_t name = cursor_uint(&symbol, 4);
-	return name ? image_dynamic_string(image, name) : NULL;
+	const char *name = image_dynamic_symbol(image, index, &symbol);
+	return name && *name ? name : NULL;
 }
 
 static uint64_t slot_of_lazy_entry(struct image *image, uint32_t index)

@@ -1,5 +1,6 @@
 /* Finds the addresses that a file holds outside its instructions. */
 #include "image/internal.h"
+#include "image/linking.h"
 
 /* DT_RELR and DT_RELRSZ, which glibc names only since 2.36. */
 enum {
@@ -137,6 +138,29 @@ uint64_t image_relocated_pointer(struct image *image, uint64_t slot)
 	return find_relocation(relocations(image, DT_RELA, DT_RELASZ), slot, &relocation)
 	               ? relocated_value(image, &relocation)
 	               : 0;
+}
+
+static void visit_table(struct image *image, struct cursor table, image_relocation_visitor *visit,
+                        void *context)
+{
+	Elf64_Rela entry;
+	while (next_relocation(&table, &entry)) {
+		Elf64_Sym symbol = { 0 };
+		uint64_t index = ELF64_R_SYM(entry.r_info);
+		const char *name = index ? image_dynamic_symbol(image, index, &symbol) : "";
+		struct image_relocation relocation = {
+			entry.r_offset, entry.r_addend, ELF64_R_TYPE(entry.r_info), name,
+			symbol.st_shndx == SHN_UNDEF ? symbol.st_value : 0
+		};
+		if (name)
+			visit(context, &relocation);
+	}
+}
+
+void image_visit_relocations(struct image *image, image_relocation_visitor *visit, void *context)
+{
+	visit_table(image, relocations(image, DT_RELA, DT_RELASZ), visit, context);
+	visit_table(image, relocations(image, DT_JMPREL, DT_PLTRELSZ), visit, context);
 }
 
 void image_visit_pointers(struct image *image, struct image_range range,

@@ -1,10 +1,6 @@
 /* Reads the symbol tables. The dynamic one is found as the loader finds it, without sections. */
 #include "image/internal.h"
 
-enum {
-	VERSION_HIDDEN = 0x8000
-};
-
 struct table {
 	struct cursor entries, strings, versions;
 };
@@ -55,19 +51,30 @@ static uint64_t count_by_gnu_hash(struct cursor hash)
 	return hash.failed ? UINT32_MAX : last + 1;
 }
 
-static struct cursor dynamic_table(struct image *image, int64_t tag)
+struct cursor image_dynamic_table(struct image *image, int64_t tag)
 {
 	uint64_t address;
 	return image_dynamic_value(image, tag, &address) ? image_cursor(image, address)
 	                                                 : (struct cursor){ .failed = true };
 }
 
+const char *image_dynamic_symbol(struct image *image, uint64_t index, Elf64_Sym *entry)
+{
+	struct cursor table = image_dynamic_table(image, DT_SYMTAB);
+	cursor_take(&table, index * sizeof *entry);
+	const void *bytes = cursor_take(&table, sizeof *entry);
+	if (!bytes)
+		return NULL;
+	memcpy(entry, bytes, sizeof *entry);
+	return image_dynamic_string(image, entry->st_name);
+}
+
 static uint64_t count_dynamic_symbols(struct image *image)
 {
-	struct cursor hash = dynamic_table(image, DT_HASH);
+	struct cursor hash = image_dynamic_table(image, DT_HASH);
 	if (cursor_take(&hash, 4))
 		return cursor_uint(&hash, 4);
-	return count_by_gnu_hash(dynamic_table(image, DT_GNU_HASH));
+	return count_by_gnu_hash(image_dynamic_table(image, DT_GNU_HASH));
 }
 
 struct symbol_list *image_exported_symbols(struct image *image)
@@ -77,8 +84,8 @@ struct symbol_list *image_exported_symbols(struct image *image)
 	if (list->was_read || !image_dynamic_value(image, DT_SYMTAB, &address))
 		return list;
 	list->was_read = true;
-	struct table table = { image_cursor(image, address), dynamic_table(image, DT_STRTAB),
-		               dynamic_table(image, DT_VERSYM) };
+	struct table table = { image_cursor(image, address), image_dynamic_table(image, DT_STRTAB),
+		               image_dynamic_table(image, DT_VERSYM) };
 	if (!image_dynamic_value(image, DT_HASH, &address) &&
 	    !image_dynamic_value(image, DT_GNU_HASH, &address))
 		return list;
@@ -178,12 +185,7 @@ static int lookup_rank(const struct symbol *symbol)
 	return 2 * symbol->is_old_version + (symbol->source_file != 0);
 }
 
-struct finding {
-	const struct symbol *symbol;
-	bool is_ambiguous;
-};
-
-static struct finding find_in(struct symbol_list *list, const char *name, bool is_thread_local)
+struct finding image_find_in(struct symbol_list *list, const char *name, bool is_thread_local)
 {
 	struct finding best = { 0 };
 	vec_for_each(symbol, &list->symbols) {
@@ -200,8 +202,9 @@ static struct finding find_in(struct symbol_list *list, const char *name, bool i
 
 static struct finding find(struct image *image, const char *name, bool is_thread_local)
 {
-	struct finding found = find_in(image_exported_symbols(image), name, is_thread_local);
-	return found.symbol ? found : find_in(image_all_symbols(image), name, is_thread_local);
+	struct finding found = image_find_in(image_exported_symbols(image), name, is_thread_local);
+	return found.symbol ? found
+	                    : image_find_in(image_all_symbols(image), name, is_thread_local);
 }
 
 bool image_find_symbol(struct image *image, const char *name, struct image_symbol *out)

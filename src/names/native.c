@@ -63,18 +63,7 @@ static void close_sources(struct native_file *file)
 	file->main.bytes.fd = file->debug.bytes.fd = -1;
 }
 
-static const char *build_id_text(struct names *names, struct image *image)
-{
-	struct cursor id = image_build_id(image);
-	struct buffer text = { 0 };
-	while (id.left)
-		buffer_printf(&text, "%02x", (unsigned)cursor_uint(&id, 1));
-	const char *kept = text.size ? arena_strdup(&names->arena, buffer_text(&text)) : NULL;
-	buffer_deinit(&text);
-	return kept;
-}
-
-static int read_file(struct names *names, struct native_file *file, struct error *err)
+static int read_file(struct native_file *file, struct error *err)
 {
 	if (file->flaw)
 		return error_set(err, "%s", file->flaw);
@@ -85,7 +74,7 @@ static int read_file(struct names *names, struct native_file *file, struct error
 	if (image_create_from_sources(&file->main.bytes, has_debug_file ? &file->debug.bytes : NULL,
 	                              file->path, &file->image, err) < 0)
 		return -1;
-	file->build_id = build_id_text(names, file->image);
+	file->build_id = image_build_id_text(file->image);
 	return 0;
 }
 
@@ -93,7 +82,7 @@ static void open_file(struct names *names, struct native_file *file)
 {
 	struct error err;
 	file->was_opened = true;
-	if (read_file(names, file, &err) < 0)
+	if (read_file(file, &err) < 0)
 		names_notice(names, file->path, "frames in %s have no names: %s", file->path,
 		             err.message);
 	close_sources(file);

@@ -28,21 +28,9 @@ static bool is_same_file(const struct mapping *mapping, struct file_key key)
 	return mapping->device == key.device && mapping->inode == key.inode;
 }
 
-/* A process runs on while it is first looked at, and may put another library in the same place. */
-static bool was_unloaded(const struct origin *origin, struct file_key key)
-{
-	struct mappings now;
-	mappings_init(&now, origin->thread->tid);
-	const struct mapping *code = mappings_find(&now, origin->code->start);
-	bool is_gone = now.list.count && (!code || !is_same_file(code, key));
-	mappings_deinit(&now);
-	return is_gone;
-}
-
 /* NULL if the file is of no use. That is not remembered, as the file may be put right. */
-static struct known_file *find_or_read(const struct origin *origin)
+static struct known_file *find_or_read(struct target *target, const struct origin *origin)
 {
-	struct target *target = origin->thread->space->target;
 	struct file_key key = { origin->code->device, origin->code->inode };
 	struct known_file *known = NULL, *last = map_get(&target->files, &key, sizeof key);
 	if (last && origin_is_read_in(origin, last->file.image))
@@ -51,7 +39,7 @@ static struct known_file *find_or_read(const struct origin *origin)
 	struct error err;
 	char *path = origin_path(origin);
 	bool is_read = origin_read(origin, &image, &err) == 0;
-	if ((!is_read || image_is_snapshot(image)) && was_unloaded(origin, key)) {
+	if ((!is_read || image_is_snapshot(image)) && origin_was_unloaded(origin)) {
 		image_destroy(image);
 	} else if (is_read) {
 		known = xcalloc(1, sizeof *known);
@@ -61,7 +49,7 @@ static struct known_file *find_or_read(const struct origin *origin)
 			                     xstrdup(basename(path)),
 			                     .outdated = last };
 		map_put(&target->files, &key, sizeof key, known);
-	} else if (!procfs_is_dead(origin->thread->tid)) {
+	} else if (!procfs_is_dead(origin->process.tid)) {
 		target_notice(target, "no probes in %s: %s", path, err.message);
 	}
 	free(path);
@@ -110,13 +98,14 @@ bool files_module_is_mapped(const struct mappings *mappings, const struct module
 bool files_find_module(const struct thread *thread, const struct mappings *mappings,
                        const struct mapping *mapping, struct module *module)
 {
+	struct origin_process process = { thread->tid, thread->space->memory };
 	struct origin origin;
 	/* Writing to a shared mapping would change the file. */
 	if (!mapping->is_executable || mapping->is_shared ||
 	    !(mapping->inode || mapping_is_vdso(mapping)) ||
-	    !origin_init(&origin, thread, mappings, mapping))
+	    !origin_init(&origin, process, mappings, mapping))
 		return false;
-	struct known_file *known = find_or_read(&origin);
+	struct known_file *known = find_or_read(thread->space->target, &origin);
 	if (!known)
 		return false;
 	*module = (struct module){ .file = &known->file, .name = known->name };

@@ -6,9 +6,8 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
-
-#include "target/control.h"
 
 static const char deleted[] = " (deleted)";
 
@@ -17,23 +16,41 @@ bool mapping_is_vdso(const struct mapping *mapping)
 	return strcmp(mapping->path, "[vdso]") == 0;
 }
 
+bool mappings_are_of_one_file(const struct mapping *a, const struct mapping *b)
+{
+	return a->device == b->device && a->inode == b->inode;
+}
+
 static bool is_deleted(const struct mapping *mapping)
 {
 	size_t length = strlen(mapping->path), suffix = sizeof deleted - 1;
 	return length > suffix && strcmp(mapping->path + length - suffix, deleted) == 0;
 }
 
-bool origin_init(struct origin *origin, const struct thread *thread,
+static ssize_t peek_some(const struct origin_process *process, uint64_t address, void *bytes,
+                         size_t size)
+{
+	if (process->memory >= 0)
+		return pread(process->memory, bytes, size, (off_t)address);
+	return process_vm_readv(process->tid, &(struct iovec){ bytes, size }, 1,
+	                        &(struct iovec){ (void *)address, size }, 1, 0);
+}
+
+bool origin_peek(const struct origin_process *process, uint64_t address, void *bytes, size_t size)
+{
+	return peek_some(process, address, bytes, size) == (ssize_t)size;
+}
+
+bool origin_init(struct origin *origin, struct origin_process process,
                  const struct mappings *mappings, const struct mapping *code)
 {
-	origin->thread = thread;
+	origin->process = process;
 	origin->code = code;
 	for (size_t i = (size_t)(code - mappings->list.items) + 1; i-- > 0;) {
 		const struct mapping *mapping = &mappings->list.items[i];
-		if (mapping->device == code->device && mapping->inode == code->inode &&
-		    mapping->offset == 0)
-			return space_read(thread->space, mapping->start, origin->first_page,
-			                  PAGE) &&
+		if (mappings_are_of_one_file(mapping, code) && mapping->offset == 0)
+			return origin_peek(&process, mapping->start, origin->first_page,
+			                   sizeof origin->first_page) &&
 			       memcmp(origin->first_page, ELFMAG, SELFMAG) == 0;
 	}
 	return false;
@@ -48,14 +65,14 @@ char *origin_path(const struct origin *origin)
 	return path;
 }
 
-static bool read_memory(const void *space, uint64_t address, void *bytes, size_t size)
+static bool read_memory(const void *process, uint64_t address, void *bytes, size_t size)
 {
-	return space_read(space, address, bytes, size);
+	return origin_peek(process, address, bytes, size);
 }
 
 static struct image_memory memory_of(const struct origin *origin)
 {
-	return (struct image_memory){ read_memory, origin->thread->space, origin->first_page,
+	return (struct image_memory){ read_memory, &origin->process, origin->first_page,
 		                      origin->code->start, origin->code->offset };
 }
 
@@ -65,6 +82,16 @@ bool origin_is_read_in(const struct origin *origin, struct image *image)
 	struct image_memory memory = memory_of(origin);
 	return image_is_snapshot(image) ? image_is_in_memory(image, &memory)
 	                                : mapping_is_vdso(origin->code) || image_is_current(image);
+}
+
+bool origin_was_unloaded(const struct origin *origin)
+{
+	struct mappings now;
+	mappings_init(&now, origin->process.tid);
+	const struct mapping *code = mappings_find(&now, origin->code->start);
+	bool is_gone = now.list.count && (!code || !mappings_are_of_one_file(code, origin->code));
+	mappings_deinit(&now);
+	return is_gone;
 }
 
 struct search {
@@ -78,7 +105,7 @@ struct search {
 
 static bool starts_alike(int fd, const struct origin *origin)
 {
-	uint8_t bytes[PAGE];
+	uint8_t bytes[sizeof origin->first_page];
 	ssize_t size = pread(fd, bytes, sizeof bytes, 0);
 	return size > 0 && memcmp(bytes, origin->first_page, (size_t)size) == 0;
 }
@@ -119,7 +146,7 @@ static bool try_name(struct search *search, char *name, bool is_named_by_kernel)
 /* A library that is loaded from a memfd, or deleted at once, is still open just then. */
 static bool try_descriptors(struct search *search)
 {
-	char *folder = xasprintf("/proc/%d/fd", search->origin->thread->tid);
+	char *folder = xasprintf("/proc/%d/fd", search->origin->process.tid);
 	DIR *directory = opendir(folder);
 	bool is_over = false;
 	struct stat status;
@@ -138,7 +165,7 @@ static bool try_descriptors(struct search *search)
 static bool find_file(struct search *search)
 {
 	const struct mapping *code = search->origin->code;
-	pid_t tid = search->origin->thread->tid;
+	pid_t tid = search->origin->process.tid;
 	return try_name(search, xasprintf("%s%s", search->root, search->inner_path),
 	                !is_deleted(code)) ||
 	       try_name(search,
@@ -154,8 +181,8 @@ static int read_vdso(const struct origin *origin, const char *path, struct image
 {
 	size_t size = origin->code->end - origin->code->start;
 	uint8_t *bytes = xcalloc(size, 1);
-	size = space_read_some(origin->thread->space, origin->code->start, bytes, size);
-	int result = image_create_from_bytes(bytes, size, path, image, err);
+	ssize_t got = peek_some(&origin->process, origin->code->start, bytes, size);
+	int result = image_create_from_bytes(bytes, got < 0 ? 0 : got, path, image, err);
 	free(bytes);
 	return result;
 }
@@ -174,8 +201,8 @@ static int read_file(struct search *search)
 int origin_read(const struct origin *origin, struct image **image, struct error *err)
 {
 	struct search search = { origin, origin_path(origin),
-		                 xasprintf("/proc/%d/root", origin->thread->tid), .err = err };
-	search.inner_path = procfs_path_from_root(origin->thread->tid, search.path);
+		                 xasprintf("/proc/%d/root", origin->process.tid), .err = err };
+	search.inner_path = procfs_path_from_root(origin->process.tid, search.path);
 	int result = mapping_is_vdso(origin->code)
 	                     ? read_vdso(origin, search.path, &search.image, err)
 	                     : read_file(&search);

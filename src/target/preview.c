@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/map.h"
 #include "target/library_path.h"
 #include "target/origin.h"
 #include "target/privilege.h"
@@ -42,7 +43,7 @@ static void add_once(image_list *images, struct image *image)
 	vec_push(images, image);
 }
 
-static struct image *read_mapping(struct preview *preview, const struct thread *thread,
+static struct image *read_mapping(struct preview *preview, struct origin_process process,
                                   const struct mappings *mappings, const struct mapping *mapping)
 {
 	const struct file_key key = { mapping->device, mapping->inode };
@@ -51,7 +52,7 @@ static struct image *read_mapping(struct preview *preview, const struct thread *
 	struct error err;
 	if (image)
 		return image;
-	if (!origin_init(&origin, thread, mappings, mapping) ||
+	if (!origin_init(&origin, process, mappings, mapping) ||
 	    origin_read(&origin, &image, &err) < 0)
 		return NULL;
 	map_put(&preview->images, &key, sizeof key, image);
@@ -61,22 +62,21 @@ static struct image *read_mapping(struct preview *preview, const struct thread *
 void preview_process(struct preview *preview, pid_t pid, image_list *images)
 {
 	pid_t tid = procfs_live_thread(pid);
-	struct space space = { .memory = procfs_open(tid, "mem", O_RDONLY) };
-	const struct thread thread = { .tid = tid, .space = &space };
+	struct origin_process process = { tid, procfs_open(tid, "mem", O_RDONLY) };
 	struct mappings mappings;
-	if (space.memory < 0)
+	if (process.memory < 0)
 		return;
 	mappings_init(&mappings, tid);
 	vec_for_each(mapping, &mappings.list) {
 		struct image *image =
 			mapping->is_executable && !mapping->is_shared && mapping->inode
-				? read_mapping(preview, &thread, &mappings, mapping)
+				? read_mapping(preview, process, &mappings, mapping)
 				: NULL;
 		if (image)
 			add_once(images, image);
 	}
 	mappings_deinit(&mappings);
-	close(space.memory);
+	close(process.memory);
 }
 
 /* Under its real name, which is the one that its module will have. */

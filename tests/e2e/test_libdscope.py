@@ -11,6 +11,9 @@ from support import CHECKOUT
 EXPORTED = {f"dscope_{name}@@DSCOPE_1" for name in """
     error_code error_destroy error_message probe_fire probe_is_enabled probe_semaphore
     provider_add_probe provider_create provider_destroy provider_load provider_unload""".split()}
+EXPORTED |= {f"dscope_{name}@@DSCOPE_2" for name in """
+    module_build_id module_name module_relocation module_text_size module_text_start modules_count
+    modules_create modules_destroy modules_find_address modules_find_name modules_get""".split()}
 
 
 def test_exports_and_soname(box, libdscope):
@@ -29,11 +32,12 @@ def test_imports_nothing_that_prints_exits_or_aborts(box, libdscope):
 
 
 @pytest.mark.parametrize("compiler", ["gcc -x c -std=c99", "g++ -x c++ -std=c++11"])
-def test_header_stands_alone(box, libdscope, compiler):
-    for name in ("dynamic.h", "error.h"):
+@pytest.mark.parametrize("header, call", [("dynamic.h", "dscope_probe_is_enabled(0)"),
+                                          ("modules.h", "dscope_modules_count(0)")])
+def test_header_stands_alone(box, libdscope, compiler, header, call):
+    for name in (header, "error.h"):
         box.write(name, (CHECKOUT / "include/dscope" / name).read_text())
-    source = box.write("user", '#include "dynamic.h"\n'
-                       "int main(void) { return dscope_probe_is_enabled(0); }\n")
+    source = box.write("user", f'#include "{header}"\nint main(void) {{ return {call}; }}\n')
     box.output(*compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Werror", source,
                "-x", "none", libdscope, f"-Wl,-rpath,{libdscope.parent}")
     box.output("./a.out")
