@@ -24,7 +24,7 @@ static void obey(const char *verb, const char *word)
 		last = dlopen(word, RTLD_LAZY | (*verb == 'g' ? RTLD_GLOBAL : RTLD_LOCAL));
 		if (!last)
 			errx(1, "%s", dlerror());
-	} else if (!strcmp(verb, "close")) {
+	} else if (last && !strcmp(verb, "close")) {
 		dlclose(last);
 	} else if (!strcmp(verb, "map")) {
 		int fd = open(word, O_RDONLY);
