@@ -12,8 +12,10 @@
 #include "output/format.h"
 #include "output/hottest.h"
 
-/* Not 100, so as not to keep step with a program's own timers. */
-#define HERTZ_DEFAULT 99
+/* A command is often short, and a running process often a service that must not be slowed. Neither
+ * rate is round, so as not to keep step with a program's own timers. */
+#define HERTZ_FOR_COMMAND 997
+#define HERTZ_FOR_PROCESS 99
 #define HERTZ_MOST 5000
 
 enum {
@@ -23,7 +25,7 @@ enum {
 struct profiler {
 	struct tool tool;
 	struct profile profile;
-	long hertz;
+	long hertz; /* 0 without -F */
 	bool is_wall_time;
 	const char *path; /* of -o, as are the next three */
 	const struct output_format *format;
@@ -84,8 +86,9 @@ static int open_file(struct profiler *profiler, struct error *err)
 static int sample(struct profiler *profiler, struct error *err)
 {
 	struct trace_request *request = &profiler->tool.request;
+	long usual = profiler->tool.command ? HERTZ_FOR_COMMAND : HERTZ_FOR_PROCESS;
 	char *script = xasprintf("profile-%ld { @samples[jstack(%d)] = count(); samples++; }",
-	                         profiler->hertz, STACK_FRAMES_MAX);
+	                         profiler->hertz ?: usual, STACK_FRAMES_MAX);
 	if (profiler->is_wall_time)
 		vec_push(&request->options, "sampling=wall");
 	request->profile = &profiler->profile;
@@ -139,7 +142,7 @@ static int run(struct profiler *profiler)
 
 int profile_main(int argc, char **argv)
 {
-	struct profiler profiler = { .hertz = HERTZ_DEFAULT, .file = -1 };
+	struct profiler profiler = { .file = -1 };
 	int status = parse(&profiler, argc, argv);
 	if (status == GO_ON)
 		status = run(&profiler);
