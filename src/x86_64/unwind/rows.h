@@ -23,7 +23,12 @@ struct rows {
  */
 void rows_add(struct rows *rows, uint64_t address, const struct unwind_rule *rule);
 
+/* Go describes the functions at the bottom of its stacks like any other. */
+bool is_go_bottom(struct image *image, uint64_t address);
+
 /* rule.c */
+/* Lost, if the offset is out of a place's reach. */
+struct register_place place_in_memory(enum place_kind kind, int32_t offset);
 struct unwind_rule rule_for_frame(const struct call_frame *frame, bool is_signal_frame);
 
 /* infer.c: for code that has no call frame information. */

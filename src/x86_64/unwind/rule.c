@@ -9,7 +9,7 @@ static const uint8_t registers[COLUMN_COUNT + 1] = {
 	UREG_R9,  UREG_R10, UREG_R11, UREG_R12, UREG_R13, UREG_R14, UREG_R15, UREG_RIP, UREG_COUNT,
 };
 
-static struct register_place place_in_memory(enum place_kind kind, int32_t offset)
+struct register_place place_in_memory(enum place_kind kind, int32_t offset)
 {
 	if (offset % WORD || offset / WORD != (int8_t)(offset / WORD))
 		return (struct register_place){ PLACE_LOST, 0 };

@@ -4,8 +4,8 @@
 
 #include "x86_64/unwind/rows.h"
 
-/* Code without tables is read at some tens of megabytes a second. */
-#define INFERENCE_MAX (16 << 20)
+/* Code without tables is slow to read. Beyond this much, frame pointers must do. */
+#define INFERENCE_MAX (8 << 20)
 
 static uint32_t number_of(struct rows *rows, const struct unwind_rule *rule)
 {
@@ -45,8 +45,7 @@ static bool add_frame(void *context, struct image_range range, const struct call
 	return true;
 }
 
-/* Go describes the functions at the bottom of its stacks like any other. */
-static bool is_go_bottom(struct image *image, uint64_t address)
+bool is_go_bottom(struct image *image, uint64_t address)
 {
 	static const char *const names[] = { "runtime.goexit", "runtime.mstart", "runtime.rt0_go",
 		                             "runtime.mcall", "runtime.morestack" };
