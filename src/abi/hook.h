@@ -2,7 +2,8 @@
 #pragma once
 
 /* A stub skips the red zone, and pushes HOOK_MARK, the place where it goes on, and RAX. Then it
- * jumps to guest_enter with the handler in RAX. By the mark a detach finds that place. */
+ * jumps to guest_enter with the handler in RAX. By the mark a detach finds that place. The
+ * word before that place is the address of the hooked instruction, for the stack walker. */
 #define HOOK_MARK 0x6b6f6f68
 #define GUEST_STACK_SIZE (64 * 1024)
 

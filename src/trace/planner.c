@@ -332,7 +332,7 @@ static void write_stub(void *context, const struct patch_place *place, struct bu
 	if (site->role == ROLE_ADAPTER_HOOK) {
 		hook_stub_write(pool,
 		                adaptation_address(&planner->module->adaptation, "guest_enter"),
-		                site->handler);
+		                site->handler, place->site->address + planner->module->bias);
 		return;
 	}
 	if (site->role != ROLE_SYSCALL) {

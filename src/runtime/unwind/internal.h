@@ -20,5 +20,7 @@ void walk_take_registers(struct walk *walk);
 
 /* x86_64/unwind.c. Moves on to the caller by any rule. False if that fails. */
 bool walk_step(struct walk *walk);
+/* For a frame without a caller: whether a new thread is just leaving the call that made it. */
+bool walk_is_at_birth(struct walk *walk);
 
 #pragma GCC visibility pop

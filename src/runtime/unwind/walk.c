@@ -126,7 +126,7 @@ static ALWAYS_INLINE bool go_to_caller(struct walk *walk)
 	} else if (rule->kind == RULE_BOTTOM) {
 		return end_walk(walk, STACK_WHOLE);
 	} else if (!walk_step(walk)) {
-		return end_walk(walk, STACK_UNWALKABLE);
+		return end_walk(walk, walk_is_at_birth(walk) ? STACK_WHOLE : STACK_UNWALKABLE);
 	}
 	if (unlikely(!--walk->steps_left))
 		return end_walk(walk, STACK_TOO_DEEP);

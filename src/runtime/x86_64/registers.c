@@ -5,6 +5,7 @@
 enum {
 	SYSCALL_SIZE = 2,
 	NOP_SIZE = 7,
+	RED_ZONE_SIZE = 128,
 	STACK_POINTER = 4, /* its place in engine.saved */
 	USER_CODE_SEGMENT = 0x33,
 	USER_DATA_SEGMENT = 0x2b,
@@ -26,6 +27,12 @@ static uint64_t syscall_pc(const struct syscall_frame *frame)
 {
 	uint64_t stub = (uint64_t)frame->resume;
 	return stub + (int32_t)(syscall_frame_site(frame) - (uint32_t)stub) + SYSCALL_SIZE;
+}
+
+/* One that keeps RCX and R11 says so by the base register of its nop. */
+static uint64_t pushed_by_stub(const struct syscall_frame *frame)
+{
+	return frame->resume[2] & 1 ? RED_ZONE_SIZE + 2 * sizeof(uint64_t) : 0;
 }
 
 static uint64_t flags_from(uint64_t ax)
@@ -50,7 +57,7 @@ static uint64_t at_syscall(const struct context *context, const struct syscall_f
 	case UREG_RIP:
 		return syscall_pc(frame);
 	case UREG_RSP:
-		return context->engine.saved[STACK_POINTER];
+		return context->engine.saved[STACK_POINTER] + pushed_by_stub(frame);
 	default:
 		return flags_from(frame->flags);
 	}

@@ -17,6 +17,7 @@ enum {
 	CALL = 0xe8,
 	JUMP = 0xe9,
 	GROUP_FIVE = 0xff,
+	SYSCALL = 0x050f,
 	MOV_RBP_RSP = 0xe58948,
 	MOV_RBP_RSP_REVERSED = 0xec8b48,
 };
@@ -219,4 +220,11 @@ bool walk_step(struct walk *walk)
 	return_to(walk, &rule, &caller);
 	walk->is_exact = is_hook;
 	return !is_hook || walk_read(walk, walk->pc - WORD, &walk->pc);
+}
+
+bool walk_is_at_birth(struct walk *walk)
+{
+	uint64_t result, code;
+	return walk_register(walk, UREG_RAX, &result) && result == 0 &&
+	       walk_read(walk, walk->pc - WORD, &code) && code >> 48 == SYSCALL;
 }

@@ -252,10 +252,11 @@ void stub_write(struct buffer *pool, const struct stub *stub)
 	encode_lea(pool, RSP, at_reg(RSP, pushed));
 }
 
-/* A nop, whose displacement the runtime reads. */
-static void write_note(struct buffer *pool, uint32_t note)
+/* A nop, whose displacement and base register the runtime reads. */
+static void write_note(struct buffer *pool, uint32_t note, enum reg base)
 {
-	buffer_append(pool, "\x0f\x1f\x80", 3);
+	buffer_append(pool, "\x0f\x1f", 2);
+	buffer_put_u8(pool, 0x80 | base);
 	buffer_put_u32(pool, note);
 }
 
@@ -279,9 +280,9 @@ void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
 	size_t resume = pool->size;
 	encode_jump_through(pool, in_reg(RCX));
 	encode_aim_here(pool, resume);
-	write_note(pool, (uint32_t)stub->instruction);
+	write_note(pool, (uint32_t)stub->instruction, stub->keeps_registers ? RCX : RAX);
 	if (stub->return_slot)
-		write_note(pool, (uint32_t)caller_note(stub->return_slot));
+		write_note(pool, (uint32_t)caller_note(stub->return_slot), RAX);
 	if (stub->keeps_registers) {
 		encode_pop(pool, R11);
 		encode_pop(pool, RCX);
@@ -289,7 +290,7 @@ void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
 	}
 }
 
-void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler)
+void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler, uint64_t site)
 {
 	try_stack(pool, RED_ZONE_SIZE + 24);
 	encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
@@ -301,6 +302,7 @@ void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler)
 	encode_store(pool, at_reg(RSP, 8), RAX, 8);
 	encode_constant(pool, RAX, handler);
 	encode_jump_far(pool, entry);
+	buffer_put_u64(pool, site);
 	encode_aim_here(pool, resume);
 }
 

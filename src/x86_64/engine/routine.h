@@ -48,7 +48,7 @@ struct syscall_stub {
 void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub);
 
 /* Calls `handler` by way of the guest's `entry`, as abi/hook.h says. */
-void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler);
+void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler, uint64_t site);
 
 /* Stands in for a `ret`, after a call of `function` with the place of the return address and a
  * place in the pool. Returns the handle with which encode_aim sets the latter. */

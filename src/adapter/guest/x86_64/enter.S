@@ -5,6 +5,8 @@
 #define VECTOR_STATE 0xe7
 #define VECTOR_STATE_SIZE 2688
 #define VECTOR_STATE_HEADER 512
+/* The red zone, and the three words that a stub pushes. */
+#define STUB_DEPTH (128 + 24)
 
 	.intel_syntax noprefix
 	.text
@@ -47,11 +49,14 @@ guest_call:
 	.type guest_enter, @function
 guest_enter:
 	.cfi_startproc
-	.cfi_undefined rip
+	.cfi_def_cfa_offset STUB_DEPTH
+	.cfi_offset rip, 8 - STUB_DEPTH
 	pushf
+	.cfi_adjust_cfa_offset 8
 	cld
 	.irp	register, r11, r10, r9, r8, rcx, rdx, rsi, rdi
 	push	\register
+	.cfi_adjust_cfa_offset 8
 	.endr
 	mov	rdi, rsp
 	mov	rcx, rax
@@ -60,9 +65,12 @@ guest_enter:
 	call	guest_call
 1:	.irp	register, rdi, rsi, rdx, rcx, r8, r9, r10, r11
 	pop	\register
+	.cfi_adjust_cfa_offset -8
 	.endr
 	popf
+	.cfi_adjust_cfa_offset -8
 	pop	rax
+	.cfi_adjust_cfa_offset -8
 	ret	8 + 128
 	.cfi_endproc
 	.size guest_enter, . - guest_enter
