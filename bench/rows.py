@@ -115,6 +115,20 @@ def strings(lab: Lab, report: Report) -> None:
 
 
 @row
+def ustack(lab: Lab, report: Report) -> None:
+    """@[ustack()] = count(), 16 frames deep and without frame pointers"""
+    rounds = DSCOPE_ROUNDS // 20
+
+    def tracer(command: list[str]) -> Run:
+        run = lab.dscope("bench$target:::deep { @[ustack()] = count(); }", command)
+        expect(run.report.count("`"), 16, "frames")
+        expect(int(run.report.split()[-1]), rounds, "dscope's count")
+        return run
+
+    compare_with_counting(lab, report, costs.added(lab, tracer, "deep", rounds), 1)
+
+
+@row
 def latency(lab: Lab, report: Report) -> None:
     """entry and return, with self->t = timestamp and quantize"""
     rounds = DSCOPE_ROUNDS // 4

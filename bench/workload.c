@@ -62,6 +62,24 @@ static void pass_probe(long count)
 		DTRACE_PROBE2(bench, hit, i, names[i & 7]);
 }
 
+/* With its callers and the C library's, a probe at the end of this is 16 frames deep. */
+#define DESCENTS 11
+
+/* NOLINTNEXTLINE(misc-no-recursion) */
+__attribute__((noinline)) static long descend(long levels, long count)
+{
+	if (levels > 1)
+		return work(descend(levels - 1, count)) + count;
+	for (long i = 0; i < count; i++)
+		DTRACE_PROBE(bench, deep);
+	return 0;
+}
+
+static void pass_deep_probe(long count)
+{
+	descend(DESCENTS, count);
+}
+
 static void call_system(long count)
 {
 	for (long i = 0; i < count; i++)
@@ -75,6 +93,7 @@ static const struct loop {
 	{ "function", call_function }, { "trampoline", call_trampoline },
 	{ "usdt", pass_probe },        { "syscall", call_system },
 	{ "bare", call_and_fire },     { "guarded", call_and_fire_if_enabled },
+	{ "deep", pass_deep_probe },
 };
 
 struct worker {
@@ -114,8 +133,9 @@ int main(int argc, char **argv)
 	const struct loop *loop = argc == 4 ? find_loop(argv[1]) : NULL;
 	long threads = loop ? strtol(argv[3], NULL, 10) : 0;
 	if (threads < 1 || threads > MAX_THREADS) {
-		fprintf(stderr, "usage: workload function|trampoline|usdt|syscall|bare|guarded "
-		                "COUNT THREADS\n");
+		fprintf(stderr,
+		        "usage: workload function|trampoline|usdt|syscall|bare|guarded|deep "
+		        "COUNT THREADS\n");
 		return 2;
 	}
 

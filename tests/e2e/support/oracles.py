@@ -36,3 +36,40 @@ def function_addresses(box, file, *flags):
 def mapped_library(box, program, prefix):
     """The path of the library of a program whose name starts with the prefix."""
     return re.search(rf"=> (\S*/{prefix}\S*)", box.output("ldd", program))[1]
+
+
+GDB_BACKTRACES = """
+import gdb
+
+class Backtrace(gdb.Breakpoint):
+    def stop(self):
+        frame = gdb.newest_frame()
+        print("stack")
+        while frame:
+            if frame.type() not in (gdb.INLINE_FRAME, gdb.TAILCALL_FRAME):
+                back = frame.level() > 0 and frame.type() != gdb.SIGTRAMP_FRAME
+                symbol = gdb.execute(f"info symbol {frame.pc() - back}", to_string=True)
+                print("frame", frame.pc(), int(back), symbol.splitlines()[0])
+            frame = frame.older()
+
+for command in ["set backtrace past-main", "set backtrace past-entry", "set language c",
+                "handle all nostop noprint pass", "starti"]:
+    gdb.execute(command)
+Backtrace("*" + FUNCTION)
+gdb.execute("continue")
+"""
+
+
+def gdb_backtraces(box, function, command):
+    """The real frames at each call of a function of the program itself, each as (address, offset
+    in its function or None)."""
+    script = box.write("backtraces.py", GDB_BACKTRACES.replace("FUNCTION", repr(function)))
+    log = box.output("gdb", "-batch", "-nx", "-iex", "set debug-file-directory",
+                     "-x", script, "--args", *command)
+    stacks = []
+    for text in log.split("stack\n")[1:]:
+        frames = re.findall(r"^frame (\d+) (\d) (?:No symbol|.*?(?: \+ (\d+))? (in section))", text,
+                            flags=re.M)
+        stacks.append([(int(pc), int(offset or 0) + int(back) if is_named else None)
+                       for pc, back, offset, is_named in frames])
+    return stacks
