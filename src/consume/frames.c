@@ -62,6 +62,15 @@ static struct frame *share_frame(struct frame_book *book, const struct frame_nam
 	return frame;
 }
 
+/* Interpreted frames may follow it. */
+static const struct frame *last_native_frame(const struct stack *stack)
+{
+	size_t last = stack->count - 1;
+	while (last && stack->frames[last]->name.kind == NAME_INTERPRETED)
+		last--;
+	return stack->frames[last];
+}
+
 static void advise_on_cut(struct consumer *consumer, const struct stack *stack)
 {
 	bool *has_advised = &consumer->book.has_advised[stack->cut];
@@ -82,7 +91,7 @@ static void advise_on_cut(struct consumer *consumer, const struct stack *stack)
 		report(consumer,
 		       "a stack ends early at %.512s, whose caller cannot be found; code needs "
 		       "unwind tables or frame pointers",
-		       stack->frames[stack->count - 1]->text);
+		       last_native_frame(stack)->text);
 }
 
 /* Takes the marks off the end, and returns how many frames are left. */

@@ -81,8 +81,9 @@ def test_frames_equal_caller_locations(box, ruby):
 
 @with_yjit
 def test_frames_under_yjit(box, ruby):
-    check_against_backtraces(box.trace(PRINT_WRITES, ruby_command(box, ruby, PLACES, *YJIT),
-                                       messages=True))
+    trace = box.trace(PRINT_WRITES, ruby_command(box, ruby, PLACES, *YJIT), messages=True)
+    check_against_backtraces(trace)
+    assert "t.rb" not in trace.stderr
 
 
 WRITER = """
