@@ -15,6 +15,7 @@ static const struct release {
 	struct version version;
 	struct ruby_layout layout;
 } releases[] = {
+	/* control_frame_size, running_context, line_table, last_operator */
 	{ { 3, 1 }, { 64, 520, 120, 169, .has_length_in_flags = true } },
 	{ { 3, 2 }, { 64, 520, 112, 169, .merges_clauses = false } },
 	{ { 3, 3 }, { 56, 384, 112, 169, .merges_clauses = false } },

@@ -216,7 +216,7 @@ static int64_t count_idle_loops(const struct ruby_reader *reader, const struct p
 }
 
 /* A thread or fiber that begins with C methods has no loop below those. They go above its root. */
-static void place_frames(const struct ruby_reader *reader, const struct pass *pass, bool is_steady)
+static void place_frames(const struct ruby_reader *reader, const struct pass *pass)
 {
 	uint32_t last = reader->stack->native_count - (reader->stack->cut == STACK_WHOLE);
 	int64_t idle_loops = count_idle_loops(reader, pass);
@@ -225,9 +225,7 @@ static void place_frames(const struct ruby_reader *reader, const struct pass *pa
 		loop = next_loop(reader, loop + 1);
 	for (uint32_t i = 0; i < pass->count; i++) {
 		struct found_frame frame = pass->frames[i];
-		if (!mixed_add(reader->stack, smaller(loop, last),
-		               is_steady ? frame.text : FRAME_TEXT_LOST,
-		               is_steady ? frame.line : 0))
+		if (!mixed_add(reader->stack, smaller(loop, last), frame.text, frame.line))
 			return;
 		if (frame.finishes && idle_loops++ >= 0)
 			loop = next_loop(reader, loop + 1);
@@ -258,6 +256,8 @@ void ruby_read_frames(struct mixed_stack *stack, const struct ruby_interpreter *
 	    !runs_here(stack, &context) ||
 	    context.control_frame - context.stack >= context.stack_words * 8)
 		return;
-	bool is_steady = read_steadily(&reader, address, &context, &pass);
-	place_frames(&reader, &pass, is_steady);
+	if (read_steadily(&reader, address, &context, &pass))
+		place_frames(&reader, &pass);
+	else
+		stack->is_broken = true;
 }
