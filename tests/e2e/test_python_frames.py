@@ -14,6 +14,10 @@ from support.stage import PROGRAMS
 INTERPRETED = re.compile(r"(.*) \((.*?)(?::(\d+))?\)")
 EVALUATOR = "`_PyEval_EvalFrameDefault"
 MARKS = 'syscall::write:entry /arg0 > 2 && arg2 >= 10000/ { printf("=%d\\n%k", arg2, jstack()); }'
+TORN = "a stack lacks interpreted frames"
+# The three ways in which versions link their frames to the native stack.
+each_family = pytest.mark.parametrize("python", [
+    DEBIAN, *(conda_program(f"python-3.{minor}", "bin/python3") for minor in (9, 14))])
 
 
 def frames_of(text):
@@ -108,7 +112,7 @@ def test_libpython(box, declarations):
     assert_tracebacks(trace.text, trace.stdout)
 
 
-@every_python
+@each_family
 def test_other_kinds_of_probe(box, python):
     """A function's entry and return, an adapter's probe, and two that fire in the tracer."""
     program = """import os
@@ -149,7 +153,7 @@ recurse(3000)
     assert short == long[:30] and set(functions(long)) == {"recurse"}
 
 
-@every_python
+@each_family
 def test_threads_that_come_and_go(box, python):
     """Each finds its state in a list that the others are changing."""
     program = """import os, threading
@@ -168,8 +172,7 @@ for _ in range(3):
     assert callers(trace.text) == {"visit run _bootstrap_inner _bootstrap": 300}
 
 
-@pytest.mark.parametrize("python", [
-    DEBIAN, *(conda_program(f"python-3.{minor}", "bin/python3") for minor in (9, 14))])
+@each_family
 def test_a_subinterpreter_lies_inside_its_caller(box, python):
     program = """import os
 try:
@@ -212,6 +215,41 @@ else:
                       command(box, DEBIAN, program))
     assert callers(trace.text) == {f"{name} run _bootstrap_inner _bootstrap": 1
                                    for name in ("in_parent", "in_child")}
+
+
+def test_greenlets_show_their_own_frames(box):
+    program = """import greenlet, os
+def guest():
+    os.getppid()
+    greenlet.getcurrent().parent.switch()
+def host():
+    suspended = greenlet.greenlet(guest)
+    suspended.switch()
+    os.getppid()
+host()
+"""
+    trace = box.trace("syscall::getppid:entry { @[jstack()] = count(); }",
+                      [DEBIAN, box.write("t.py", program)], messages=True)
+    assert callers(trace.text) == {"guest": 1, "host <module>": 1}
+
+
+def test_a_broken_chain_of_frames_is_reported(box):
+    """The offsets are 3.11's: of a frame object's frame, and of that one's caller."""
+    program = """import ctypes, os, sys
+def vandal():
+    frame = ctypes.c_uint64.from_address(id(sys._getframe()) + 24).value
+    link = ctypes.c_uint64.from_address(frame + 48)
+    caller = link.value
+    for link.value in (8, 1 << 63, id(None), frame):
+        os.getppid()
+    link.value = caller
+vandal()
+"""
+    trace = box.trace("syscall::getppid:entry { @[jstack(99)] = count(); }",
+                      command(box, DEBIAN, program), messages=True)
+    assert trace.stderr.count(TORN) == 1
+    assert {name for names in callers(trace.text) for name in names.split()} <= {"vandal"}
+    assert callers(trace.text).total() == 4
 
 
 # Does little but build frames and take them down. Two calls of getppid enclose its last turn.
@@ -265,7 +303,8 @@ def assert_calls_were_made(frames):
 def test_at_every_instruction_of_the_evaluator(box, python):
     trace = box.trace("""syscall::getppid:entry { marks++; }
         pid$target::_PyEval_EvalFrameDefault: /marks == 1/ { @[jstack()] = count(); }""",
-                      [*command(box, python, RESTLESS), "100"])
+                      [*command(box, python, RESTLESS), "100"], messages=True)
+    assert all(TORN in line for line in trace.stderr.splitlines())
     stacks = [frames for frames, _ in counted_stacks(trace.text)]
     for frames in stacks:
         assert is_at_work(frames), frames
@@ -273,7 +312,7 @@ def test_at_every_instruction_of_the_evaluator(box, python):
     assert {functions(frames)[0] for frames in stacks} >= RESTLESS_CALLS.keys() - {"<genexpr>"}
 
 
-@every_python
+@each_family
 def test_samples_show_only_calls_that_were_made(box, python):
     trace = box.trace("profile-4999 { @[jstack()] = count(); }",
                       [*command(box, python, RESTLESS), "50000"], messages=True, compare=False)

@@ -117,10 +117,8 @@ struct line_table {
 	uint8_t buffer[512];
 };
 
-static bool has_byte(struct line_table *table)
+static OUT_OF_LINE bool refill(struct line_table *table)
 {
-	if (likely(table->next < table->end))
-		return true;
 	uint64_t size = smaller(table->left, sizeof table->buffer);
 	if (!size || !mixed_read(table->stack, table->buffer, table->address, size))
 		return false;
@@ -131,7 +129,12 @@ static bool has_byte(struct line_table *table)
 	return true;
 }
 
-static uint8_t take_byte(struct line_table *table)
+static ALWAYS_INLINE bool has_byte(struct line_table *table)
+{
+	return likely(table->next < table->end) || refill(table);
+}
+
+static ALWAYS_INLINE uint8_t take_byte(struct line_table *table)
 {
 	return has_byte(table) ? *table->next++ : 0;
 }

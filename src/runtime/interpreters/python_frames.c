@@ -12,8 +12,7 @@
 #define STEPS_MAX (4 * STACK_FRAMES_MAX)
 
 enum owner {
-	OWNED_BY_THREAD,
-	OWNED_BY_GENERATOR,
+	OWNED_BY_GENERATOR = 1,
 	/* From 3.12 the evaluator links in a record of its own, on the native stack. */
 	FIRST_NATIVE_OWNER = 3
 };
@@ -202,15 +201,19 @@ static bool collect_until(struct python_reader *reader, const void *state, uint6
 	return true;
 }
 
-/* The evaluator's first instructions may link an activation in before they fill it. But every call
- * has it at the same distance from the top of its native frame. */
-static uint64_t true_previous(const struct python_reader *reader, const struct activation *inner)
+/* The evaluator's first instructions may link an activation in before they fill it. */
+static bool may_be_unfilled(const struct python_reader *reader, uint32_t native)
+{
+	const struct native_frame *frame = &reader->stack->natives[native];
+	return native < reader->stack->native_count && frame_is_exact(frame->word) &&
+	       frame->pc - reader->python->evaluator[0].start < PROLOGUE_SIZE_MAX;
+}
+
+/* Every call has its activation at the same distance from the top of its native frame. */
+static uint64_t infer_previous(const struct python_reader *reader, const struct activation *inner,
+                               uint32_t native)
 {
 	const struct mixed_stack *stack = reader->stack;
-	uint32_t native = mixed_frame_holding(stack, 0, inner->address);
-	if (native == stack->native_count || !frame_is_exact(stack->natives[native].word) ||
-	    stack->natives[native].pc - reader->python->evaluator[0].start >= PROLOGUE_SIZE_MAX)
-		return inner->previous;
 	uint64_t distance = stack->natives[native + 1].sp - inner->address;
 	for (uint32_t i = native + 1; i + 1 < stack->native_count; i++)
 		if (is_in_evaluator(reader, i))
@@ -219,25 +222,30 @@ static uint64_t true_previous(const struct python_reader *reader, const struct a
 	                                 : inner->previous;
 }
 
-/* 3.11 and 3.12. The innermost activation may not have been given its frame yet. */
+/* 3.11 and 3.12. */
 static void read_activations(struct python_reader *reader, const void *state)
 {
 	struct mixed_stack *stack = reader->stack;
 	struct activation inner, outer;
 	if (!read_activation(reader, FIELD(uint64_t, state, reader->at->thread_activation), &inner))
 		return give_up(reader);
-	inner.previous = true_previous(reader, &inner);
-	for (uint32_t i = 0; inner.previous; i++, inner = outer) {
-		if (i == STEPS_MAX || !read_activation(reader, inner.previous, &outer))
-			return give_up(reader);
+	for (uint32_t steps = 0; steps < STEPS_MAX; steps++, inner = outer) {
+		uint32_t native = mixed_frame_holding(stack, reader->native, inner.address);
+		bool is_doubtful = may_be_unfilled(reader, native);
+		if (is_doubtful)
+			inner.previous = infer_previous(reader, &inner, native);
+		if (!inner.previous)
+			return;
+		if (!read_activation(reader, inner.previous, &outer))
+			break;
 		if (!collect_until(reader, state, inner.frame, outer.frame)) {
-			if (i > 0)
-				return give_up(reader);
 			reader->pending_count = 0;
+			stack->is_broken |= !is_doubtful;
 		}
-		if (!settle(reader, mixed_frame_holding(stack, reader->native, inner.address)))
+		if (!settle(reader, native))
 			return;
 	}
+	give_up(reader);
 }
 
 /* From 3.13. A run of frames ends at an entry on the native stack, which after deep recursion is
