@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.attach import attach, detach, start_target
+from support.frames import assert_in_order, perf_map, stacks_in, trace_with_map
 
 CALLS = 21891
 C1, C2 = "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"
@@ -129,3 +130,34 @@ def test_attach_asks_for_the_flags_that_are_off(box, calls):
     assert detach(attach(box, FIB, target.pid)).stderr == ""
     target.close_input()
     assert target.wait().status == 0
+
+
+WAITS = "pid$target:libjvm.so:JVM_MonitorWait:entry { @[ustack()] = count(); }"
+COMPILED_WORK = ["java", "-XX:+PreserveFramePointer", "-Xcomp", C1, "-XX:CompileCommand=quiet",
+                 "-XX:CompileCommand=compileonly,Calls::*"]
+
+
+def assert_names_compiled_frames(trace):
+    (stack,) = [stack for stack in stacks_in(trace.text) if "int Calls.work()" in stack]
+    assert_in_order(stack, "`JVM_MonitorWait", "int Calls.work()",
+                    "void Calls.main(java.lang.String[])", "JavaCalls::call_helper", "clone")
+    assert trace.stderr == ""
+
+
+def test_compiled_frames_are_named_from_a_map_that_is_written_at_exit(box, calls):
+    dump = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"]
+    assert_names_compiled_frames(trace_with_map(box, "#pragma D option zdefs\n" + WAITS,
+                                                [*COMPILED_WORK, *dump, *calls, "1"]))
+
+
+def test_compiled_frames_are_named_from_jcmds_map(box, calls):
+    target = start_target(box, *COMPILED_WORK, *calls)
+    tracer = attach(box, WAITS, target.pid)
+    target.send_input("\n")
+    target.wait_for_output("6765")
+    box.output("jcmd", str(target.pid), "Compiler.perfmap")
+    trace = detach(tracer)
+    target.close_input()
+    target.wait()
+    perf_map(target.pid).unlink()
+    assert_names_compiled_frames(trace)
