@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.attach import attach, detach, start_target
-from support.frames import assert_in_order, perf_map, stacks_in, trace_with_map
+from support.frames import NO_MAP, assert_in_order, perf_map, stacks_in, trace_with_map
 
 CALLS = 21891
 C1, C2 = "-XX:TieredStopAtLevel=1", "-XX:-TieredCompilation"
@@ -142,6 +142,13 @@ def assert_names_compiled_frames(trace):
     assert_in_order(stack, "`JVM_MonitorWait", "int Calls.work()",
                     "void Calls.main(java.lang.String[])", "JavaCalls::call_helper", "clone")
     assert trace.stderr == ""
+
+
+def test_interpreted_frames_reach_the_bottom(box, calls):
+    trace = trace_with_map(box, "#pragma D option zdefs\n" + WAITS, ["java", "-Xint", *calls, "1"])
+    assert all("clone" in stack[-2] for stack in stacks_in(trace.text))
+    (line,) = trace.stderr.splitlines()
+    assert NO_MAP in line and "-XX:+DumpPerfMapAtExit" in line
 
 
 def test_compiled_frames_are_named_from_a_map_that_is_written_at_exit(box, calls):

@@ -22,6 +22,8 @@ enum {
 	MOV_RBP_RSP_REVERSED = 0xec8b48,
 };
 
+#define GENERATED_FRAME_MAX UINT64_C(65536)
+
 /* What comes before an address. */
 enum call_site {
 	SITE_UNSEEN,
@@ -187,6 +189,23 @@ static struct unwind_rule guess_rule(struct walk *walk)
 	return rule;
 }
 
+/* HotSpot's interpreter pushes the address to which a call returns, so no call comes before it.
+ * Then the evidence is that it leads from generated code to more, with a frame just above. */
+static bool is_pushed_return(struct walk *walk, const struct unwind_rule *rule,
+                             const struct caller *caller)
+{
+	uint64_t above, code;
+	bool is_on_stack =
+		caller->pc - caller->frame + GENERATED_FRAME_MAX < 2 * GENERATED_FRAME_MAX;
+	return !is_on_stack && frame_kind(walk->word) == FRAME_ADDRESS &&
+	       frame_kind(walk_look_up(walk, caller->pc - 1)->word) == FRAME_ADDRESS &&
+	       (rule->kept[UREG_FP].kind == PLACE_UNCHANGED
+	                ? walk_register(walk, UREG_FP, &above)
+	                : fetch(walk, rule->kept[UREG_FP], caller->frame, &above)) &&
+	       above % WORD == 0 && above - caller->frame < GENERATED_FRAME_MAX &&
+	       walk_read(walk, caller->pc, &code);
+}
+
 /* If the call was of a function with tables, the frame is that one's: the code that we are in has
  * merely left the frame pointer alone, and following it would skip callers. */
 static bool follow_frame_pointer(struct walk *walk)
@@ -197,8 +216,9 @@ static bool follow_frame_pointer(struct walk *walk)
 	    caller.frame == walk->sp || !find_caller(walk, &rule, &caller))
 		return false;
 	enum call_site site = site_before(walk, caller.pc);
-	return (site == SITE_CALL || (site == SITE_CALL_OF_DESCRIBED && rule.base == UREG_SP)) &&
-	       return_to(walk, &rule, &caller);
+	bool is_sound = site == SITE_NO_CALL ? is_pushed_return(walk, &rule, &caller)
+	                                     : site == SITE_CALL || rule.base == UREG_SP;
+	return is_sound && return_to(walk, &rule, &caller);
 }
 
 bool walk_step(struct walk *walk)
