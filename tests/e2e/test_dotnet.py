@@ -227,7 +227,7 @@ def test_a_killed_tracer_leaves_a_working_program(box, program):
 def test_managed_frames_are_named_from_the_perf_map(box, program):
     trace = trace_with_map(box, 'dotnet$target:::ExceptionThrown_V1 /copyinwstr(arg0) == '
                                 '"TrübException"/ { @[ustack()] = count(); }', [*program, "work"],
-                           env={**QUIET, "DOTNET_PerfMapEnabled": "3"})
+                           env={**QUIET, "DOTNET_PerfMapEnabled": "1"})
     (stack,) = stacks_in(trace.text)
     assert_in_order(stack, "Events::Fail(int32)", "Events::Work()", "Events::Main(string[])",
                     "`coreclr_execute_assembly", "`__libc_start_main")

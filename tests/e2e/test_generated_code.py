@@ -1,5 +1,5 @@
-"""node's and Erlang's generated code, named from their own maps. The JVM's and .NET's are tested
-with their providers."""
+"""Real runtimes' generated code, named from their own maps. The JVM's and .NET's are tested with
+their providers."""
 
 import shutil
 
@@ -7,6 +7,7 @@ import pytest
 
 from support import erlang
 from support.frames import NO_MAP, assert_in_order, stacks_in, trace_with_map
+from support.runtimes import conda_program
 
 NESTED = """
     function inner() { require("fs").writeSync(1, "x\\n"); }
@@ -55,3 +56,10 @@ def test_erlang(box):
                            ["erl", *erlang.OPTIONS, "+JPperf", "map", "-s", "spin", "main"])
     assert trace.lines[-1].split()[0] == "$spin:fib/1"
     assert NO_MAP not in trace.stderr
+
+
+@pytest.mark.parametrize("python", [conda_program("python-3.13", "bin/python3")])
+def test_pythons_trampolines(box, python):
+    source = "import os\ndef inner(): os.write(1, b'x')\ndef outer(): inner()\nouter()\n"
+    trace = trace_with_map(box, WRITES, [python, "-X", "perf", box.write("nested.py", source)])
+    assert_in_order(stacks_in(trace.text)[0], "py::inner:", "py::outer:", "py::<module>:", "_start")

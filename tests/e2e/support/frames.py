@@ -26,7 +26,7 @@ def trace_with_map(box, script, command, env=None):
     script += 'BEGIN { printf("%d\\n", $target); }'
     trace = box.trace(script, command, env=env, messages=True, compare=False)
     pid, trace.text = trace.text.split("\n", 1)
-    for path in (perf_map(pid), Path(f"/tmp/perfinfo-{pid}.map")):
+    for path in (perf_map(pid), Path(f"/tmp/perfinfo-{pid}.map"), Path(f"/tmp/jit-{pid}.dump")):
         path.unlink(missing_ok=True)
     return trace
 
