@@ -207,7 +207,8 @@ static bool is_pushed_return(struct walk *walk, const struct unwind_rule *rule,
 }
 
 /* If the call was of a function with tables, the frame is that one's: the code that we are in has
- * merely left the frame pointer alone, and following it would skip callers. */
+ * merely left the frame pointer alone, and following it would skip callers. That is unless
+ * there is no room between the two, and then the function has made a tail call. */
 static bool follow_frame_pointer(struct walk *walk)
 {
 	const struct unwind_rule rule = guess_rule(walk);
@@ -216,8 +217,9 @@ static bool follow_frame_pointer(struct walk *walk)
 	    caller.frame == walk->sp || !find_caller(walk, &rule, &caller))
 		return false;
 	enum call_site site = site_before(walk, caller.pc);
+	bool is_adjacent = caller.frame - walk->sp <= 2 * WORD;
 	bool is_sound = site == SITE_NO_CALL ? is_pushed_return(walk, &rule, &caller)
-	                                     : site == SITE_CALL || rule.base == UREG_SP;
+	                                     : site == SITE_CALL || is_adjacent;
 	return is_sound && return_to(walk, &rule, &caller);
 }
 
