@@ -151,6 +151,6 @@ def test_names_are_demangled(box, nameable, plugin):
 
 def test_a_stripped_go_program_is_named_from_its_own_table(box, build):
     program = build("goroutines.go", "go build -ldflags=-s")
-    trace = box.trace("syscall::write:entry { @[ustack()] = count(); }", [program, "1"],
-                      messages=True)
+    trace = box.trace("syscall::write:entry /arg0 == 1/ { @[ustack()] = count(); }",
+                      [program, "1"], messages=True)
     assert_in_order(stacks_in(trace.text)[0], "`syscall.write", "`fmt.Fprint", "`main.main")
