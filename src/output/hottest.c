@@ -148,7 +148,7 @@ void hottest_describe(const struct profile *profile, struct buffer *out)
 	              profile->is_wall_time ? "the threads' time, running or waiting" : "CPU time");
 	if (cut)
 		buffer_printf(out,
-		              "%" PRId64 " (%.1f%%) did not reach the bottom of the stack, so "
+		              "%" PRId64 " (%.1f%%) with frames missing from the stack, so "
 		              "totals may be too low\n",
 		              cut, percent(cut, samples));
 	for (size_t i = 0; i < ARRAY_LENGTH(views); i++)

@@ -9,6 +9,7 @@ import pytest
 from support import squeak
 from support.postgres import Postgres
 from support.process import is_alive, wait_until
+from support.profiles import parse_folded
 from support.terminal import CTRL_C, Terminal
 
 FOR_EVER = 1000
@@ -43,11 +44,6 @@ def profile(box, *arguments):
     return result
 
 
-def read_folded(box, name):
-    rows = (line.rsplit(" ", 1) for line in box.read(name).splitlines())
-    return [(stack.split(";"), int(count)) for stack, count in rows]
-
-
 def profile_until(box, pid, hertz, samples):
     """The progress line tells when there are enough."""
     with Terminal(box) as terminal:
@@ -74,15 +70,15 @@ def test_a_known_split_is_found_within_three_points(box, split):
     modules = report.tables["MODULE"]
     assert modules["split"].own > 97 and modules["libc.so.6"].total > 99
     assert sum(row.samples for row in modules.values()) == report.samples
-    assert sum(count for _, count in read_folded(box, "split.folded")) == report.samples
+    assert sum(parse_folded(box.read("split.folded")).values()) == report.samples
 
 
 def assert_stacks_reach_the_bottom(box):
-    stacks = read_folded(box, "out.folded")
-    samples = sum(count for _, count in stacks)
+    stacks = parse_folded(box.read("out.folded"))
+    samples = sum(stacks.values())
     # A stripped program's _start has no name, and the loader has an entry point of its own.
-    whole = sum(count for frames, count in stacks
-                if frames[1:2] == ["__libc_start_main"] or
+    whole = sum(count for frames, count in stacks.items()
+                if frames[1:2] == ("__libc_start_main",) or
                 re.match(r"_start$|_dl_start_user$|ld-linux|(__)?clone3?$", frames[0]))
     assert samples > 300 and whole >= 0.99 * samples, stacks
 

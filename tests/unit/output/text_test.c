@@ -184,7 +184,7 @@ static void print_histogram(int first_bucket, int64_t first, int64_t second)
 	const int64_t *cell = counts;
 	int64_t labels[QUANTIZE_BUCKETS];
 	bucket_values(&quantize, labels);
-	const struct column column = { &quantize, 1, QUANTIZE_BUCKETS, labels, false };
+	const struct column column = { &quantize, 1, QUANTIZE_BUCKETS, labels, false, 0 };
 	sink->table(sink, NULL,
 	            &(struct table){ 1, 0, 1, &column, &(struct table_row){ NULL, &cell }, { 0 } });
 }
