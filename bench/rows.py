@@ -263,7 +263,7 @@ def languages(lab: Lab, report: Report) -> None:
 @row
 def sampling(lab: Lab, report: Report) -> None:
     """profile-N { @[ustack()] = count(); } on a busy thread"""
-    command = lab.workload("function", 300_000_000)
+    command = lab.workload("function", 100_000_000)
 
     def sampled(rate: int) -> float:
         run = lab.dscope(f"profile-{rate} {{ @[ustack()] = count(); }}", command)
@@ -273,7 +273,7 @@ def sampling(lab: Lab, report: Report) -> None:
 
     # They take turns, since they differ by less than the machine's speed drifts.
     turns = [(lab.run(command).loop_nanoseconds, sampled(99), sampled(997))
-             for _ in range(2 * lab.repeats)]
+             for _ in range(6 * lab.repeats)]
     plain, slow, fast = map(min, zip(*turns))
     report.figure("slower at 99 Hz by", 100 * (slow / plain - 1), "%", at_most=2)
     report.figure("slower at 997 Hz by", 100 * (fast / plain - 1), "%", at_most=10)

@@ -1,6 +1,7 @@
 #include "target/sampler.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
@@ -27,6 +28,7 @@ enum {
 #define DEBT_MAX_NS (250 * NS_PER_MS)
 /* A thread that has been woken needs no longer to get back to its program. */
 #define WAKING_NS 50000
+#define SPIN_NS 30000
 
 struct sampler {
 	int timer;
@@ -334,7 +336,23 @@ static bool can_be_sampled(const struct thread *thread)
 	       !thread->is_newborn;
 }
 
-void sampler_look(struct target *target)
+/* A thread on another CPU stops sooner than we could fall asleep and be woken. */
+static bool await_stop(const struct sampler *sampler)
+{
+	struct stop stop;
+	vec_for_each(thread, &sampler->roster.watched) {
+		const struct sampling *sampling = &(*thread)->sampling;
+		if (!sampling->is_due || (int)sampling->cpu == sched_getcpu())
+			continue;
+		for (int64_t end = clock_monotonic_ns() + SPIN_NS; clock_monotonic_ns() < end;)
+			if (stop_peek((*thread)->tid, &stop))
+				return true;
+		break;
+	}
+	return false;
+}
+
+bool sampler_look(struct target *target)
 {
 	struct sampler *sampler = target->sampler;
 	int64_t now = clock_monotonic_ns(), began = clock_thread_ns();
@@ -355,6 +373,7 @@ void sampler_look(struct target *target)
 		}
 	}
 	plan_round(sampler, now + (1 + REST_AFTER_ROUND) * (clock_thread_ns() - began));
+	return await_stop(sampler);
 }
 
 /* A thread that has been woken is runnable before it runs, and then stops on its way out of the

@@ -12,7 +12,8 @@ void sampler_destroy(struct target *target);
 void sampler_start(struct target *target);
 /* Readable when it is time for sampler_look; negative without a sampler. */
 int sampler_fd(const struct target *target);
-void sampler_look(struct target *target);
+/* True if a thread has stopped already. */
+bool sampler_look(struct target *target);
 
 void sampler_note_thread(struct thread *thread);
 /* Before it exits or is let go. */

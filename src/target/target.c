@@ -327,7 +327,7 @@ enum target_news target_run(struct target *target, int fd, struct error *err)
 		if (sources[2].revents)
 			stop_sleep(0);
 		if (sources[3].revents)
-			sampler_look(target);
+			is_busy |= sampler_look(target);
 		/* Looking for stops takes time for each tracee: too much for every round. */
 		bool may_have_stops =
 			is_busy || !timeout || sources[2].revents || !sources[3].revents;
