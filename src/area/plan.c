@@ -24,7 +24,7 @@
 #define CODE_SIZE_MIN (512 * KIB)
 /* Under a limit on address space, the tracer's lanes take one part in this many. */
 #define LANES_SHARE 4
-/* The same for unwind tables, which take about a tenth of the size of their code. */
+/* The same for unwind tables. */
 #define UNWIND_TABLES_SHARE 32
 #define UNWIND_TABLES_SIZE (256 * MIB)
 /* Rings and tables are by default this much larger where stacks go into them. */

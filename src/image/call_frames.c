@@ -32,7 +32,7 @@ static bool accept(struct reader *expression, uint8_t operation)
 
 static bool accept_register(struct reader *expression, uint8_t *column, int32_t *offset)
 {
-	for (uint8_t each = 0; each < COLUMN_COUNT; each++) {
+	for (int each = 0; each < COLUMN_COUNT; each++) {
 		if (accept(expression, DW_OP_breg0 + each)) {
 			*column = each;
 			*offset = narrow(read_leb128(expression, true));

@@ -165,6 +165,15 @@ def test_goroutines_reach_their_bottom(box, build):
 
 def test_node_is_crossed_by_frame_pointers(box):
     code = "function down(n) { n ? down(n - 1) : process.chdir('.'); } down(20)"
-    ((stack, _),) = stacks_at(box, "syscall::chdir:entry", ["node", "--always-sparkplug", "-e", code])
+    command = ["node", "--always-sparkplug", "-e", code]
+    ((stack, _),) = stacks_at(box, "syscall::chdir:entry", command)
     assert sum(frame.startswith("0x") for frame in stack) > 20
     assert functions(stack)[-1] == "_start"
+
+
+def test_the_interpreter_of_the_jvm_is_crossed_by_frame_pointers(box):
+    """It pushes its return addresses itself, so no call comes before them."""
+    stacks = stacks_at(box, "pid$target:libjava.so:Java_java_io_FileOutputStream_writeBytes:entry",
+                       ["java", "-Xint", "-XX:-UsePerfData", "--list-modules"], flags=["-Z"])
+    assert stacks
+    assert all("start_thread" in functions(stack) for stack, _ in stacks)
