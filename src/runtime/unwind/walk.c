@@ -179,12 +179,52 @@ uint64_t *stack_finish(uint64_t *cursor, uint64_t count, enum stack_cut cut)
 	return finish(cursor, count, cut, has_address);
 }
 
+/* Most stacks have only plain frames, for which three registers are enough. NULL for any other,
+ * and then the walk is still at its beginning. */
+static uint64_t *put_plain_stack(struct walk *walk, uint64_t *cursor, uint64_t frames)
+{
+	uint64_t sp = walk->sp, address = walk->pc - !walk->is_exact, saved_fp = 0;
+	uint64_t extra = walk->is_exact ? FRAME_EXACT : 1;
+	for (uint64_t count = 1; sp && sp - walk->sp < FRAME_SIZE_USUAL; count++, extra = 1) {
+		const struct known_pc *known = look_up(walk, address);
+		const struct unwind_rule *rule = &known->rule;
+		if (unlikely(known->is_hidden || rule->is_inferred ||
+		             (rule->kind != RULE_PLAIN && rule->kind != RULE_BOTTOM)))
+			break;
+		if (unlikely(count > frames))
+			return finish(cursor, frames, STACK_TOO_DEEP, false);
+		cursor[count] = known->word + extra;
+		if (unlikely(rule->kind == RULE_BOTTOM))
+			return finish(cursor, count, STACK_WHOLE, false);
+		uint64_t frame = sp, word;
+		if (rule->base != UREG_SP) {
+			word = walk->registers[UREG_FP];
+			if (rule->base != UREG_FP ||
+			    (saved_fp && !read_word(walk, saved_fp, &word)))
+				break;
+			frame = word;
+		}
+		frame += rule->offset;
+		if (rule->changed & UREG_BIT(UREG_FP))
+			saved_fp = frame + rule->kept[UREG_FP].at * WORD;
+		if (unlikely(frame <= sp || !read_word(walk, frame - WORD, &word)))
+			break;
+		sp = frame;
+		address = word - 1;
+	}
+	return NULL;
+}
+
 uint64_t *rt_put_ustack(uint64_t *cursor, uint64_t frames)
 {
 	struct walk walk;
 	uint64_t count = 0;
 	bool has_address = false;
-	for (walk_begin(&walk, current_context()); next_frame(&walk);) {
+	walk_begin(&walk, current_context());
+	uint64_t *end = put_plain_stack(&walk, cursor, frames);
+	if (likely(end))
+		return end;
+	while (next_frame(&walk)) {
 		if (count == frames)
 			return finish(cursor, count, STACK_TOO_DEEP, has_address);
 		cursor[++count] = walk.word;
