@@ -1,111 +1,118 @@
-"""What one firing costs under each tracer: the best traced loop less the best untraced one.
+"""What one firing costs under each tracer.
 
-Every run's counts are checked. Rows share these figures, so each is measured once.
+The workload's probed loop takes short turns with a twin that has no probe, in one process. The cost
+is their difference, in the turns that were disturbed least. Every run's counts are checked.
 """
 
-from collections import Counter
+import re
 from collections.abc import Callable
-from functools import cache
+from dataclasses import dataclass
 
+from estimate import Estimate, fastest_pairs, median
 from lab import Lab, Run, expect, find_number
 
-# Enough rounds for about a tenth of a second, at each tracer's speed.
-DSCOPE_ROUNDS = 20_000_000
-BPFTRACE_ROUNDS = 200_000
-UFTRACE_ROUNDS = 1_000_000
-TRAP_ROUNDS = 10_000
+TURNS = 200
+# Rounds in a turn of about 0.2 ms, at each tracer's speed.
+DSCOPE_ROUNDS = 40_000
+UFTRACE_ROUNDS = 1_000
+BPFTRACE_ROUNDS = 200
+TRAP_ROUNDS = 24
 
-# Runs a command under a tracer, and checks what the tracer counted.
-Tracer = Callable[[list[str]], Run]
+# Nanoseconds for a round of the probed loop and of its twin, in each turn.
+Turns = list[tuple[float, float]]
+Measure = Callable[[], Turns]
+# Runs a command under a tracer, and checks that it counted so many firings.
+Tracer = Callable[[list[str], int], Run]
+# Checks a tracer's report, given the number of firings.
+Check = Callable[[str, int], None]
 
 
-def expect_values(report: str, wanted: list[int], tracer: str) -> None:
+@dataclass(frozen=True)
+class Cost:
+    added: Estimate
+    twin: Estimate
+
+
+def expect_values(report: str, wanted: list[int]) -> None:
     """Both tracers end each row of an aggregation with its value."""
     found = [int(line.split()[-1]) for line in report.splitlines() if line.strip()]
-    expect(len(found), len(wanted), f"{tracer}'s number of rows")
+    expect(len(found), len(wanted), "the number of rows")
     for value, wanted_value in zip(found, wanted):
-        expect(value, wanted_value, f"{tracer}'s count")
+        expect(value, wanted_value, "the count")
 
 
-@cache
-def untraced(lab: Lab, loop: str, rounds: int, threads: int = 1) -> float:
-    command = lab.workload(loop, rounds, threads)
-    return lab.best(lambda: lab.run(command).loop_nanoseconds) / rounds
+def counted_all(report: str, firings: int) -> None:
+    expect_values(report, [firings])
 
 
-def side_by_side(lab: Lab, loops: list[str], rounds: int) -> list[float]:
-    """A round of each untraced loop. Many short runs take turns, since the loops differ by less
-    than the machine's speed drifts."""
-    turns = [[lab.run(lab.workload(loop, rounds)).loop_nanoseconds for loop in loops]
-             for _ in range(20 * lab.repeats)]
-    return [min(times) / rounds for times in zip(*turns)]
+def in_turns(lab: Lab, tracer: Tracer, loop: str, rounds: int, threads: int = 1) -> Measure:
+    def measure() -> Turns:
+        run = tracer(lab.workload(loop, rounds, threads, TURNS), rounds * threads * TURNS)
+        return [(int(probed) / rounds, int(twin) / rounds)
+                for probed, twin in re.findall(r"^turn (\d+) (\d+)$", run.stdout, flags=re.M)]
+
+    return measure
 
 
-def added(lab: Lab, tracer: Tracer, loop: str, rounds: int, threads: int = 1) -> float:
-    command = lab.workload(loop, rounds, threads)
-    traced = lab.best(lambda: tracer(command).loop_nanoseconds) / rounds
-    return traced - untraced(lab, loop, rounds, threads)
+def compare(lab: Lab, *measures: Measure) -> list[Cost]:
+    """The cost under each of them. Their runs take turns as well."""
+    def cost(runs: list[Turns]) -> Cost:
+        turns = fastest_pairs([turn for run in runs for turn in run])
+        return Cost(median(probed - twin for probed, twin in turns),
+                    median(twin for _, twin in turns))
+
+    return [cost(runs) for runs in lab.take_turns(*measures)]
 
 
-@cache
-def dscope(lab: Lab, script: str, loop: str, values: tuple[int, ...], threads: int = 1,
-           rounds: int = DSCOPE_ROUNDS) -> float:
-    def tracer(command: list[str]) -> Run:
+def untraced(lab: Lab, loop: str, rounds: int = DSCOPE_ROUNDS) -> Measure:
+    return in_turns(lab, lambda command, _: lab.run(command), loop, rounds)
+
+
+def dscope(lab: Lab, script: str, loop: str, check: Check = counted_all, *,
+           rounds: int = DSCOPE_ROUNDS, threads: int = 1) -> Measure:
+    def tracer(command: list[str], firings: int) -> Run:
         run = lab.dscope(script, command)
-        expect_values(run.report, list(values), "dscope")
+        check(run.report, firings)
         return run
 
-    return added(lab, tracer, loop, rounds, threads)
+    return in_turns(lab, tracer, loop, rounds, threads)
 
 
-@cache
-def bpftrace(lab: Lab, script: str, loop: str, values: tuple[int, ...],
-             rounds: int = BPFTRACE_ROUNDS) -> float:
-    def tracer(command: list[str]) -> Run:
+def bpftrace(lab: Lab, script: str, loop: str, check: Check = counted_all, *,
+             rounds: int = BPFTRACE_ROUNDS) -> Measure:
+    def tracer(command: list[str], firings: int) -> Run:
         run = lab.bpftrace(script, command)
-        expect_values(run.report, list(values), "bpftrace")
+        check(run.report, firings)
         return run
 
-    return added(lab, tracer, loop, rounds)
+    return in_turns(lab, tracer, loop, rounds)
 
 
-def trampoline(lab: Lab) -> float:
-    def tracer(_: list[str]) -> Run:
-        run = lab.run(lab.workload("trampoline", DSCOPE_ROUNDS))
-        expect(find_number(r"ran (\d+) times", run.stdout), DSCOPE_ROUNDS, "the trampoline's count")
+def trampoline(lab: Lab, threads: int = 1) -> Measure:
+    def tracer(command: list[str], firings: int) -> Run:
+        run = lab.run(command)
+        expect(find_number(r"ran (\d+) times", run.stdout), firings // threads, "its count")
         return run
 
-    return added(lab, tracer, "function", DSCOPE_ROUNDS)
+    return in_turns(lab, tracer, "trampoline", DSCOPE_ROUNDS, threads)
 
 
-def uftrace(lab: Lab) -> float:
-    def tracer(command: list[str]) -> Run:
+def uftrace(lab: Lab) -> Measure:
+    def tracer(command: list[str], calls: int) -> Run:
         run = lab.run(["uftrace", "record", "--no-libcall", "--no-event", "--patch=^work$",
                        *command])
-        calls = find_number(r"(\d+) +work$", lab.run(["uftrace", "report"]).stdout)
-        expect(calls, UFTRACE_ROUNDS, "uftrace's count")
+        expect(find_number(r"(\d+) +work$", lab.run(["uftrace", "report"]).stdout), calls,
+               "uftrace's count")
         return run
 
-    return added(lab, tracer, "function", UFTRACE_ROUNDS)
+    return in_turns(lab, tracer, "function", UFTRACE_ROUNDS)
 
 
-def strace(lab: Lab) -> float:
-    def tracer(command: list[str]) -> Run:
+def strace(lab: Lab) -> Measure:
+    """It sees the twin's calls too."""
+    def tracer(command: list[str], calls: int) -> Run:
         run = lab.run(["strace", "-c", "-U", "name,calls", "-o", lab.REPORT, *command])
-        expect(find_number(r"^getppid +(\d+)", run.report), TRAP_ROUNDS, "strace's count")
+        expect(find_number(r"^getppid +(\d+)", run.report), 2 * calls, "strace's count")
         return run
 
-    return added(lab, tracer, "syscall", TRAP_ROUNDS)
-
-
-def per_line(lab: Lab, tracer: Tracer, lines: int) -> float:
-    """Nanoseconds for each printed line, until the tracer has ended, less its start-up."""
-    def seconds(count: int) -> float:
-        run = tracer(lab.workload("usdt", count))
-        fields = run.report.split()
-        # bpftrace has a ring for each CPU, and does not merge them.
-        expect(sorted(map(int, fields[::2])) == list(range(count)), True, "every line came once")
-        expect(list(Counter(fields[1::2]).values()), [count // 8] * 8, "lines with each name")
-        return run.seconds
-
-    return (lab.best(lambda: seconds(lines + 8)) - lab.best(lambda: seconds(8))) * 1e9 / lines
+    return in_turns(lab, tracer, "syscall", TRAP_ROUNDS)

@@ -6,15 +6,16 @@ import shlex
 import shutil
 import signal
 import subprocess
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 BENCH = Path(__file__).resolve().parent
 NOBODY = 65534
 TIMEOUT_SECONDS = 120
+
+Result = TypeVar("Result")
 
 
 class Unavailable(Exception):
@@ -39,10 +40,15 @@ def find_number(pattern: str, text: str) -> int:
 
 @dataclass(frozen=True)
 class Run:
-    seconds: float
+    began: int  # nanoseconds of the monotonic clock
+    ended: int
     peak_megabytes: float  # the resident size of the largest process
     stdout: str
     report: str  # what the tracer wrote to its file
+
+    @property
+    def milliseconds(self) -> float:
+        return (self.ended - self.began) / 1e6
 
     @property
     def loop_nanoseconds(self) -> int:
@@ -57,43 +63,45 @@ class Lab:
     def __init__(self, directory: Path, dscope: Path, repeats: int) -> None:
         self.directory = directory
         self.repeats = repeats
-        self.program = str(directory / "workload")
-        self._dscope = shutil.copy(dscope, directory / "dscope")
+        self._dscope = str(shutil.copy(dscope, directory / "dscope"))
         self._library = dscope.with_name("libdscope.so.1")
-        subprocess.run(["gcc", "-O2", "-pthread", "-Wall", "-Wextra", "-Werror", "-o", self.program,
-                        "-I", BENCH.parent / "include", BENCH / "workload.c",
-                        BENCH / "x86_64/functions.S"], check=True)
+        self.program = self._build("workload.c", BENCH / "x86_64/functions.S", "-pthread")
+        self._stopwatch = self._build("stopwatch.c")
         if os.geteuid() == 0:
             for path in (directory, *directory.iterdir()):
                 os.chown(path, NOBODY, NOBODY)
 
-    def workload(self, loop: str, count: int, threads: int = 1) -> list[str]:
-        return [self.program, loop, str(count), str(threads)]
+    def _build(self, source: str, *more: object) -> str:
+        program = str(self.directory / Path(source).stem)
+        subprocess.run(["gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-o", program,
+                        "-I", BENCH.parent / "include", "-I", BENCH.parent / "src", BENCH / source,
+                        *map(str, more)], check=True, umask=0o022)
+        return program
 
     def link_with_library(self, source: str) -> str:
         """Builds a program of this folder that uses libdscope."""
-        program = self.directory / Path(source).stem
-        subprocess.run(["gcc", "-O2", "-o", program, "-I", BENCH.parent / "include",
-                        "-I", BENCH.parent / "src", BENCH / source,
-                        shutil.copy(self._library, self.directory),
-                        f"-Wl,-rpath,{self.directory}"], check=True, umask=0o022)
-        return str(program)
+        return self._build(source, shutil.copy(self._library, self.directory),
+                           f"-Wl,-rpath,{self.directory}")
 
-    def best(self, measure: Callable[[], float]) -> float:
-        return min(measure() for _ in range(self.repeats))
+    def workload(self, loop: str, count: int, threads: int = 1, turns: int = 0) -> list[str]:
+        return [self.program, loop, str(count), str(threads), str(turns)]
+
+    def take_turns(self, *measures: Callable[[], Result], more: int = 1) -> list[list[Result]]:
+        """Each measure's results. They alternate, so that all meet the machine's fast spells.
+        Short ones can afford `more` times the usual number of runs."""
+        turns = [[measure() for measure in measures] for _ in range(more * self.repeats)]
+        return [list(results) for results in zip(*turns)]
 
     def run(self, argv: Sequence[str], *, privileged: bool = False) -> Run:
         if not shutil.which(argv[0]):
             raise Unavailable(f"{argv[0]} is not installed")
-        report, memory = self.directory / self.REPORT, self.directory / "memory"
-        for path in (report, memory):
+        report, reading = self.directory / self.REPORT, self.directory / "reading"
+        for path in (report, reading):
             path.unlink(missing_ok=True)
         user: dict[str, Any] = {}
         if os.geteuid() == 0 and not privileged:
             user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
-        # GNU time, since a child of Python would inherit the peak size of Python itself.
-        timed = ["/usr/bin/time", "--format=%M", f"--output={memory}", *argv]
-        start = time.perf_counter()
+        timed = [self._stopwatch, str(reading), *argv]
         with subprocess.Popen(timed, cwd=self.directory, text=True, stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE,
                               start_new_session=True, **user) as process:
@@ -104,14 +112,14 @@ class Lab:
             finally:
                 if process.poll() is None:
                     os.killpg(process.pid, signal.SIGKILL)
-        seconds = time.perf_counter() - start
         if process.returncode != 0:
             raise Failure(f"{shlex.join(argv)} failed: {stderr.strip()}")
-        return Run(seconds, int(memory.read_text()) / 1024, stdout,
+        began, ended, kilobytes = map(int, reading.read_text().split())
+        return Run(began, ended, kilobytes / 1024, stdout,
                    report.read_text() if report.exists() else "")
 
     def dscope(self, script: str, command: Sequence[str], *options: str) -> Run:
-        return self.run([str(self._dscope), "-q", *(f"-x{option}" for option in options),
+        return self.run([self._dscope, "-q", *(f"-x{option}" for option in options),
                          "-o", self.REPORT, "-n", script, "-c", shlex.join(command)])
 
     def bpftrace(self, script: str, command: Sequence[str]) -> Run:

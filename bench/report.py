@@ -1,35 +1,60 @@
-"""Prints figures as they are measured, and keeps the score of their goals."""
+"""Prints figures as they are measured, and keeps the score."""
 
+import math
 from typing import Optional
 
-# A cost is a difference between two timings, so noise can bring a small one to zero or below.
-RESOLUTION_NANOSECONDS = 0.1
+from estimate import Estimate
 
 
 class Report:
-    def __init__(self) -> None:
-        self.goals_met = 0
-        self.goals = 0
+    def __init__(self, kind: str) -> None:
+        self._kind = kind  # what it calls the bounds that it judges by
+        self._row = ""
+        self._met = 0
+        self._missed: list[str] = []
+        self._skipped: list[str] = []
 
-    def _judge(self, goal: str, met: bool) -> str:
-        self.goals += 1
-        self.goals_met += met
-        return f"{goal}: {'met' if met else 'MISSED'}"
+    def begin(self, row: str, title: str) -> None:
+        self._row = row
+        print(f"\n{row}: {title}", flush=True)
 
-    def _print(self, label: str, value: float, unit: str, verdicts: list[str]) -> None:
-        number = f"{value:,.{2 if value < 100 else 0}f}"
-        print(f"  {label:<34}{number:>10} {unit:<7}{'; '.join(verdicts)}".rstrip(), flush=True)
+    def skip(self, reason: str) -> None:
+        self._skipped.append(self._row)
+        print(f"  the rest is skipped: {reason}")
 
-    def figure(self, label: str, value: float, unit: str, *, at_least: Optional[float] = None,
+    def _judge(self, side: str, bound: float, margin: float, noise: float) -> str:
+        """A figure that could not be computed has a margin of NaN, and so misses."""
+        if margin >= 0:
+            self._met += 1
+        else:
+            self._missed.append(self._row)
+        doubt = "" if abs(margin) > noise else ", within the noise"
+        return f"{self._kind} {side} {bound}: {'met' if margin >= 0 else 'MISSED'}{doubt}"
+
+    def figure(self, label: str, figure: Estimate, unit: str, *, at_least: Optional[float] = None,
                at_most: Optional[float] = None) -> None:
-        verdicts = []
+        value, noise = figure.value, figure.noise
+        remarks = ["within the noise"] if figure.is_noise else []
         if at_least is not None:
-            verdicts.append(self._judge(f"at least {at_least}", value >= at_least))
+            remarks.append(self._judge("at least", at_least, value - at_least, noise))
         if at_most is not None:
-            verdicts.append(self._judge(f"at most {at_most}", value <= at_most))
-        self._print(label, value, unit, verdicts)
+            remarks.append(self._judge("at most", at_most, at_most - value, noise))
+        digits = 3 if unit == "times" and value < 2 else 2 if abs(value) < 100 else 0
+        number = f"{value:>10,.{digits}f} ± {noise:<7,.{digits}f}{unit}"
+        if math.isnan(value):
+            number = "   unknown: the divisor is noise "
+        print(f"  {label:<38}{number:<28}{'; '.join(remarks)}".rstrip(), flush=True)
 
-    def cheaper(self, ours: float, theirs: float, *goals: int) -> None:
-        ratio = theirs / max(ours, RESOLUTION_NANOSECONDS)
-        self._print("dscope is cheaper by", ratio, "times",
-                    [self._judge(f"at least {goal}", ratio >= goal) for goal in goals])
+    def cheaper(self, ours: Estimate, theirs: Estimate, at_least: Optional[int] = None) -> None:
+        if not ours.is_noise:
+            self.figure("dscope is cheaper by", theirs / ours, "times", at_least=at_least)
+            return
+        most = Estimate(abs(ours.value) + ours.noise, 0)
+        self.figure("dscope is cheaper by more than", theirs / most, "times", at_least=at_least)
+
+    def summarize(self) -> None:
+        if total := self._met + len(self._missed):
+            print(f"\n{self._met} of {total} {self._kind}s met")
+        for what, rows in ("missed", self._missed), ("not measured", self._skipped):
+            if rows:
+                print(f"{what}: {' '.join(dict.fromkeys(rows))}")

@@ -1,18 +1,24 @@
 /*
- * Usage: workload LOOP COUNT THREADS
- * Runs a loop of COUNT rounds on each thread. Prints the nanoseconds that the slowest thread took,
- * and how often the hand-written trampoline ran.
+ * Usage: workload LOOP COUNT THREADS [TURNS]
+ * Runs a loop of COUNT rounds on each thread, and prints when that began, the nanoseconds until all
+ * were done, and how often the hand-written trampoline ran.
+ *
+ * With TURNS, the loop takes that many turns with its twin, which does the same where no probe is.
+ * Both times of each turn are printed.
  */
 #include <dscope/probe.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/sdt.h>
 #include <time.h>
 #include <unistd.h>
 
 #define MAX_THREADS 8
+#define MAX_TURNS 1000
 /* For loops that differ by less than a straddled cache line would cost. */
 #define ALIGNED __attribute__((aligned(64)))
 
@@ -20,7 +26,9 @@ DSCOPE_DECLARE_PROBE(bench, bare, long);
 DSCOPE_DECLARE_PROBE(bench, guarded, const char *);
 
 long work(long number);
+long work_twin(long number);
 long work_counted(long number);
+extern const char getppid_code[], getppid_code_end[];
 __thread long trampoline_count;
 
 /* Sixteen bytes each, with the terminator. */
@@ -32,6 +40,12 @@ ALIGNED static void call_function(long count)
 {
 	for (long i = 0; i < count; i++)
 		work(i);
+}
+
+ALIGNED static void call_twin(long count)
+{
+	for (long i = 0; i < count; i++)
+		work_twin(i);
 }
 
 ALIGNED static void call_and_fire(long count)
@@ -50,16 +64,22 @@ ALIGNED static void call_and_fire_if_enabled(long count)
 	}
 }
 
-static void call_trampoline(long count)
+ALIGNED static void call_trampoline(long count)
 {
 	for (long i = 0; i < count; i++)
 		work_counted(i);
 }
 
-static void pass_probe(long count)
+ALIGNED static void pass_probe(long count)
 {
 	for (long i = 0; i < count; i++)
 		DTRACE_PROBE2(bench, hit, i, names[i & 7]);
+}
+
+ALIGNED static void pass_twin(long count)
+{
+	for (long i = 0; i < count; i++)
+		DTRACE_PROBE2(bench, twin, i, names[i & 7]);
 }
 
 /* With its callers and the C library's, a probe at the end of this is 16 frames deep. */
@@ -80,28 +100,49 @@ static void pass_deep_probe(long count)
 	descend(DESCENTS, count);
 }
 
-static void call_system(long count)
+__attribute__((noipa)) static void call_often(pid_t (*function)(void), long count)
 {
 	for (long i = 0; i < count; i++)
-		getppid();
+		function();
+}
+
+static void call_system(long count)
+{
+	call_often(getppid, count);
+}
+
+/* dscope sees no system call of code that is in no file. */
+static void call_system_unseen(long count)
+{
+	static __thread void *copy;
+	if (!copy) {
+		size_t size = (uintptr_t)getppid_code_end - (uintptr_t)getppid_code;
+		copy = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		if (copy == MAP_FAILED ||
+		    mprotect(memcpy(copy, getppid_code, size), size, PROT_READ | PROT_EXEC) < 0)
+			abort();
+	}
+	call_often((pid_t(*)(void))copy, count);
 }
 
 static const struct loop {
 	const char *name;
 	void (*run)(long count);
+	void (*twin)(long count);
 } loops[] = {
-	{ "function", call_function }, { "trampoline", call_trampoline },
-	{ "usdt", pass_probe },        { "syscall", call_system },
-	{ "bare", call_and_fire },     { "guarded", call_and_fire_if_enabled },
-	{ "deep", pass_deep_probe },
+	{ "function", call_function, call_twin },
+	{ "trampoline", call_trampoline, call_twin },
+	{ "usdt", pass_probe, pass_twin },
+	{ "syscall", call_system, call_system_unseen },
+	{ "bare", call_and_fire, call_function },
+	{ "guarded", call_and_fire_if_enabled, call_function },
+	{ "deep", pass_deep_probe, pass_twin },
 };
 
-struct worker {
-	pthread_t thread;
-	pthread_barrier_t *start;
-	const struct loop *loop;
-	long count, elapsed;
-};
+static const struct loop *loop;
+static long rounds, threads, turns;
+/* When each loop began, and when the last one ended. */
+static long moments[2 * MAX_TURNS + 1];
 
 static long now(void)
 {
@@ -110,14 +151,26 @@ static long now(void)
 	return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
-static void *run_worker(void *argument)
+/* Spins, since waking a thread takes as long as a turn. The last to come notes the time. */
+static void meet(long meeting)
 {
-	struct worker *worker = argument;
-	pthread_barrier_wait(worker->start);
-	long start = now();
-	worker->loop->run(worker->count);
-	worker->elapsed = now() - start;
-	return NULL;
+	static atomic_long arrivals, meetings_over;
+	if (++arrivals == (meeting + 1) * threads) {
+		moments[meeting] = now();
+		meetings_over++;
+	}
+	while (meetings_over <= meeting)
+		continue;
+}
+
+__attribute__((noinline)) static void *run_worker(void *unused)
+{
+	meet(0);
+	for (long i = 0; i < (turns ? 2 * turns : 1); i++) {
+		(i % 2 ? loop->twin : loop->run)(rounds);
+		meet(i + 1);
+	}
+	return unused;
 }
 
 static const struct loop *find_loop(const char *name)
@@ -130,32 +183,31 @@ static const struct loop *find_loop(const char *name)
 
 int main(int argc, char **argv)
 {
-	const struct loop *loop = argc == 4 ? find_loop(argv[1]) : NULL;
-	long threads = loop ? strtol(argv[3], NULL, 10) : 0;
-	if (threads < 1 || threads > MAX_THREADS) {
+	if (argc == 4 || argc == 5) {
+		loop = find_loop(argv[1]);
+		rounds = strtol(argv[2], NULL, 10);
+		threads = strtol(argv[3], NULL, 10);
+		turns = argc == 5 ? strtol(argv[4], NULL, 10) : 0;
+	}
+	if (!loop || threads < 1 || threads > MAX_THREADS || turns < 0 || turns > MAX_TURNS) {
 		fprintf(stderr,
 		        "usage: workload function|trampoline|usdt|syscall|bare|guarded|deep "
-		        "COUNT THREADS\n");
+		        "COUNT THREADS [TURNS]\n");
 		return 2;
 	}
 
-	pthread_barrier_t start;
-	pthread_barrier_init(&start, NULL, threads);
-	struct worker workers[MAX_THREADS];
-	for (long i = 0; i < threads; i++) {
-		workers[i] = (struct worker){ .start = &start, .loop = loop };
-		workers[i].count = strtol(argv[2], NULL, 10);
-		if (i > 0 && pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]))
+	pthread_t others[MAX_THREADS];
+	long started = 0;
+	for (; started < threads - 1; started++)
+		if (pthread_create(&others[started], NULL, run_worker, NULL))
 			abort();
-	}
-	run_worker(&workers[0]);
+	run_worker(NULL);
+	while (started > 0)
+		pthread_join(others[--started], NULL);
 
-	long slowest = workers[0].elapsed;
-	for (long i = 1; i < threads; i++) {
-		pthread_join(workers[i].thread, NULL);
-		if (workers[i].elapsed > slowest)
-			slowest = workers[i].elapsed;
-	}
-	printf("loop took %ld ns, trampoline ran %ld times\n", slowest, trampoline_count);
+	for (const long *turn = moments; turn < moments + 2 * turns; turn += 2)
+		printf("turn %ld %ld\n", turn[1] - turn[0], turn[2] - turn[1]);
+	printf("began at %ld, loop took %ld ns, trampoline ran %ld times\n", moments[0],
+	       moments[turns ? 2 * turns : 1] - moments[0], trampoline_count);
 	return 0;
 }

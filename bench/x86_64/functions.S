@@ -1,14 +1,18 @@
-/* The function that the benchmark probes, and its twin with a hand-written probe: the floor. */
+/* The function that the benchmark probes, a twin that it leaves alone, and one with a hand-written
+ * probe: the floor. */
+#include <asm/unistd.h>
 
 	.text
+	.irp name, work, work_twin
 	.p2align 6
-	.globl work
-	.type work, @function
-work:	.cfi_startproc
+	.globl \name
+	.type \name, @function
+\name:	.cfi_startproc
 	lea 1000(%rdi), %rax
 	ret
 	.cfi_endproc
-	.size work, . - work
+	.size \name, . - \name
+	.endr
 
 	.p2align 6
 	.globl work_counted
@@ -37,6 +41,15 @@ trampoline:
 	lea 128(%rsp), %rsp
 	lea 1000(%rdi), %rax
 	jmp resume
+
+/* The C library's instructions, to be copied. */
+	.section .rodata
+	.globl getppid_code, getppid_code_end
+getppid_code:
+	mov $__NR_getppid, %eax
+	syscall
+	ret
+getppid_code_end:
 
 	.data
 gate:	.long 1
