@@ -141,6 +141,11 @@ size_t area_gs_offset(const struct area *area)
 	return area->plan.gs_offset;
 }
 
+size_t area_stack_size(const struct area *area)
+{
+	return area->plan.stack_size;
+}
+
 size_t area_code_size(const struct area *area)
 {
 	return area->plan.code_size;

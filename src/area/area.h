@@ -34,7 +34,8 @@ int area_fd(const struct area *area); /* close-on-exec */
 size_t area_fixed_size(const struct area *area);
 size_t area_lane_size(const struct area *area);
 uint64_t area_lane_offset(const struct area *area, uint32_t lane);
-size_t area_gs_offset(const struct area *area); /* within a lane */
+size_t area_gs_offset(const struct area *area);  /* within a lane */
+size_t area_stack_size(const struct area *area); /* a lane starts with its stack */
 /* Room enough for the runtime and the script's code. */
 size_t area_code_size(const struct area *area);
 

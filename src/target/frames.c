@@ -1,6 +1,7 @@
 #include "target/frames.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #include "abi/hook.h"
 #include "target/control.h"
@@ -61,6 +62,15 @@ static void move_hooked_calls(const struct search *search, uint64_t start, size_
 	}
 }
 
+/* A lane's stack is followed by its buffers, in the same mapping. */
+static uint64_t stack_end(const struct thread *thread, const struct mapping *mapping, uint64_t sp)
+{
+	const struct area *area = thread->space->target->options.area;
+	uint64_t lane = thread->lane_base - area_gs_offset(area);
+	const struct range stack = { lane, lane + area_stack_size(area) };
+	return thread->lane != NO_LANE && range_holds(stack, sp) ? stack.end : mapping->end;
+}
+
 /* Returns where the search goes on, if a frame was pushed on behalf of another stack. */
 static uint64_t search_stack(struct search *search, struct thread *thread, uint64_t sp)
 {
@@ -69,7 +79,7 @@ static uint64_t search_stack(struct search *search, struct thread *thread, uint6
 		return 0;
 	/* A handler that has just returned has popped the frame's first word. */
 	uint64_t start = align_down(sp, 8) - (sp >= mapping->start + 8 ? 8 : 0), other_stack = 0;
-	size_t size = mapping->end - start < SEARCH_DEPTH ? mapping->end - start : SEARCH_DEPTH;
+	size_t size = MIN(stack_end(thread, mapping, sp) - start, SEARCH_DEPTH);
 	size = space_read_some(search->space, start, search->bytes, size);
 	move_hooked_calls(search, start, size);
 	for (size_t at = 0; at + SIGNAL_FRAME_SIZE <= size; at += 8) {
