@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 
@@ -17,20 +18,21 @@ struct arena_block {
 	alignas(max_align_t) char bytes[];
 };
 
+/* A block that is shared is cleared bit by bit, so that its unused pages are never touched. */
 void *arena_alloc(struct arena *arena, size_t size)
 {
 	struct arena_block *block = arena->newest;
 	size = align_up(size, alignof(max_align_t));
 	if (!block || block->capacity - block->used < size) {
-		size_t capacity = size > BLOCK_SIZE ? size : BLOCK_SIZE;
-		block = xcalloc(1, sizeof *block + capacity);
-		block->capacity = capacity;
-		block->older = arena->newest;
+		block = size > BLOCK_SIZE ? xcalloc(1, sizeof *block + size)
+		                          : xrealloc(NULL, 1, sizeof *block + BLOCK_SIZE);
+		*block = (struct arena_block){ arena->newest, 0, MAX(size, BLOCK_SIZE) };
 		arena->newest = block;
 	}
+	char *bytes = block->bytes + block->used;
 	block->used += size;
 	arena->size += size;
-	return block->bytes + block->used - size;
+	return size > BLOCK_SIZE ? bytes : memset(bytes, 0, size);
 }
 
 void *arena_memdup(struct arena *arena, const void *bytes, size_t size)
