@@ -4,16 +4,11 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdbool.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
-#include "base/clock.h"
-
-#define RING_AGAIN_NS (10 * NS_PER_MS)
 
 struct doorbell {
 	struct engine_shared *shared;
@@ -21,7 +16,6 @@ struct doorbell {
 	struct robust_list_head robust_head;
 	struct robust_list robust_entry;
 	pthread_t listener;
-	atomic_bool is_closing;
 	int fd;
 };
 
@@ -37,11 +31,10 @@ static void *listen_for_rings(void *argument)
 	uint32_t *rings = &doorbell->shared->doorbell;
 	for (;;) {
 		uint32_t heard = __atomic_load_n(rings, __ATOMIC_SEQ_CST);
-		if (doorbell->is_closing)
-			return NULL;
 		eventfd_write(doorbell->fd, 1);
 		syscall(SYS_futex, rings, FUTEX_WAIT, heard, NULL, NULL, 0);
 	}
+	return NULL;
 }
 
 static int own_gate(struct doorbell *doorbell)
@@ -72,24 +65,6 @@ int doorbell_create(struct engine_shared *shared, struct doorbell **out, struct 
 	}
 	*out = doorbell;
 	return 0;
-}
-
-void doorbell_destroy(struct doorbell *doorbell)
-{
-	doorbell_abandon(doorbell);
-	syscall(SYS_set_robust_list, NULL, sizeof doorbell->robust_head);
-	doorbell->is_closing = true;
-	/* One ring may go unheard: a target can put the word back as it was. */
-	struct timespec deadline;
-	do {
-		__atomic_add_fetch(&doorbell->shared->doorbell, 1, __ATOMIC_SEQ_CST);
-		wake(&doorbell->shared->doorbell);
-		int64_t due = clock_monotonic_ns() + RING_AGAIN_NS;
-		deadline = (struct timespec){ due / NS_PER_SECOND, due % NS_PER_SECOND };
-	} while (pthread_clockjoin_np(doorbell->listener, NULL, CLOCK_MONOTONIC, &deadline) ==
-	         ETIMEDOUT);
-	close(doorbell->fd);
-	free(doorbell);
 }
 
 int doorbell_fd(const struct doorbell *doorbell)

@@ -6,9 +6,9 @@
 
 struct doorbell;
 
-/* From now on the kernel closes the gate when the calling thread dies. */
+/* From now on the kernel closes the gate when the calling thread dies. The doorbell lasts as
+ * long as the process. */
 int doorbell_create(struct engine_shared *shared, struct doorbell **out, struct error *err);
-void doorbell_destroy(struct doorbell *doorbell);
 
 /* Readable after a ring, until doorbell_hush. */
 int doorbell_fd(const struct doorbell *doorbell);

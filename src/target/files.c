@@ -176,8 +176,3 @@ void files_close_unused(struct target *target)
 	else
 		mark_used(target, false);
 }
-
-void files_close_all(struct target *target)
-{
-	close_all_unmarked(target);
-}

@@ -17,4 +17,3 @@ bool files_module_is_mapped(const struct mappings *mappings, const struct module
 
 /* Once there are many. Every module that is still wanted must be in a space's list. */
 void files_close_unused(struct target *target);
-void files_close_all(struct target *target);

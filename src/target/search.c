@@ -57,14 +57,6 @@ static void forget_all(struct search *search)
 	map_deinit(&search->considered);
 }
 
-void search_destroy(struct search *search)
-{
-	forget_all(search);
-	vec_deinit(&search->for_descendants.pids);
-	vec_deinit(&search->for_matches.pids);
-	free(search);
-}
-
 static void forget_departed(struct search *search, const pid_list *pids)
 {
 	struct map kept = { 0 };

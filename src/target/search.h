@@ -6,7 +6,6 @@
 #include "target/tracee.h"
 
 struct search *search_create(struct target *target);
-void search_destroy(struct search *search);
 
 /* The children, of any depth, that traced processes already have are to be attached to. */
 void search_want_descendants(struct search *search);

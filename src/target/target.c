@@ -56,7 +56,7 @@ int target_create(const struct target_options *options, struct target **out, str
 		target->lane_is_taken[lane] = true;
 	target->search = search_create(target);
 	if (sampler_create(target, err) < 0) {
-		target_destroy(target);
+		target_leave(target);
 		return -1;
 	}
 	*out = target;
@@ -358,7 +358,7 @@ void target_kill_commands(struct target *target)
 	target_sweep(target);
 }
 
-void target_destroy(struct target *target)
+void target_leave(struct target *target)
 {
 	sampler_destroy(target);
 	doorbell_abandon(target->doorbell);
@@ -366,17 +366,4 @@ void target_destroy(struct target *target)
 		restore_and_detach(target->spaces.items[0]);
 		target_sweep(target);
 	}
-	doorbell_destroy(target->doorbell);
-	files_close_all(target);
-	vec_deinit(&target->stacks.tables);
-	search_destroy(target->search);
-	close(target->child_signals);
-	map_deinit(&target->threads);
-	vec_deinit(&target->spaces);
-	vec_deinit(&target->processes);
-	vec_deinit(&target->commands);
-	vec_deinit(&target->strays);
-	vec_deinit(&target->abandoned);
-	free(target->lane_is_taken);
-	free(target);
 }

@@ -200,5 +200,6 @@ enum target_news target_run(struct target *target, int fd, struct error *err);
 /* Kills the commands, but not their descendants. */
 void target_kill_commands(struct target *target);
 
-/* Undoes everything in every process, lets them go, and frees the target. */
-void target_destroy(struct target *target);
+/* Undoes everything in every process, and lets them go. The caller is to exit, which frees the
+ * target sooner than it could be taken apart. */
+void target_leave(struct target *target);

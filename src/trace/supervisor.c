@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "target/clerk.h"
 #include "target/own_calls.h"
 #include "trace/adaptation.h"
@@ -290,7 +291,7 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		area_stop(session->area);
 		target_kill_commands(target);
 	}
-	target_destroy(target);
+	target_leave(target);
 	return result;
 }
 
@@ -337,6 +338,7 @@ int supervisor_start(struct supervisor *supervisor, struct session *session, str
 		close(orders[0]);
 		stand_apart(session->request->output);
 		raise_descriptor_limit();
+		heap_prefer_huge_pages();
 		matcher_init(&supervision.matcher, session);
 		if (supervise(&supervision, orders[1], err) < 0)
 			report(session, REPORT_FAILED, err->message);

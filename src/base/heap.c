@@ -1,0 +1,34 @@
+#include "base/heap.h"
+
+#include <malloc.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+enum {
+	HUGE_PAGE = 2 << 20,
+	RESERVE = 64 << 20,
+	OWN_MAPPING_FROM = 8 << 20
+};
+
+/* Never touched: it fills the heap up to the first huge page. */
+static void *volatile filler;
+
+void heap_prefer_huge_pages(void)
+{
+	struct rlimit limit;
+	mallopt(M_ARENA_MAX, 1);
+	if (getrlimit(RLIMIT_AS, &limit) < 0 || limit.rlim_cur != RLIM_INFINITY)
+		return;
+	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+	mallopt(M_TOP_PAD, RESERVE);
+	filler = malloc(2 * (size_t)HUGE_PAGE);
+	uintptr_t start = align_up((uintptr_t)filler + 1, HUGE_PAGE), end = (uintptr_t)sbrk(0);
+	/* Another allocator than libc's may be in use. */
+	if (filler && start < end && end - start < 2 * (size_t)RESERVE &&
+	    madvise((void *)start, end - start, MADV_HUGEPAGE) == 0)
+		filler = xrealloc(filler, start - (uintptr_t)filler, 1);
+}
