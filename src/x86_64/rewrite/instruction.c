@@ -2,6 +2,8 @@
 
 #include <Zydis/Zydis.h>
 
+#include "x86_64/rewrite/common.h"
+
 static ZydisDecoder quick_decoder, full_decoder;
 
 __attribute__((constructor)) static void set_up_decoders(void)
@@ -112,8 +114,8 @@ static void find_target(const ZydisDecodedInstruction *in, struct instruction *o
 	}
 }
 
-bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
-                        struct instruction *out)
+bool instruction_decode_any(const uint8_t *bytes, size_t size, uint64_t address,
+                            struct instruction *out)
 {
 	ZydisDecodedInstruction in;
 	if (ZYAN_FAILED(ZydisDecoderDecodeInstruction(&quick_decoder, NULL, bytes, size, &in)))
@@ -123,6 +125,13 @@ bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
 	classify(&in, out);
 	out->traits |= is_implausible(&in) ? IS_IMPLAUSIBLE : 0;
 	return true;
+}
+
+bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
+                        struct instruction *out)
+{
+	return common_decode(bytes, size, address, out) ||
+	       instruction_decode_any(bytes, size, address, out);
 }
 
 static enum reg general_register(ZydisRegister reg)

@@ -1,4 +1,4 @@
-/* One decoded instruction. Only instruction.c knows the decoder. */
+/* One decoded instruction. Only instruction.c knows the general decoder. */
 #pragma once
 
 #include "x86_64/encode/encode.h"
@@ -45,6 +45,9 @@ struct instruction {
 
 bool instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
                         struct instruction *out);
+/* The same, without the shortcut of common.h. */
+bool instruction_decode_any(const uint8_t *bytes, size_t size, uint64_t address,
+                            struct instruction *out);
 
 static inline uint64_t instruction_end(const struct instruction *instruction)
 {
