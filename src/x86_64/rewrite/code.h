@@ -27,6 +27,14 @@ struct region {
 	bool is_decoded, is_examined;
 };
 
+/* An unwind entry's addresses, or the gap between two. */
+struct span {
+	struct image_range range;
+	bool is_gap;
+	struct region *regions; /* NULL until first needed */
+	size_t region_count;
+};
+
 enum reference_kind {
 	REFERENCE_JUMP,
 	REFERENCE_CALL,
@@ -56,7 +64,6 @@ struct code {
 
 	VEC(struct indexed_reference) references;
 	uint32_t *reference_buckets;
-	VEC(uint64_t) syscall_patterns;
 
 	struct map bodies;
 	VEC(struct patch_syscall) syscalls;
@@ -68,6 +75,8 @@ typedef VEC(struct instruction *) instruction_list;
 /* regions.c */
 void code_init(struct code *code, struct image *image);
 void code_deinit(struct code *code);
+/* They ascend, and cover the code ranges. */
+void code_find_spans(struct code *code);
 /* Each returns NULL where there is none. Neighbors may lie in other regions. */
 struct region *code_region_at(struct code *code, uint64_t address);
 struct instruction *code_instruction_holding(struct code *code, uint64_t address);
@@ -118,7 +127,8 @@ void code_scan(struct code *code);
 /* Short jumps are too common a pattern to scan for everywhere. */
 void code_scan_around(struct code *code, const struct region *region);
 
-/* Walks the possible references into `range`, in no order; start with the rest zeroed. */
+/* Walks the possible references into `range`, in no order; start with the rest zeroed. Jumps
+ * within one region may be left out. */
 struct reference_walk {
 	struct image_range range;
 	size_t buckets_done;

@@ -1,15 +1,13 @@
 /* Finds all that may lead into the text, without decoding it. Every real reference matches one of
  * the byte patterns; so do some bytes by chance, which only ever makes the planner more careful. */
-#include <emmintrin.h>
 #include <string.h>
 
 #include "base/cursor.h"
 #include "x86_64/rewrite/code.h"
+#include "x86_64/rewrite/patterns.h"
 
 enum {
 	BUCKET_BYTES = 128,
-	BLOCK = sizeof(__m128i),
-	LONGEST_PATTERN = 6,
 	SHORT_REACH = 130,
 	UNUSED_ENTRY_LIMIT = 8, /* zeros in a row that a hand-written jump table may hold */
 };
@@ -27,11 +25,15 @@ struct table {
 
 struct scan {
 	struct code *code;
+	const uint8_t *bytes; /* of the range that is being searched */
+	uint64_t start;
+	const struct span *span; /* holds the last pattern */
 	VEC(struct table) tables;
 	struct map loaded_addresses; /* of the tables: each ends where the next thing starts */
 };
 
-static void add(struct code *code, uint64_t target, uint64_t source, enum reference_kind kind)
+static inline void add(struct code *code, uint64_t target, uint64_t source,
+                       enum reference_kind kind)
 {
 	if (!image_range_holds(code->text, target))
 		return;
@@ -58,56 +60,32 @@ static int32_t load_int32(const uint8_t *bytes)
 	return value;
 }
 
-/* `bytes` has LONGEST_PATTERN bytes. */
-static void match(struct scan *scan, const uint8_t *bytes, uint64_t address, bool is_wide)
+/* A call, a long jump or a RIP-relative lea. */
+static inline __m128i is_far_reference(__m128i first, __m128i second)
 {
-	struct code *code = scan->code;
-	uint64_t far_target = address + 6 + load_int32(bytes + 2);
-	if (bytes[0] == 0xe8 || bytes[0] == 0xe9) {
-		add(code, address + 5 + load_int32(bytes + 1), address,
-		    bytes[0] == 0xe8 ? REFERENCE_CALL : REFERENCE_JUMP);
-	} else if (bytes[0] == 0x8d) {
-		add(code, far_target, address, REFERENCE_LEA);
-		if (is_wide)
-			vec_push(&scan->tables, { far_target, address });
-	} else if (bytes[1] == 0x05) {
-		vec_push(&code->syscall_patterns, address);
-	} else {
-		add(code, far_target, address, REFERENCE_JUMP);
-	}
-}
-
-static unsigned bytes_like(__m128i block, uint8_t mask, uint8_t value)
-{
-	block = _mm_and_si128(block, _mm_set1_epi8((char)mask));
-	return _mm_movemask_epi8(_mm_cmpeq_epi8(block, _mm_set1_epi8((char)value)));
-}
-
-/* A bit for each place in a block where a call, long jump, RIP-relative lea or syscall may be. */
-static unsigned find_patterns(const uint8_t *bytes)
-{
-	__m128i first = _mm_loadu_si128((const void *)bytes);
-	__m128i second = _mm_loadu_si128((const void *)(bytes + 1));
 	return bytes_like(first, 0xfe, 0xe8) |
 	       (bytes_like(first, 0xff, 0x8d) & bytes_like(second, 0xc7, 0x05)) |
-	       (bytes_like(first, 0xff, 0x0f) &
-	        (bytes_like(second, 0xf0, 0x80) | bytes_like(second, 0xff, 0x05)));
+	       (bytes_like(first, 0xff, 0x0f) & bytes_like(second, 0xf0, 0x80));
 }
 
-static void scan_patterns(struct scan *scan, const uint8_t *bytes, struct image_range range)
+/* Most jumps stay within their unwind entry, where decoding finds them. */
+static inline void add_far_reference(void *context, const uint8_t *bytes, size_t at)
 {
-	size_t size = range.end - range.start;
-	for (size_t at = 0; at < size; at += BLOCK) {
-		const uint8_t *block = bytes + at;
-		uint8_t padded[BLOCK + LONGEST_PATTERN];
-		if (size - at < sizeof padded)
-			block = memcpy(memset(padded, 0, sizeof padded), block, size - at);
-		for (unsigned found = find_patterns(block); found; found &= found - 1) {
-			size_t i = __builtin_ctz(found);
-			bool has_rex_w = at + i > 0 && (bytes[at + i - 1] & 0xf8) == 0x48;
-			match(scan, block + i, range.start + at + i, has_rex_w);
-		}
+	struct scan *scan = context;
+	size_t field = 1 + ((bytes[0] & 0xfe) != 0xe8);
+	uint64_t source = scan->start + at, target = source + field + 4 + load_int32(bytes + field);
+	while (source >= scan->span->range.end)
+		scan->span++;
+	if (bytes[0] == 0x8d) {
+		add(scan->code, target, source, REFERENCE_LEA);
+		if (at > 0 && (scan->bytes[at - 1] & 0xf8) == 0x48)
+			vec_push(&scan->tables, { target, source });
+		return;
 	}
+	struct image_range own = scan->span->range;
+	bool is_call = bytes[0] == 0xe8;
+	if (is_call | scan->span->is_gap | (target - own.start >= own.end - own.start))
+		add(scan->code, target, source, is_call ? REFERENCE_CALL : REFERENCE_JUMP);
 }
 
 static void scan_constants(struct code *code, const uint8_t *bytes, struct image_range range)
@@ -172,14 +150,18 @@ void code_scan(struct code *code)
 		return;
 	code->reference_buckets =
 		xcalloc((code->text.end - code->text.start) / BUCKET_BYTES + 1, sizeof(uint32_t));
-	struct scan scan = { .code = code };
+	code_find_spans(code);
+	struct scan scan = { .code = code, .span = code->spans.items };
 	size_t count, size;
 	const struct image_range *ranges = image_code_ranges(code->image, &count);
 	for (size_t i = 0; i < count; i++) {
 		const uint8_t *bytes = image_bytes(code->image, ranges[i].start, &size);
 		if (!bytes)
 			continue;
-		scan_patterns(&scan, bytes, ranges[i]);
+		scan.bytes = bytes;
+		scan.start = ranges[i].start;
+		patterns_visit(bytes, ranges[i].end - ranges[i].start, is_far_reference,
+		               add_far_reference, &scan);
 		if (!code->is_position_independent)
 			scan_constants(code, bytes, ranges[i]);
 	}
@@ -190,22 +172,39 @@ void code_scan(struct code *code)
 	image_visit_landing_pads(code->image, add_landing_pad, code);
 }
 
-static bool is_short_jump(uint8_t opcode)
+struct short_scan {
+	struct code *code;
+	uint64_t start, end;
+	struct image_range into;
+};
+
+static inline __m128i is_short_jump(__m128i first, __m128i second)
 {
-	return opcode == 0xeb || (opcode & 0xf0) == 0x70 || (opcode & 0xfc) == 0xe0;
+	(void)second;
+	return bytes_like(first, 0xff, 0xeb) | bytes_like(first, 0xf0, 0x70) |
+	       bytes_like(first, 0xfc, 0xe0);
+}
+
+static inline void add_short_jump(void *context, const uint8_t *bytes, size_t at)
+{
+	const struct short_scan *scan = context;
+	uint64_t source = scan->start + at, target = source + 2 + (int8_t)bytes[1];
+	if (image_range_holds(scan->into, target) && source < scan->end)
+		add(scan->code, target, source, REFERENCE_JUMP);
 }
 
 static void scan_short_jumps(struct code *code, uint64_t at, uint64_t end, struct image_range into)
 {
-	/* The outer loop steps over the ends of segments. */
+	/* The loop steps over the ends of segments. */
 	for (; at < end; at++) {
 		size_t size;
 		const uint8_t *bytes = image_bytes(code->image, at, &size);
-		for (; bytes && size >= 2 && at < end; at++, bytes++, size--) {
-			uint64_t target = at + 2 + (int8_t)bytes[1];
-			if (image_range_holds(into, target) && is_short_jump(bytes[0]))
-				add(code, target, at, REFERENCE_JUMP);
-		}
+		if (size < 2)
+			continue;
+		size_t starts = size - 1 < end - at ? size - 1 : end - at;
+		struct short_scan scan = { code, at, at + starts, into };
+		patterns_visit(bytes, starts + 1, is_short_jump, add_short_jump, &scan);
+		at = scan.end;
 	}
 }
 

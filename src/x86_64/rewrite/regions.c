@@ -11,14 +11,6 @@ enum {
 	LONGEST_LOCAL_BRANCH = 4096,
 };
 
-/* An unwind entry's addresses, or the gap between two. */
-struct span {
-	struct image_range range;
-	bool is_gap;
-	struct region *regions; /* NULL until first needed */
-	size_t region_count;
-};
-
 typedef VEC(struct region) region_list;
 
 void code_init(struct code *code, struct image *image)
@@ -43,7 +35,6 @@ void code_deinit(struct code *code)
 	vec_deinit(&code->spans);
 	vec_deinit(&code->scratch);
 	vec_deinit(&code->references);
-	vec_deinit(&code->syscall_patterns);
 	vec_deinit(&code->syscalls);
 	free(code->reference_buckets);
 	arena_deinit(&code->arena);
@@ -64,8 +55,10 @@ static void add_span(struct code *code, uint64_t start, uint64_t end, bool is_ga
 		vec_push(&code->spans, { .range = { start, end }, .is_gap = is_gap });
 }
 
-static void find_spans(struct code *code)
+void code_find_spans(struct code *code)
 {
+	if (code->spans.items)
+		return;
 	size_t range_count, count, next = 0;
 	const struct image_range *ranges = image_code_ranges(code->image, &range_count);
 	const struct image_unwind_entry *entries = image_unwind_entries(code->image, &count);
@@ -187,8 +180,7 @@ struct region *code_region_at(struct code *code, uint64_t address)
 {
 	if (!image_range_holds(code->text, address))
 		return NULL;
-	if (!code->spans.items)
-		find_spans(code);
+	code_find_spans(code);
 	size_t below = vec_count_up_to(&code->spans, address);
 	struct span *span = below && code->spans.items ? &code->spans.items[below - 1] : NULL;
 	if (!span || address >= span->range.end)

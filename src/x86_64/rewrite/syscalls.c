@@ -1,5 +1,6 @@
 /* Tells real syscall instructions from bytes that look like one, and works out their numbers. */
 #include "x86_64/rewrite/code.h"
+#include "x86_64/rewrite/patterns.h"
 
 enum {
 	SETUP_DISTANCE = 16, /* how far before a syscall its number may be loaded */
@@ -133,14 +134,37 @@ static bool is_real(struct code *code, struct instruction *syscall)
 	       (!region->flaw && is_called_into(code, region));
 }
 
+struct search {
+	struct code *code;
+	uint64_t start;
+};
+
+static inline __m128i is_like_syscall(__m128i first, __m128i second)
+{
+	return bytes_like(first, 0xff, 0x0f) & bytes_like(second, 0xff, 0x05);
+}
+
+static void add_if_real(void *context, const uint8_t *bytes, size_t at)
+{
+	(void)bytes;
+	const struct search *search = context;
+	struct code *code = search->code;
+	struct instruction *found = code_instruction_holding(code, search->start + at);
+	if (found && found->flow == FLOW_SYSCALL && is_real(code, found))
+		vec_push(&code->syscalls, { found->address, number_of(code, found) });
+}
+
+/* Most modules make no system call, and so are never scanned for references. */
 const struct patch_syscall *code_syscalls(struct code *code, size_t *count)
 {
-	code_scan(code);
-	for (size_t i = 0; !code->has_syscalls && i < code->syscall_patterns.count; i++) {
-		struct instruction *found =
-			code_instruction_holding(code, code->syscall_patterns.items[i]);
-		if (found && found->flow == FLOW_SYSCALL && is_real(code, found))
-			vec_push(&code->syscalls, { found->address, number_of(code, found) });
+	size_t range_count, size;
+	const struct image_range *ranges = image_code_ranges(code->image, &range_count);
+	for (size_t i = 0; !code->has_syscalls && i < range_count; i++) {
+		const uint8_t *bytes = image_bytes(code->image, ranges[i].start, &size);
+		struct search search = { code, ranges[i].start };
+		if (bytes)
+			patterns_visit(bytes, ranges[i].end - ranges[i].start, is_like_syscall,
+			               add_if_real, &search);
 	}
 	code->has_syscalls = true;
 	*count = code->syscalls.count;
