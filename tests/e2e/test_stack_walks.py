@@ -123,7 +123,8 @@ def test_hostile_stacks_do_no_harm(box, build):
 
 
 def test_libraries_come_and_go_under_walks(box, build):
-    libraries = [build("relay.c", f"gcc -O2 -shared -fPIC -DFRAME_SIZE={size}", name=f"{size}.so")
+    libraries = [build("one_frame.c", f"gcc -O2 -shared -fPIC -DFRAME_SIZE={size}",
+                       name=f"{size}.so")
                  for size in (200, 400)]
     stacks = stacks_at(box, MARK + ", syscall::getppid:entry",
                        [build("frame_shapes.c"), "plugins", *libraries])
