@@ -111,9 +111,11 @@ struct runtime_state {
 	struct clock clock;
 	uint64_t last_time;
 	uint64_t wall_time, wall_time_read_at;
-	uint64_t random;     /* the state of rand(), or 0 before its first call */
-	uint64_t record;     /* the address of the one being written */
-	uint64_t ring_limit; /* up to here the ring's head moves without a look at its tail */
+	uint64_t random;       /* the state of rand(), or 0 before its first call */
+	uint64_t record;       /* the address of the one being written */
+	uint64_t ring_limit;   /* up to here the ring's head moves without a look at its tail */
+	uint64_t cpu_known_at; /* the time of the last record, which was made on `cpu` */
+	uint32_t cpu;
 	uint32_t lane_number;
 	enum patience patience;
 	bool in_tracer;

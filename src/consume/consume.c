@@ -37,6 +37,7 @@ struct consumer *consumer_create(struct area *area, const struct consumer_option
 	totals_create(consumer);
 	consumer->record = xcalloc(1, record_size_max(program));
 	consumer->values = xcalloc(values_max, sizeof *consumer->values);
+	lines_compile(consumer);
 	return consumer;
 }
 
@@ -57,6 +58,7 @@ void consumer_destroy(struct consumer *consumer)
 	buffer_deinit(&consumer->key);
 	free(consumer->record);
 	free(consumer->values);
+	arena_deinit(&consumer->line_storage);
 	free(consumer);
 }
 
@@ -64,7 +66,9 @@ static void find_new_lanes(struct consumer *consumer)
 {
 	while (consumer->lanes.count < area_lanes_used(consumer->area)) {
 		struct lane *lane = area_lane(consumer->area, consumer->lanes.count);
-		vec_push(&consumer->lanes, (struct lane_view){ .shared = lane });
+		vec_push(&consumer->lanes, (struct lane_view){ .shared = lane,
+		                                               .is_private = area_lane_is_private(
+								       consumer->area, lane) });
 	}
 }
 
@@ -150,9 +154,9 @@ static void pause_briefly(void)
 void consumer_make_room(void *argument)
 {
 	struct consumer *consumer = argument;
-	uint64_t consumed = consumer->records_consumed;
+	uint64_t consumed = consumer->bytes_consumed;
 	consumer_poll(consumer);
-	if (consumer->held_back && consumer->records_consumed == consumed)
+	if (consumer->held_back && consumer->bytes_consumed == consumed)
 		pause_briefly();
 }
 

@@ -4,6 +4,8 @@
 #include "consume/statistics.h"
 
 #define CONSISTENT_READ_TRIES 100
+#define SEEN_STEP 256
+#define WORDS_AHEAD 48
 
 struct row_source {
 	const struct lane *lane; /* NULL where the thread has left the row for good */
@@ -71,10 +73,53 @@ static bool read_key(struct consumer *consumer, const struct key_shape *shape, s
 	return !key.left;
 }
 
-/* `source` is at the entry's start. Returns the entry's words, or 0 if it is damaged. */
-static uint32_t fold_entry(struct consumer *consumer, struct row_source source, uint32_t words_left)
+static uint64_t *zero_extended(struct buffer *seen, size_t size)
 {
-	union entry_header header = { .word = shared_load(*source.row) };
+	if (seen->size < size)
+		buffer_fill(seen, 0, size - seen->size + SEEN_STEP);
+	return (uint64_t *)seen->bytes;
+}
+
+/* A pass over a bank, and in step with it over the copies of its rows. */
+struct bank_pass {
+	const struct lane *lane; /* as in a row_source */
+	struct buffer *seen;     /* NULL for all zeros */
+	size_t seen_words;
+};
+
+static uint64_t *next_seen(struct bank_pass *pass, uint32_t words)
+{
+	if (!pass->seen)
+		return NULL;
+	pass->seen_words += words;
+	return zero_extended(pass->seen, pass->seen_words * sizeof(uint64_t)) + pass->seen_words -
+	       words;
+}
+
+/* In a large table each key costs a trip to memory, so that is begun for an entry further on. Most
+ * keys are spelt in the totals as they are in a bank, and a wrong guess does no harm. Returns the
+ * position after the entry. */
+static uint32_t expect_entry(const struct consumer *consumer, const uint64_t *bank,
+                             uint32_t position, uint32_t used)
+{
+	union entry_header header = { .word = shared_load(bank[position]) };
+	if (header.shape >= consumer->program->shape_count || header.words > used - position)
+		return used;
+	uint32_t aggregation = consumer->program->shapes[header.shape].aggregation;
+	uint32_t row_words = aggregation_words(&consumer->program->aggregations[aggregation]);
+	if (header.words <= row_words)
+		return used;
+	row_set_expect(
+		&consumer->totals[aggregation].rows,
+		cursor_over(bank + position + 1, (header.words - row_words - 1) * sizeof *bank));
+	return position + header.words;
+}
+
+/* Returns the entry's words, or 0 if it is damaged. */
+static uint32_t fold_entry(struct consumer *consumer, struct bank_pass *pass, uint64_t *entry,
+                           uint32_t words_left)
+{
+	union entry_header header = { .word = shared_load(*entry) };
 	if (header.shape >= consumer->program->shape_count || header.words > words_left)
 		return 0;
 	const struct key_shape *shape = &consumer->program->shapes[header.shape];
@@ -83,23 +128,15 @@ static uint32_t fold_entry(struct consumer *consumer, struct row_source source, 
 		return 0;
 
 	uint32_t row_start = header.words - aggregation_words(desc);
-	struct cursor key = cursor_over(source.row + 1, (row_start - 1) * sizeof(uint64_t));
-	source.row += row_start;
-	if (source.seen)
-		source.seen += row_start;
+	struct cursor key = cursor_over(entry + 1, (row_start - 1) * sizeof(uint64_t));
+	struct row_source source = { pass->lane, entry + row_start,
+		                     next_seen(pass, aggregation_words(desc)) };
 	if (take_news(desc, &source, consumer->news)) {
 		if (!read_key(consumer, shape, key))
 			return 0;
 		totals_add(consumer, shape->aggregation);
 	}
 	return header.words;
-}
-
-static uint64_t *zero_extended(struct buffer *seen, size_t size)
-{
-	if (seen->size < size)
-		buffer_fill(seen, 0, size - seen->size);
-	return (uint64_t *)seen->bytes;
 }
 
 /* The thread cannot reuse this bank until `folded` moves on, even if it leaves it meanwhile. */
@@ -114,13 +151,12 @@ static void fold_bank(struct consumer *consumer, struct lane_view *view, bool fu
 	}
 	uint64_t *bank = (uint64_t *)((uint8_t *)view->shared + layout->banks) +
 	                 (size_t)which * layout->bank_words;
-	uint64_t *seen = full && !view->bank_seen.size
-	                         ? NULL
-	                         : zero_extended(&view->bank_seen, used * sizeof *seen);
-	for (uint32_t position = 0, words; position < used; position += words) {
-		struct row_source source = { full ? NULL : view->shared, bank + position,
-			                     seen ? seen + position : NULL };
-		words = fold_entry(consumer, source, used - position);
+	struct bank_pass pass = { .lane = full ? NULL : view->shared,
+		                  .seen = full && !view->bank_seen.size ? NULL : &view->bank_seen };
+	for (uint32_t position = 0, ahead = 0, words; position < used; position += words) {
+		while (ahead < used && ahead < position + WORDS_AHEAD)
+			ahead = expect_entry(consumer, bank, ahead, used);
+		words = fold_entry(consumer, &pass, bank + position, used - position);
 		if (!words) {
 			area_note_damage(consumer->area);
 			return;

@@ -10,6 +10,8 @@
 #include "base/vec.h"
 #include "consume/consume.h"
 #include "consume/held.h"
+#include "consume/radix.h"
+#include "consume/row_set.h"
 
 /* The consumer's own account of a lane. What it has published there, it never reads back. */
 struct lane_view {
@@ -17,20 +19,17 @@ struct lane_view {
 	uint64_t head, tail, published_tail;
 	uint64_t next_time; /* of the record at the tail */
 	uint32_t folded;
-	struct buffer bank_seen, keyless_seen; /* the rows as they were when last folded */
+	bool is_private;
+	struct buffer bank_seen, keyless_seen; /* the rows, without keys, as last folded */
 	uint64_t firing_time;                  /* of the unfinished firing, or 0 */
 	uint64_t stalled_for;
 	uint64_t drops[DROP_KINDS], reentered; /* as reported */
 };
 
-struct row_set {
-	struct map map;       /* from keys in the shown types to rows as in abi/aggregation.h */
-	struct arena storage; /* of the rows */
-};
-
 /* All threads' rows of one aggregation, added up. */
 struct totals {
-	struct row_set rows; /* a stack or a symbol in a key is a struct stack */
+	struct row_set
+		rows; /* keys are in the shown types; a stack or a symbol is a struct stack */
 	/* Rows with frames wait here until an action needs them. So reading symbols keeps no thread
 	 * waiting for room, and a perf map has had the time to name its code. */
 	struct row_set unnamed;
@@ -68,10 +67,13 @@ struct consumer {
 	struct lane_view *source; /* of the record being decoded */
 	uint8_t *record;          /* a copy of the one being decoded */
 	struct value *values;     /* of one action */
+	struct line *lines;       /* by action; NULL if no printf has one */
+	struct arena line_storage;
+	uint32_t known_probe; /* the last that a line was checked for, or 0 */
 	struct buffer key;
 	struct frame_book book;
 	char provider[256]; /* the last name that needed a pid added */
-	uint64_t records_consumed;
+	uint64_t bytes_consumed;
 	uint64_t untraced_threads; /* as reported */
 	uint64_t polled_at, drops_reported_at;
 	bool held_back; /* the last poll left records behind */
@@ -106,6 +108,19 @@ bool policy_deliver(struct consumer *consumer, struct raw_record record);
 /* Shows what the policy has held back, and lets all later records through. */
 void policy_end(struct consumer *consumer);
 
+static inline const struct record_header *ring_record(const struct layout *layout,
+                                                      const struct lane *lane, uint64_t position)
+{
+	return (const void *)((const uint8_t *)lane + layout->ring +
+	                      (position & (layout->ring_size - 8)));
+}
+
+static inline bool policy_shows_all(const struct consumer *consumer)
+{
+	enum buffer_policy policy = consumer->options.policy;
+	return (policy != BUFFER_FILL && policy != BUFFER_RING) || consumer->is_ending;
+}
+
 /* frames.c */
 /* Completes a stack or a symbol from decode_value. It lasts until frames_release, but the frames of
  * a key last for ever. */
@@ -122,6 +137,14 @@ void key_take(struct consumer *consumer, struct cursor *key, struct value_type t
               struct value *value);
 /* Spells a key of `totals.unnamed` in consumer->key, as one of `totals.rows`. */
 void key_name(struct consumer *consumer, const struct aggregation_desc *desc, struct cursor key);
+
+/* lines.c */
+void lines_compile(struct consumer *consumer);
+/* Prints records from the view's tail on, as long as they are sound, hold only lines, and are no
+ * later than `until`. It stops once the tail has reached `enough`. Returns whether there was one.
+ */
+bool lines_print(struct consumer *consumer, struct lane_view *view, uint64_t until,
+                 uint64_t enough);
 
 /* rings.c: consumes the records up to `horizon`, of those that were committed at the call. */
 void rings_consume(struct consumer *consumer, uint64_t horizon);
@@ -147,5 +170,5 @@ void totals_print_rest(struct consumer *consumer);
 /* table.c */
 void table_print(struct consumer *consumer, const struct action_desc *printa,
                  const uint32_t *aggregations, size_t count);
-/* The entries of its totals, by rising value. The caller frees the list. */
-const struct map_entry **table_rank(struct consumer *consumer, uint32_t aggregation);
+/* The rows of its totals, by rising value. The caller frees the list. */
+struct ranked_row *table_rank(struct consumer *consumer, uint32_t aggregation);

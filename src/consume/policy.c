@@ -3,22 +3,20 @@
 
 bool policy_deliver(struct consumer *consumer, struct raw_record record)
 {
-	enum buffer_policy policy = consumer->is_ending ? BUFFER_SWITCH : consumer->options.policy;
+	if (policy_shows_all(consumer))
+		return decode_shown_record(consumer, record);
 	uint64_t room = consumer->options.policy_size ?: consumer->layout->ring_size;
-	if (policy == BUFFER_RING) {
+	if (consumer->options.policy == BUFFER_RING) {
 		held_push(&consumer->latest, record);
 		for (struct raw_record oldest; consumer->latest.size > room;)
 			held_pop(&consumer->latest, &oldest);
 		return true;
 	}
-	if (policy == BUFFER_FILL) {
-		consumer->filled += record.size;
-		if (consumer->filled > room) {
-			area_stop(consumer->area);
-			return true;
-		}
-	}
-	return decode_shown_record(consumer, record);
+	consumer->filled += record.size;
+	if (consumer->filled <= room)
+		return decode_shown_record(consumer, record);
+	area_stop(consumer->area);
+	return true;
 }
 
 void policy_end(struct consumer *consumer)

@@ -1,5 +1,6 @@
 /* Merges the lanes' rings by time. */
 #include <linux/futex.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,14 +22,6 @@ void lane_give_room(struct lane_view *view)
 		syscall(SYS_futex, &lane->room, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
-static const struct record_header *oldest_record(const struct consumer *consumer,
-                                                 const struct lane_view *view)
-{
-	const struct layout *layout = consumer->layout;
-	uint64_t position = view->tail & (layout->ring_size - 8);
-	return (const void *)((const uint8_t *)view->shared + layout->ring + position);
-}
-
 /* Nothing tells where the next sound record starts, so all that the ring holds is given up. */
 static void abandon(struct consumer *consumer, struct lane_view *view)
 {
@@ -41,7 +34,8 @@ static bool peek(struct consumer *consumer, struct lane_view *view, uint64_t hor
 {
 	if (view->tail == view->head)
 		return false;
-	view->next_time = shared_load(oldest_record(consumer, view)->time);
+	view->next_time =
+		shared_load(ring_record(consumer->layout, view->shared, view->tail)->time);
 	if (view->next_time <= horizon)
 		return true;
 	if (view->next_time > area_now(consumer->area) + FUTURE_NS)
@@ -53,7 +47,8 @@ static bool peek(struct consumer *consumer, struct lane_view *view, uint64_t hor
 
 static void consume_record(struct consumer *consumer, struct lane_view *view)
 {
-	const struct record_header *record = oldest_record(consumer, view);
+	const struct record_header *record =
+		ring_record(consumer->layout, view->shared, view->tail);
 	uint32_t size = shared_load(record->size);
 	if (size < sizeof *record || size > record_size_max(consumer->program) ||
 	    size > view->head - view->tail) {
@@ -62,12 +57,24 @@ static void consume_record(struct consumer *consumer, struct lane_view *view)
 	}
 	memcpy(consumer->record, record, size);
 	view->tail += size;
-	consumer->records_consumed++;
+	consumer->bytes_consumed += size;
 	consumer->source = view;
-	bool is_private = area_lane_is_private(consumer->area, view->shared);
-	if (!decode_record(consumer, (struct raw_record){ consumer->record, size, is_private }))
+	if (!decode_record(consumer,
+	                   (struct raw_record){ consumer->record, size, view->is_private }))
 		abandon(consumer, view);
-	if (view->tail - view->published_tail >= consumer->layout->ring_size / ROOM_STEPS)
+}
+
+/* One record or more of the lane at the heap's top, and none that another lane's should precede. */
+static void consume_earliest(struct consumer *consumer, struct lane_view **heap, size_t count,
+                             uint64_t horizon)
+{
+	struct lane_view *view = heap[0];
+	uint64_t until = horizon, step = consumer->layout->ring_size / ROOM_STEPS;
+	for (size_t child = 1; child <= 2 && child < count; child++)
+		until = MIN(until, heap[child]->next_time);
+	if (!consumer->lines || !lines_print(consumer, view, until, view->published_tail + step))
+		consume_record(consumer, view);
+	if (view->tail - view->published_tail >= step)
 		lane_give_room(view);
 }
 
@@ -101,7 +108,7 @@ void rings_consume(struct consumer *consumer, uint64_t horizon)
 	for (size_t i = count / 2; i-- > 0;)
 		sift_down(heap, count, i);
 	while (count) {
-		consume_record(consumer, heap[0]);
+		consume_earliest(consumer, heap, count, horizon);
 		if (!peek(consumer, heap[0], horizon))
 			heap[0] = heap[--count];
 		sift_down(heap, count, 0);

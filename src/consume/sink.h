@@ -54,8 +54,14 @@ static inline int64_t column_divide(const struct column *column, int64_t value)
 struct table {
 	size_t row_count, key_count, column_count;
 	const struct column *columns;
-	const struct table_row *rows;
+	/* What it returns is good until the next call; the keys' texts and stacks, as long as the
+	 * table. */
+	struct table_row (*row)(const struct table *table, size_t index);
 	struct table_options options;
+};
+
+struct text_room {
+	char *start, *end;
 };
 
 struct sink {
@@ -69,4 +75,9 @@ struct sink {
 	void (*run_end)(struct sink *sink); /* before the tables that are left over */
 	void (*flush)(struct sink *sink);
 	int error; /* the errno of the first write that failed */
+	/* Optional. If a record of printf calls would show as their text alone, `lend` returns room
+	 * for such text, and else no room. `keep` takes it back, filled up to `end` with whole
+	 * records. */
+	struct text_room (*lend)(struct sink *sink);
+	void (*keep)(struct sink *sink, const char *end);
 };

@@ -18,58 +18,44 @@ void totals_create(struct consumer *consumer)
 	consumer->news = xcalloc(words_max, sizeof *consumer->news);
 }
 
-static void remove_all(struct row_set *rows)
-{
-	map_deinit(&rows->map);
-	arena_deinit(&rows->storage);
-}
-
 void totals_destroy(struct consumer *consumer)
 {
 	for (uint32_t i = 0; i < consumer->program->aggregation_count; i++) {
-		remove_all(&consumer->totals[i].rows);
-		remove_all(&consumer->totals[i].unnamed);
+		row_set_deinit(&consumer->totals[i].rows);
+		row_set_deinit(&consumer->totals[i].unnamed);
 	}
 	free(consumer->totals);
 	free(consumer->news);
 }
 
-static void add_to(struct row_set *rows, const struct aggregation_desc *desc, const void *key,
-                   size_t key_size, const uint64_t *news)
+static struct cursor spelt_key(const struct consumer *consumer)
 {
-	uint64_t *total = map_get(&rows->map, key, key_size);
-	if (!total) {
-		total = arena_alloc(&rows->storage, aggregation_words(desc) * sizeof *total);
-		map_put(&rows->map, key, key_size, total);
-	}
-	row_add(desc, total, news);
+	return cursor_over(consumer->key.bytes, consumer->key.size);
 }
 
 void totals_add(struct consumer *consumer, uint32_t aggregation)
 {
 	struct totals *totals = &consumer->totals[aggregation];
-	const void *key = consumer->key.size ? consumer->key.bytes : (const void *)"";
-	add_to(totals->has_frames ? &totals->unnamed : &totals->rows,
-	       &consumer->program->aggregations[aggregation], key, consumer->key.size,
-	       consumer->news);
+	row_set_add(totals->has_frames ? &totals->unnamed : &totals->rows,
+	            &consumer->program->aggregations[aggregation], spelt_key(consumer),
+	            consumer->news);
 }
 
 static void name_rows(struct consumer *consumer, uint32_t aggregation)
 {
 	struct totals *totals = &consumer->totals[aggregation];
 	const struct aggregation_desc *desc = &consumer->program->aggregations[aggregation];
-	map_for_each(entry, &totals->unnamed.map) {
-		key_name(consumer, desc, cursor_over(entry->key, entry->key_size));
-		add_to(&totals->rows, desc, consumer->key.bytes, consumer->key.size, entry->value);
+	row_set_for_each(row, &totals->unnamed) {
+		key_name(consumer, desc, row_key(row));
+		row_set_add(&totals->rows, desc, spelt_key(consumer), row_total(row));
 	}
-	remove_all(&totals->unnamed);
+	row_set_deinit(&totals->unnamed);
 }
 
 static void clear(struct consumer *consumer, uint32_t aggregation)
 {
-	size_t words = aggregation_words(&consumer->program->aggregations[aggregation]);
-	map_for_each(entry, &consumer->totals[aggregation].rows.map)
-		memset(entry->value, 0, words * sizeof(uint64_t));
+	row_set_for_each(row, &consumer->totals[aggregation].rows)
+		memset(row_total(row), 0, row->total_words * sizeof(uint64_t));
 	consumer->totals[aggregation].clearings++;
 }
 
@@ -77,20 +63,21 @@ static void clear(struct consumer *consumer, uint32_t aggregation)
 static void keep_rows(struct consumer *consumer, uint32_t aggregation, int64_t wanted)
 {
 	struct totals *totals = &consumer->totals[aggregation];
-	size_t count = totals->rows.map.count;
+	size_t count = totals->rows.count;
 	uint64_t staying = wanted < 0 ? -(uint64_t)wanted : (uint64_t)wanted;
 	if (staying >= count)
 		return;
 	totals->clearings += !staying;
 	struct row_set kept = { 0 };
-	const struct map_entry **ranked = staying ? table_rank(consumer, aggregation) : NULL;
+	struct ranked_row *ranked = staying ? table_rank(consumer, aggregation) : NULL;
 	for (size_t i = 0; i < staying; i++) {
-		const struct map_entry *entry = ranked[wanted < 0 ? i : count - 1 - i];
-		add_to(&kept, &consumer->program->aggregations[aggregation], entry->key,
-		       entry->key_size, entry->value);
+		struct total_row *row =
+			row_at(&totals->rows, ranked[wanted < 0 ? i : count - 1 - i].place);
+		row_set_add(&kept, &consumer->program->aggregations[aggregation], row_key(row),
+		            row_total(row));
 	}
 	free(ranked);
-	remove_all(&totals->rows);
+	row_set_deinit(&totals->rows);
 	totals->rows = kept;
 }
 

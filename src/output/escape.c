@@ -84,7 +84,7 @@ void write_escaped(struct writer *writer, const char *text, size_t length, enum 
 		write_padding(writer, total, width);
 	char shown[ESCAPE_MAX];
 	for (const char *end = text + length; text < end;)
-		write_bytes(writer, shown, show_next(&text, end, escaping, shown));
+		write_in_parts(writer, shown, show_next(&text, end, escaping, shown));
 	if (width < 0)
 		write_padding(writer, total, -width);
 }

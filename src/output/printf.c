@@ -224,7 +224,8 @@ static bool write_literal(struct writer *writer, const struct format_piece *piec
 static bool write_simple(struct writer *writer, const struct format_piece *piece,
                          const struct value *value)
 {
-	if ((piece->flags & ~FORMAT_LEFT) || piece->precision != FORMAT_NO_PRECISION || piece->size)
+	if ((piece->flags & ~(FORMAT_LEFT | FORMAT_AGGREGATE)) ||
+	    piece->precision != FORMAT_NO_PRECISION || piece->size)
 		return false;
 	if (piece->conversion == 'd' && value->type.kind == VALUE_INTEGER)
 		write_integer(writer, value->integer, value->type.is_signed, signed_width(piece));
@@ -259,7 +260,7 @@ static void write_cell(struct writer *writer, const struct format_piece *spec,
 		               .text = "" };
 	if (column->bucket_count)
 		write_histogram(writer, column, cell);
-	else
+	else if (!write_simple(writer, spec, &value))
 		write_value(writer, spec, &value, ESCAPE_NOTHING);
 }
 
@@ -273,7 +274,9 @@ void write_printa_row(struct writer *writer, const struct format *format, const 
 			continue;
 		struct format_piece spec = resolve(&format->pieces[i], &keys);
 		if (!(spec.flags & FORMAT_AGGREGATE)) {
-			write_value(writer, &spec, take(&keys), ESCAPE_CONTROLS);
+			const struct value *key = take(&keys);
+			if (key->type.kind != VALUE_INTEGER || !write_simple(writer, &spec, key))
+				write_value(writer, &spec, key, ESCAPE_CONTROLS);
 			continue;
 		}
 		write_cell(writer, &spec, &table->columns[column], row->cells[column]);

@@ -140,13 +140,13 @@ static void gather(struct profile_sink *gatherer, const struct table *table, siz
 			add_to(addend->sample, -(uint64_t)addend->value);
 	source->clearings = column->clearings;
 	source->latest.count = 0;
-	for (const struct table_row *row = table->rows; row < table->rows + table->row_count;
-	     row++) {
-		int64_t value = column_divide(column, *row->cells[index]);
+	for (size_t i = 0; i < table->row_count; i++) {
+		struct table_row row = table->row(table, i);
+		int64_t value = column_divide(column, *row.cells[index]);
 		if (!value)
 			continue;
 		struct profile_sample *sample =
-			sample_of(gatherer, source->measure, row->keys, table->key_count);
+			sample_of(gatherer, source->measure, row.keys, table->key_count);
 		add_to(sample, value);
 		vec_push(&source->latest, { sample, value });
 	}

@@ -53,11 +53,11 @@ static void write_row(struct writer *writer, const struct table *table, const st
 static int chart_key_width(const struct table *table)
 {
 	size_t width = CHART_KEY_WIDTH;
-	for (size_t row = 0; row < table->row_count; row++)
-		for (size_t i = 0; i < table->key_count; i++) {
-			const struct value *key = &table->rows[row].keys[i];
+	for (size_t row = 0; row < table->row_count; row++) {
+		const struct value *keys = table->row(table, row).keys;
+		for (const struct value *key = keys; key < keys + table->key_count; key++)
 			width = MAX(width, escaped_length(key->text, key->length, ESCAPE_CONTROLS));
-		}
+	}
 	return (int)width;
 }
 
@@ -88,12 +88,13 @@ static void write_bar_chart(struct writer *writer, const struct table *table)
 	int width = chart_key_width(table);
 	struct bar_scale scale = { .is_zoomed = table->columns->is_zoomed };
 	for (size_t i = 0; i < table->row_count; i++)
-		bar_scale_add(&scale, *table->rows[i].cells[0]);
+		bar_scale_add(&scale, *table->row(table, i).cells[0]);
 	write_chart_corner(writer, table, width);
 	write_bar_header(writer);
 	for (size_t i = 0; i < table->row_count; i++) {
-		write_chart_keys(writer, table, &table->rows[i], width);
-		write_bar(writer, &scale, table->columns, *table->rows[i].cells[0]);
+		struct table_row row = table->row(table, i);
+		write_chart_keys(writer, table, &row, width);
+		write_bar(writer, &scale, table->columns, *row.cells[0]);
 	}
 }
 
@@ -103,12 +104,13 @@ static void write_packed_chart(struct writer *writer, const struct table *table)
 	int width = chart_key_width(table);
 	struct bucket_range range = { 0 };
 	for (size_t i = 0; i < table->row_count; i++)
-		bucket_range_add(&range, table->columns, table->rows[i].cells[0]);
+		bucket_range_add(&range, table->columns, table->row(table, i).cells[0]);
 	write_chart_corner(writer, table, width);
 	write_packed_header(writer, table->columns, range);
 	for (size_t i = 0; i < table->row_count; i++) {
-		write_chart_keys(writer, table, &table->rows[i], width);
-		write_packed(writer, table->columns, range, table->rows[i].cells[0]);
+		struct table_row row = table->row(table, i);
+		write_chart_keys(writer, table, &row, width);
+		write_packed(writer, table->columns, range, row.cells[0]);
 	}
 }
 
@@ -118,7 +120,7 @@ static bool write_chart(struct writer *writer, const struct table *table)
 	if (table->column_count != 1 || !table->row_count)
 		return false;
 	for (size_t i = 0; i < table->key_count; i++)
-		if (table->rows->keys[i].type.kind == VALUE_STACK)
+		if (table->row(table, 0).keys[i].type.kind == VALUE_STACK)
 			return false;
 	if (table->columns->bucket_count && table->options.packed)
 		write_packed_chart(writer, table);
@@ -137,9 +139,10 @@ void write_table(struct writer *writer, const struct action_desc *printa, const 
 	if (!format && write_chart(writer, table))
 		return;
 	for (size_t i = 0; i < table->row_count; i++) {
+		struct table_row row = table->row(table, i);
 		if (format)
-			write_printa_row(writer, format, table, &table->rows[i]);
+			write_printa_row(writer, format, table, &row);
 		else
-			write_row(writer, table, &table->rows[i]);
+			write_row(writer, table, &row);
 	}
 }

@@ -71,6 +71,22 @@ static void record_end(struct sink *sink)
 		writer_flush(&text->writer);
 }
 
+static struct text_room lend(struct sink *sink)
+{
+	struct text_sink *text = text_of(sink);
+	struct writer *writer = &text->writer;
+	if (!text->options.quiet || text->options.flow)
+		return (struct text_room){ 0 };
+	return (struct text_room){ writer->bytes + writer->used, writer->bytes + WRITER_CAPACITY };
+}
+
+static void keep(struct sink *sink, const char *end)
+{
+	struct writer *writer = &text_of(sink)->writer;
+	writer->used = end - writer->bytes;
+	record_end(sink);
+}
+
 static void write_raw_bytes(struct text_sink *text, const struct value *value)
 {
 	bool is_integer = value->type.kind == VALUE_INTEGER;
@@ -152,6 +168,8 @@ struct sink *text_sink_create(const struct text_options *options)
 		.record_end = record_end,
 		.run_end = text_sink_newline,
 		.flush = flush,
+		.lend = lend,
+		.keep = keep,
 	};
 	text->options = *options;
 	text->writer.fd = options->fd;

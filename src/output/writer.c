@@ -54,32 +54,13 @@ void write_aligned(struct writer *writer, const char *text, size_t length, int w
 		write_padding(writer, length, -width);
 }
 
-static size_t decimal_length(uint64_t value)
-{
-	size_t length = 1;
-	for (; value >= 10000; value /= 10000)
-		length += 4;
-	return length + (value >= 10) + (value >= 100) + (value >= 1000);
-}
-
-/* Two at a time, which halves the chain of divisions. */
-static char *decimal_digits(uint64_t value, char *end)
-{
-	for (; value >= 100; value /= 100) {
-		unsigned pair = value % 100;
-		*--end = '0' + pair % 10;
-		*--end = '0' + pair / 10;
-	}
-	*--end = '0' + value % 10;
-	if (value >= 10)
-		*--end = '0' + value / 10;
-	return end;
-}
-
 char *digits_of(uint64_t value, unsigned base, bool upper_case, char *end)
 {
-	if (base == 10)
-		return decimal_digits(value, end);
+	if (base == 10) {
+		char text[DECIMAL_ROOM];
+		size_t length = put_decimal(text, value, false) - text;
+		return memcpy(end - length, text, length);
+	}
 	const char *alphabet = upper_case ? "0123456789ABCDEF" : "0123456789abcdef";
 	do
 		*--end = alphabet[value & (base - 1)];
@@ -87,19 +68,13 @@ char *digits_of(uint64_t value, unsigned base, bool upper_case, char *end)
 	return end;
 }
 
-/* Straight into the buffer: copying bytes that were just stored one by one stalls the CPU. */
 void write_integer(struct writer *writer, int64_t value, bool is_signed, int width)
 {
-	bool negative = is_signed && value < 0;
-	uint64_t magnitude = negative ? -(uint64_t)value : (uint64_t)value;
-	size_t length = negative + decimal_length(magnitude);
-	if (width > 0)
-		write_padding(writer, length, width);
-	if (length > WRITER_CAPACITY - writer->used)
-		writer_flush(writer);
-	writer->bytes[writer->used] = '-'; /* unless a digit takes its place */
-	writer->used += length;
-	decimal_digits(magnitude, writer->bytes + writer->used);
-	if (width < 0)
-		write_padding(writer, length, -width);
+	if (!width && DECIMAL_ROOM <= WRITER_CAPACITY - writer->used) {
+		writer->used =
+			put_decimal(writer->bytes + writer->used, value, is_signed) - writer->bytes;
+		return;
+	}
+	char text[DECIMAL_ROOM];
+	write_aligned(writer, text, put_decimal(text, value, is_signed) - text, width);
 }

@@ -6,7 +6,9 @@
 #include <stdint.h>
 #include <string.h>
 
-#define WRITER_CAPACITY (64 * 1024)
+#include "consume/put.h"
+
+#define WRITER_CAPACITY (256 * 1024)
 /* Of a 64-bit number in octal, or in decimal with its sign. */
 #define DIGITS_MAX 22
 
@@ -27,10 +29,7 @@ static inline void write_bytes(struct writer *writer, const char *bytes, size_t 
 		write_in_parts(writer, bytes, size);
 		return;
 	}
-	if (size == 1) /* as most of a format's literals are, and cheaper than the call */
-		writer->bytes[writer->used] = *bytes;
-	else
-		memcpy(writer->bytes + writer->used, bytes, size);
+	put_bytes(writer->bytes + writer->used, bytes, size);
 	writer->used += size;
 }
 

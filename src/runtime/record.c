@@ -2,6 +2,11 @@
  * One that starts near the end runs on into spare room there, so it is never in two pieces. */
 #include "runtime/guest.h"
 
+/* No thread moves to another CPU, and fires there, in less time. */
+#define SAME_CPU_NS 1000
+/* The consumer has had the ring's lines in its cache, and they take a while to come back. */
+#define WRITE_AHEAD 512
+
 static uint64_t ring_capacity(const struct context *context)
 {
 	const struct runtime_state *state = &context->runtime;
@@ -34,6 +39,16 @@ static OUT_OF_LINE bool ring_make_room(struct context *context, uint64_t size)
 	return true;
 }
 
+/* Asking the CPU for its number can cost more than all the rest of a record. The tracer's clauses
+ * run for one thread after another. */
+static uint32_t cpu_at(struct runtime_state *state, uint64_t time)
+{
+	if (unlikely(time - state->cpu_known_at >= SAME_CPU_NS || state->in_tracer))
+		state->cpu = rt_cpu();
+	state->cpu_known_at = time;
+	return state->cpu;
+}
+
 uint64_t *rt_record_begin(uint32_t clause, uint32_t size)
 {
 	struct context *context = current_context();
@@ -46,12 +61,14 @@ uint64_t *rt_record_begin(uint32_t clause, uint32_t size)
 
 	struct record_header *record = from_gs(context, offset);
 	state->record = (uint64_t)record;
-	record->time = rt_timestamp();
+	cpu_prefetch_to_write((char *)record + WRITE_AHEAD);
+	uint64_t time = rt_timestamp();
+	record->time = time;
 	record->probe = context->probe;
 	record->pid = context->pid;
 	record->tid = context->tid;
 	record->clause = clause;
-	record->cpu = rt_cpu();
+	record->cpu = cpu_at(state, time);
 	record->fault = 0;
 	return (uint64_t *)(record + 1);
 }

@@ -27,6 +27,25 @@ def test_full_ring_makes_the_command_wait(box, build):
     assert trace.lines == [f"{number} step" for number in range(100000)]
 
 
+def test_common_conversions_print_alike_by_the_short_way_and_the_long(box, build):
+    # An action that is not a printf sends its whole record the long way.
+    calls = """this->n = (arg0 % 2 ? -1 : 1) * (arg0 << arg0 % 64);
+        this->s = substr("abcdefghijklmnopqrstuvwxyz", arg0 % 27);
+        printf("%d %i %u %x|%hhd %hu %hx %d|", this->n, (int)this->n, (short)this->n, this->n,
+               this->n, this->n, this->n, (uint64_t)this->n);
+        printf("a literal of more than two steps' length, 100%% of it");
+        printf("%9d|%-9d|%6x|%12s|%-12s|%s|%6s %s\\n", this->n, this->n, arg0, this->s, this->s,
+               this->s, probefunc, probename);"""
+    short, long = (box.trace(f"pid$target::step:entry {{ {calls} {more} }}",
+                             [build("relay.c"), "2", "5000"]).lines for more in ("", 'trace("");'))
+    assert short == long
+    assert len(short) == 5000
+    assert short[3] == ("-24 -24 65512 ffffffffffffffe8|-24 65512 ffe8 18446744073709551592|"
+                        "a literal of more than two steps' length, 100% of it"
+                        "      -24|-24      |     3|" + "defghijklmnopqrstuvwxyz|" * 3 +
+                        "  step entry")
+
+
 def test_begin_is_first_and_end_is_last(box):
     trace = box.trace("""END { printf("END\\n"); }
                          syscall::exit_group:entry { printf("exit\\n"); @["left"] = count(); }

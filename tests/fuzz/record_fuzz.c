@@ -37,7 +37,8 @@ static const char script[] =
 	"a { normalize(@steps, arg0); trunc(@spread, arg0 % 5); printa(@spread); clear(@logs); }"
 	"a { ustack(3); umod(arg0); printf(\"%A%-2k\", arg0, jstack(2));"
 	"    @frames[usym(arg0), ustack(2)] = count(); }"
-	"a { trunc(@frames, arg0 % 5); printa(\"%A%k%@d\", @frames); }";
+	"a { trunc(@frames, arg0 % 5); printa(\"%A%k%@d\", @frames); }"
+	"a { printf(\"%d %s\", arg0, execname); printf(\"%9hx%-9s\\n\", arg0, probeprov); }";
 
 enum step {
 	FIRE,
@@ -50,7 +51,7 @@ enum step {
 };
 
 enum {
-	CLAUSES = 17,
+	CLAUSES = 18,
 	PROBE = PROBE_ID_ERROR + 1
 };
 

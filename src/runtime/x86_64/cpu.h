@@ -23,6 +23,12 @@ static inline uint32_t cpu_number(enum cpu_source source)
 	return aux & 0xfff;
 }
 
+/* Any address will do: it never faults. */
+static inline void cpu_prefetch_to_write(const void *address)
+{
+	__asm__ volatile("prefetchw (%0)" : : "r"(address));
+}
+
 static inline void cpu_relax(void)
 {
 	__asm__ volatile("pause");

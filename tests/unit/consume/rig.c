@@ -132,8 +132,10 @@ static void note_table(struct sink *sink, const struct action_desc *printa,
 	rig.tables++;
 	if (printa)
 		rig.rows.size = 0;
-	for (size_t i = 0; i < table->row_count; i++)
-		note_row(table, &table->rows[i]);
+	for (size_t i = 0; i < table->row_count; i++) {
+		struct table_row row = table->row(table, i);
+		note_row(table, &row);
+	}
 }
 
 static void ignore(struct sink *sink)

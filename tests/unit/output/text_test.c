@@ -152,13 +152,21 @@ static void quiet_records_are_bare(void **state)
 	       "        10: 00 7f 7a                                         ..z\n");
 }
 
+static struct table_row only_row;
+
+static struct table_row read_only_row(const struct table *table, size_t index)
+{
+	return only_row;
+}
+
 static void tables_escape_their_keys(void **state)
 {
 	struct value keys[] = { STRING("a\n\xc2\x9b\xc3\xa9"), INTEGER(1, true, -1),
 		                INTEGER(4, true, -1) };
 	const int64_t *cells[] = { &(int64_t){ 7 }, &(int64_t){ -8 } };
 	const struct column columns[] = { { &count, .divisor = 1 }, { &count, .divisor = 1 } };
-	struct table table = { 1, 3, 2, columns, &(struct table_row){ keys, cells }, { 0 } };
+	only_row = (struct table_row){ keys, cells };
+	struct table table = { 1, 3, 2, columns, read_only_row, { 0 } };
 	char expected[512];
 	start(true);
 	sink->table(sink, &(struct action_desc){ .kind = ACTION_PRINTA }, &table);
@@ -185,8 +193,8 @@ static void print_histogram(int first_bucket, int64_t first, int64_t second)
 	int64_t labels[QUANTIZE_BUCKETS];
 	bucket_values(&quantize, labels);
 	const struct column column = { &quantize, 1, QUANTIZE_BUCKETS, labels, false, 0 };
-	sink->table(sink, NULL,
-	            &(struct table){ 1, 0, 1, &column, &(struct table_row){ NULL, &cell }, { 0 } });
+	only_row = (struct table_row){ NULL, &cell };
+	sink->table(sink, NULL, &(struct table){ 1, 0, 1, &column, read_only_row, { 0 } });
 }
 
 static void histograms_have_bars(void **state)
@@ -228,6 +236,23 @@ static void long_output_is_whole(void **state)
 	buffer_deinit(&expected);
 }
 
+static void bare_conversions_print_every_length(void **state)
+{
+	static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789";
+	struct buffer expected = { 0 };
+	start(true);
+	for (uint64_t i = 0, power = 1; i < 30000; i++, power = i % 20 ? power * 10 : 1) {
+		uint64_t number = power * (i / 60 % 9 + 1) + i / 20 % 3 - 1;
+		const char *text = letters + i % sizeof letters;
+		convert('d', 0, -1, INTEGER(8, false, number));
+		convert('d', 0, -1, INTEGER(8, true, -number));
+		convert('s', 0, -1, STRING(text));
+		buffer_printf(&expected, "<%lu<%ld<%s", number, -number, text);
+	}
+	expect(buffer_text(&expected));
+	buffer_deinit(&expected);
+}
+
 static void a_failed_write_is_remembered(void **state)
 {
 	fd = open("/dev/full", O_WRONLY);
@@ -241,4 +266,4 @@ static void a_failed_write_is_remembered(void **state)
 UNIT_TESTS(TEST(integers_print_as_in_libc), TEST(conversions_follow_the_type),
            TEST(records_have_columns), TEST(quiet_records_are_bare), TEST(tables_escape_their_keys),
            TEST(histograms_have_bars), TEST(long_output_is_whole),
-           TEST(a_failed_write_is_remembered))
+           TEST(bare_conversions_print_every_length), TEST(a_failed_write_is_remembered))
