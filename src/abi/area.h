@@ -43,6 +43,7 @@ enum bell {
 
 struct area_header {
 	struct engine_shared engine;
+	uint32_t wants_bell; /* the consumer has stopped polling, so the next record must wake it */
 	_Alignas(CACHE_LINE) uint32_t bell; /* the futex on which the consumer sleeps */
 	uint32_t exited;                    /* EXIT_MARK once the script has called exit() */
 	int32_t exit_status;

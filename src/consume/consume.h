@@ -52,6 +52,9 @@ void consumer_drain(struct consumer *consumer);
  * and flushes. */
 void consumer_finish(struct consumer *consumer);
 
+/* How long after the coming poll the next one is due: `interval`, or far later once nothing has
+ * been recorded for a while. Then a record or a drop rings the bell. */
+int64_t consumer_next_poll(struct consumer *consumer, int64_t interval);
 /* Flushes the sink and sleeps until area_ring_bell (a ring is half full, a table is full, exit()
  * was called), a signal, or the timeout; a negative one is none. A few records ring no bell, so the
  * timeout is how late they may show. The sleep is cut short while records are being held back. */

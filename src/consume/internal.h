@@ -54,6 +54,12 @@ enum {
 	SHORTAGES
 };
 
+struct lull {
+	uint64_t since;
+	uint64_t records_consumed; /* until then */
+	bool wants_bell;           /* as last set in the header */
+};
+
 struct consumer {
 	struct area *area;
 	const struct program_desc *program;
@@ -76,6 +82,7 @@ struct consumer {
 	uint64_t bytes_consumed;
 	uint64_t untraced_threads; /* as reported */
 	uint64_t polled_at, drops_reported_at;
+	struct lull lull;
 	bool held_back; /* the last poll left records behind */
 	bool has_advised[SHORTAGES];
 	struct speculation *speculations; /* by id, once one is used */

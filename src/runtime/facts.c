@@ -20,10 +20,11 @@ static bool await_answer(struct context *context)
 	const struct kernel_time recheck = { 0, RECHECK_NS };
 	shared_store(*asker, tid);
 	shared_add(shared->inquiries, 1);
-	raw_syscall(__NR_futex, (long)&shared->inquiries, FUTEX_WAKE, 1, 0, 0, 0);
 	while (shared_load(*asker) == tid) {
 		if (!gate_has_owner(&shared->gate))
 			return false;
+		/* Each time: a wild write may have put the word back as the clerk last saw it. */
+		raw_syscall(__NR_futex, (long)&shared->inquiries, FUTEX_WAKE, 1, 0, 0, 0);
 		raw_syscall(__NR_futex, (long)asker, FUTEX_WAIT, tid, (long)&recheck, 0, 0);
 	}
 	return true;

@@ -86,6 +86,13 @@ bool wait_for_room(struct context *context, bool (*has_room)(struct context *, u
 bool lock_acquire(struct context *context, struct array_table *table);
 void count_drop(struct context *context, enum drop_kind kind);
 
+/* After a record or a drop. */
+static inline void rouse_consumer(struct context *context)
+{
+	if (unlikely(shared_load(header_of(context)->wants_bell)))
+		ring_bell(context);
+}
+
 /* string.c. A temporary is reserved with room for the longest string, filled, and then kept. */
 static inline struct string *string_reserve(struct context *context)
 {

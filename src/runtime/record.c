@@ -85,6 +85,7 @@ void rt_record_commit(const uint64_t *cursor)
 	uint32_t size = (uint64_t)cursor - (uint64_t)record;
 	record->size = size;
 	shared_store(lane->head, lane->head + size);
+	rouse_consumer(context);
 }
 
 /* The status has its own place, so that it survives a dropped record. */

@@ -18,6 +18,8 @@
 void ring_bell(struct context *context)
 {
 	struct area_header *header = header_of(context);
+	if (shared_load(header->wants_bell))
+		shared_store(header->wants_bell, 0);
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 	if (shared_load(header->bell) != BELL_RUNG &&
 	    shared_swap(header->bell, BELL_RUNG) == BELL_SLEEPING)
@@ -29,6 +31,7 @@ void count_drop(struct context *context, enum drop_kind kind)
 	struct lane *lane = lane_of(context);
 	shared_store(lane->drop_cpu, rt_cpu());
 	shared_store(lane->drops[kind], lane->drops[kind] + 1);
+	rouse_consumer(context);
 }
 
 /* Once the gate has closed a thread still waits for a moment, or every run that ends while its

@@ -33,13 +33,11 @@ static void *serve(void *argument)
 {
 	struct area *area = argument;
 	uint32_t *inquiries = &area_header(area)->engine.inquiries;
-	/* A wild write may put the word back as it was, and a question would go unheard. */
-	const struct timespec recheck = { .tv_sec = 1 };
 	for (;;) {
 		uint32_t heard = shared_load(*inquiries);
 		for (uint32_t lane = 0; lane < area_lanes_used(area); lane++)
 			serve_lane(area, lane);
-		syscall(SYS_futex, inquiries, FUTEX_WAIT, heard, &recheck, NULL, 0);
+		syscall(SYS_futex, inquiries, FUTEX_WAIT, heard, NULL, NULL, 0);
 	}
 	return NULL;
 }

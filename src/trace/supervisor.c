@@ -111,6 +111,7 @@ static void report_signal(struct session *session, const struct process_end *end
 		xasprintf("process %d (%s) was killed by %s", end->pid, end->name, signal_name);
 	reports_post(&session->reports,
 	             &(struct report){ .kind = REPORT_KILLED, .signal = number, .text = text });
+	area_ring_bell(session->area);
 	free(text);
 	free(signal_name);
 }

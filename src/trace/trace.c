@@ -267,7 +267,8 @@ static int consume_until_over(struct front_end *front, struct error *err)
 			vec_push(&front->ticks,
 			         (struct tick){ enabling, start + enabling->probe.number });
 	for (;;) {
-		int64_t next = clock_monotonic_ns() + switch_interval(front);
+		int64_t next = clock_monotonic_ns() +
+		               consumer_next_poll(front->consumer, switch_interval(front));
 		if (fire_due_ticks(front, &next, err) < 0)
 			return -1;
 		consumer_poll(front->consumer);
