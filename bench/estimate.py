@@ -14,7 +14,7 @@ class Estimate:
     @property
     def is_noise(self) -> bool:
         """It cannot be told from zero."""
-        return abs(self.value) <= self.noise
+        return not abs(self.value) >= self.noise  # so is a NaN
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value + other.value, math.hypot(self.noise, other.noise))

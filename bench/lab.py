@@ -6,7 +6,9 @@ import shlex
 import shutil
 import signal
 import subprocess
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -38,6 +40,13 @@ def find_number(pattern: str, text: str) -> int:
     return int(match[1])
 
 
+def as_user(privileged: bool = False) -> dict[str, Any]:
+    """Arguments for Popen."""
+    if os.geteuid() != 0 or privileged:
+        return {}
+    return {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+
+
 @dataclass(frozen=True)
 class Run:
     began: int  # nanoseconds of the monotonic clock
@@ -59,6 +68,7 @@ class Lab:
     """A directory that an unprivileged user can use, with dscope and the workload in it."""
 
     REPORT = "report"
+    ATTACHED_REPORT = "attached"
 
     def __init__(self, directory: Path, dscope: Path, repeats: int) -> None:
         self.directory = directory
@@ -80,8 +90,16 @@ class Lab:
 
     def link_with_library(self, source: str) -> str:
         """Builds a program of this folder that uses libdscope."""
+        if not self._library.exists():
+            raise Unavailable(f"{self._library} is not built")
         return self._build(source, shutil.copy(self._library, self.directory),
                            f"-Wl,-rpath,{self.directory}")
+
+    def copy(self, program: str) -> str:
+        """Brings one of bench/programs here, and returns its name."""
+        shutil.copyfile(BENCH / "programs" / program, self.directory / program)
+        (self.directory / program).chmod(0o644)
+        return program
 
     def workload(self, loop: str, count: int, threads: int = 1, turns: int = 0) -> list[str]:
         return [self.program, loop, str(count), str(threads), str(turns)]
@@ -98,13 +116,10 @@ class Lab:
         report, reading = self.directory / self.REPORT, self.directory / "reading"
         for path in (report, reading):
             path.unlink(missing_ok=True)
-        user: dict[str, Any] = {}
-        if os.geteuid() == 0 and not privileged:
-            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
         timed = [self._stopwatch, str(reading), *argv]
         with subprocess.Popen(timed, cwd=self.directory, text=True, stdin=subprocess.DEVNULL,
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE,
-                              start_new_session=True, **user) as process:
+                              start_new_session=True, **as_user(privileged)) as process:
             try:
                 stdout, stderr = process.communicate(timeout=TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:
@@ -117,6 +132,37 @@ class Lab:
         began, ended, kilobytes = map(int, reading.read_text().split())
         return Run(began, ended, kilobytes / 1024, stdout,
                    report.read_text() if report.exists() else "")
+
+    @contextmanager
+    def start(self, argv: Sequence[str], ready: str = "", log: str = "log") -> Iterator[int]:
+        """Gives the pid of a command that has printed `ready`, and ends it as Ctrl-C would."""
+        path = self.directory / log
+        with path.open("w") as output:
+            process = subprocess.Popen(["env", "--default-signal", *argv], cwd=self.directory,
+                                       stdin=subprocess.DEVNULL, stdout=output, stderr=output,
+                                       start_new_session=True, **as_user())
+        try:
+            deadline = time.monotonic() + TIMEOUT_SECONDS
+            while ready not in path.read_text():
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise Failure(f"{shlex.join(argv)} did not start: {path.read_text().strip()}")
+                time.sleep(0.005)
+            yield process.pid
+        finally:
+            process.send_signal(signal.SIGINT)
+            try:
+                process.wait(TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                raise Failure(f"{shlex.join(argv)} did not end") from None
+
+    def attach(self, script: str, pid: int) -> AbstractContextManager[int]:
+        """What BEGIN prints is held back until the probes are armed."""
+        return self.start([self._dscope, "-q", "-n", 'BEGIN { printf("armed\\n"); }', "-n", script,
+                           "-p", str(pid)], "armed\n", self.ATTACHED_REPORT)
+
+    def attached_report(self) -> str:
+        return (self.directory / self.ATTACHED_REPORT).read_text()
 
     def dscope(self, script: str, command: Sequence[str], *options: str) -> Run:
         return self.run([self._dscope, "-q", *(f"-x{option}" for option in options),

@@ -22,28 +22,39 @@ class Report:
         self._skipped.append(self._row)
         print(f"  the rest is skipped: {reason}")
 
-    def _judge(self, side: str, bound: float, margin: float, noise: float) -> str:
-        """A figure that could not be computed has a margin of NaN, and so misses."""
-        if margin >= 0:
+    def _judge(self, goal: str, is_met: bool) -> str:
+        if is_met:
             self._met += 1
         else:
             self._missed.append(self._row)
-        doubt = "" if abs(margin) > noise else ", within the noise"
-        return f"{self._kind} {side} {bound}: {'met' if margin >= 0 else 'MISSED'}{doubt}"
+        return f"{self._kind} {goal}: {'met' if is_met else 'MISSED'}"
+
+    def _judge_margin(self, goal: str, margin: float, noise: float) -> str:
+        """A figure that could not be computed has a margin of NaN, and so misses."""
+        return self._judge(goal, margin >= 0) + (", but in doubt" if abs(margin) < noise else "")
+
+    def _print(self, label: str, figure: Estimate, unit: str, verdicts: list[str]) -> None:
+        value, noise = figure.value, figure.noise
+        digits = 3 if unit == "times" and value < 2 else 2 if abs(value) < 100 else 0
+        spread = f"± {noise:,.{digits}f}" if noise else ""
+        number = f"{value:>11,.{digits}f} {spread:<9}{unit}"
+        if math.isnan(value):
+            number = "unknown, as its divisor is "
+        remarks = ["within the noise"] * figure.is_noise + verdicts
+        print(f"  {label:<38}{number:<28}{'; '.join(remarks)}".rstrip(), flush=True)
 
     def figure(self, label: str, figure: Estimate, unit: str, *, at_least: Optional[float] = None,
                at_most: Optional[float] = None) -> None:
         value, noise = figure.value, figure.noise
-        remarks = ["within the noise"] if figure.is_noise else []
+        verdicts = []
         if at_least is not None:
-            remarks.append(self._judge("at least", at_least, value - at_least, noise))
+            verdicts.append(self._judge_margin(f"at least {at_least}", value - at_least, noise))
         if at_most is not None:
-            remarks.append(self._judge("at most", at_most, at_most - value, noise))
-        digits = 3 if unit == "times" and value < 2 else 2 if abs(value) < 100 else 0
-        number = f"{value:>10,.{digits}f} ± {noise:<7,.{digits}f}{unit}"
-        if math.isnan(value):
-            number = "   unknown: the divisor is noise "
-        print(f"  {label:<38}{number:<28}{'; '.join(remarks)}".rstrip(), flush=True)
+            verdicts.append(self._judge_margin(f"at most {at_most}", at_most - value, noise))
+        self._print(label, figure, unit, verdicts)
+
+    def no_more_than_noise(self, label: str, figure: Estimate, unit: str) -> None:
+        self._print(label, figure, unit, [self._judge("none", figure.value <= figure.noise)])
 
     def cheaper(self, ours: Estimate, theirs: Estimate, at_least: Optional[int] = None) -> None:
         if not ours.is_noise:

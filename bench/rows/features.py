@@ -1,13 +1,12 @@
 """What single features cost."""
 
 import re
-import shutil
 from collections.abc import Callable
 from functools import partial
 
 import costs
 from estimate import best
-from lab import BENCH, Lab, expect, find_number
+from lab import Lab, expect, find_number
 from report import Report
 from rows.firing import COUNT_PROBES, against_counting
 
@@ -79,8 +78,7 @@ def sampling(lab: Lab, report: Report) -> None:
 
 
 def fib_command(lab: Lab, program: str, *interpreter: str) -> list[str]:
-    shutil.copy(BENCH / "fib" / program, lab.directory)
-    return [*interpreter, program, str(FIB_ARGUMENT)]
+    return [*interpreter, lab.copy(program), str(FIB_ARGUMENT)]
 
 
 def languages(lab: Lab, report: Report) -> None:
