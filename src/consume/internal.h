@@ -56,7 +56,7 @@ enum {
 
 struct lull {
 	uint64_t since;
-	uint64_t records_consumed; /* until then */
+	uint64_t bytes_consumed; /* until then */
 	bool wants_bell;           /* as last set in the header */
 };
 

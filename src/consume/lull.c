@@ -15,9 +15,9 @@ int64_t consumer_next_poll(struct consumer *consumer, int64_t interval)
 	struct lull *lull = &consumer->lull;
 	uint32_t *wants_bell = &area_header(consumer->area)->wants_bell;
 	uint64_t now = area_now(consumer->area);
-	if (!lull->since || lull->records_consumed != consumer->records_consumed ||
+	if (!lull->since || lull->bytes_consumed != consumer->bytes_consumed ||
 	    (lull->wants_bell && !shared_load(*wants_bell))) {
-		*lull = (struct lull){ now, consumer->records_consumed, false };
+		*lull = (struct lull){ now, consumer->bytes_consumed, false };
 		shared_store(*wants_bell, 0);
 	}
 	int64_t length = (int64_t)(now - lull->since);
