@@ -283,25 +283,26 @@ bool image_is_executable(const struct image *image, uint64_t address)
 	return segment && segment->executable;
 }
 
-struct cursor image_cursor(struct image *image, uint64_t address)
-{
-	const struct image_segment *segment = segment_at(image, address);
-	if (!segment)
-		return (struct cursor){ .failed = true };
-	struct cursor cursor =
-		image_read(image, &image->segment_parts[segment - image->segments.items],
-	                   segment->offset, segment->file_size, "segments");
-	if (!cursor.next)
-		return (struct cursor){ .failed = true };
-	cursor_take(&cursor, address - segment->address);
-	return cursor;
-}
-
 const uint8_t *image_bytes(struct image *image, uint64_t address, size_t *size)
 {
-	struct cursor cursor = image_cursor(image, address);
-	*size = cursor.left;
-	return cursor.next;
+	const struct image_segment *segment = segment_at(image, address);
+	*size = 0;
+	if (!segment)
+		return NULL;
+	struct part *part = &image->segment_parts[segment - image->segments.items];
+	if (!part->was_read)
+		image_read(image, part, segment->offset, segment->file_size, "segments");
+	if (!part->bytes)
+		return NULL;
+	*size = part->size - (address - segment->address);
+	return part->bytes + (address - segment->address);
+}
+
+struct cursor image_cursor(struct image *image, uint64_t address)
+{
+	size_t size;
+	const uint8_t *bytes = image_bytes(image, address, &size);
+	return (struct cursor){ bytes, size, !bytes };
 }
 
 const uint8_t *image_page_tail(struct image *image, struct image_range *range)

@@ -15,15 +15,17 @@ static inline int by_leading_address(const void *left, const void *right)
 static inline size_t count_up_to(const void *items, size_t count, size_t item_size,
                                  uint64_t address)
 {
+	if (!items || count == 0)
+		return 0;
+	/* No branch depends on an address, since none could be predicted. */
 	size_t low = 0;
-	while (items && low < count) {
-		size_t middle = low + (count - low) / 2;
-		if (*(const uint64_t *)((const char *)items + middle * item_size) <= address)
-			low = middle + 1;
-		else
-			count = middle;
+	for (; count > 1; count -= count / 2) {
+		size_t middle = low + count / 2;
+		low = *(const uint64_t *)((const char *)items + middle * item_size) <= address
+		              ? middle
+		              : low;
 	}
-	return low;
+	return low + (*(const uint64_t *)((const char *)items + low * item_size) <= address);
 }
 
 #define vec_count_up_to(vec, address)                                                              \

@@ -59,6 +59,7 @@ struct code {
 	struct arena arena;
 
 	VEC(struct span) spans;
+	struct region *last_region; /* that was asked for */
 	VEC(struct instruction) scratch;
 	struct image_range restartable_sequences;
 

@@ -1,4 +1,3 @@
-/* What comes next in compiled code is hard to predict, so this computes where it could branch. */
 #include "x86_64/rewrite/common.h"
 
 #include <string.h>
@@ -115,6 +114,7 @@ struct addressing {
 	bool is_relative;
 };
 
+/* Without branches, since they could not be predicted. */
 static struct addressing addressing_of(const uint8_t *modrm, bool is_present)
 {
 	static const uint8_t displacement_sizes[] = { 0, 1, 4, 0 };
@@ -130,9 +130,16 @@ static struct addressing addressing_of(const uint8_t *modrm, bool is_present)
 static int64_t load_signed(const uint8_t *bytes, unsigned size)
 {
 	uint64_t word;
-	unsigned unused = (64 - 8 * size) % 64;
+	unsigned unused = 64 - 8 * size;
 	memcpy(&word, bytes, sizeof word);
 	return (int64_t)(word << unused) >> unused;
+}
+
+static void aim(struct instruction *out, const uint8_t *bytes, unsigned at, unsigned size)
+{
+	out->target = instruction_end(out) + load_signed(bytes + at, size);
+	out->relative_at = at;
+	out->relative_size = size;
 }
 
 static inline bool decode_window(const uint8_t *bytes, size_t size, uint64_t address,
@@ -142,45 +149,45 @@ static inline bool decode_window(const uint8_t *bytes, size_t size, uint64_t add
 	bool has_word_prefix = false;
 	while (at < PREFIX_LIMIT && (forms[bytes[at]].details & IS_PREFIX))
 		has_word_prefix |= bytes[at++] == PREFIX_WORD;
-	bool has_rex = (bytes[at] & 0xf0) == 0x40, is_wide = has_rex & !!(bytes[at] & REX_WIDE);
+	bool has_rex = (bytes[at] & 0xf0) == 0x40;
+	unsigned rex = bytes[at] * has_rex;
 	at += has_rex;
 	bool is_escaped = bytes[at] == ESCAPE;
 	at += is_escaped;
 	unsigned opcode = bytes[at++] + is_escaped * ESCAPED, extension = bytes[at] >> 3 & 7;
 	const struct form *form = &forms[opcode];
-	if (((form->extensions >> extension & 1) == 0) | (has_rex & (opcode == OPCODE_NOP)) |
-	    (has_word_prefix & (form->flow != FLOW_PLAIN)) |
-	    (!!(form->details & NEEDS_MEMORY) & (bytes[at] >= 0xc0)))
+	if (!(form->extensions >> extension & 1) || (opcode == OPCODE_NOP && has_rex) ||
+	    (has_word_prefix && form->flow != FLOW_PLAIN))
 		return false;
 
 	struct addressing addressing = addressing_of(bytes + at, form->details & HAS_MODRM);
+	if (((form->details & NEEDS_MEMORY) != 0) & (bytes[at] >= 0xc0))
+		return false;
 	unsigned immediate_at = at + addressing.size;
-	unsigned immediate_size = form->immediate_size << (is_wide & !!(form->details & MAY_WIDEN));
-	immediate_size *= ((opcode | 1) != OPCODE_GROUP3) | (extension == GROUP3_TEST);
-	if (has_word_prefix && !is_wide && immediate_size == 4)
+	unsigned immediate_size = form->immediate_size;
+	if ((form->details & MAY_WIDEN) && (rex & REX_WIDE))
+		immediate_size = 8;
+	if ((opcode | 1) == OPCODE_GROUP3 && extension != GROUP3_TEST)
+		immediate_size = 0;
+	if (has_word_prefix && !(rex & REX_WIDE) && immediate_size == 4)
 		immediate_size = 2;
 	unsigned length = immediate_at + immediate_size;
 	if (length > size || length > LONGEST_INSTRUCTION)
 		return false;
 
-	bool is_transfer = form->details & IS_RELATIVE;
-	bool is_immediate = is_transfer | ((immediate_size >= 4) & !addressing.is_relative);
-	unsigned field_at = immediate_at - 4 * !is_immediate;
-	unsigned field_size =
-		is_immediate * immediate_size + !is_immediate * (addressing.displacement_size & 4);
-	uint64_t if_relative = -(uint64_t)(is_transfer | addressing.is_relative);
-	uint64_t if_any = -(uint64_t)(field_size != 0);
-	uint64_t value = load_signed(bytes + (field_at & if_any), field_size) & if_any;
 	*out = (struct instruction){
-		.address = address,
-		.target = value + ((address + length) & if_relative),
-		.traits = form->traits,
-		.length = length,
-		.flow = form->flow,
-		.condition = (opcode & 0x0f) * (form->flow == FLOW_BRANCH),
-		.relative_at = field_at & if_relative,
-		.relative_size = field_size & if_relative,
+		.address = address, .traits = form->traits, .length = length, .flow = form->flow
 	};
+	if (form->details & IS_RELATIVE) {
+		aim(out, bytes, immediate_at, immediate_size);
+		out->condition = form->flow == FLOW_BRANCH ? opcode & 0x0f : 0;
+	} else if (addressing.is_relative) {
+		aim(out, bytes, immediate_at - 4, 4);
+	} else if (immediate_size >= 4) {
+		out->target = load_signed(bytes + immediate_at, immediate_size);
+	} else if (addressing.displacement_size == 4) {
+		out->target = load_signed(bytes + immediate_at - 4, 4);
+	}
 	return true;
 }
 

@@ -115,37 +115,41 @@ static void recognise_thunk(const struct code *code, struct instruction *jump)
 	jump->thunk_register = (tail[0] & 4) << 1 | tail[2] >> 3;
 }
 
+/* As far as they go. */
+static void decode_instructions(struct code *code, struct region *region)
+{
+	size_t available, size = region->range.end - region->range.start, at = 0, count = 0;
+	region->bytes = image_bytes(code->image, region->range.start, &available);
+	for (; at < size && available >= size; count++) {
+		code->scratch.items =
+			vec_make_room(code->scratch.items, count, &code->scratch.capacity,
+		                      sizeof(struct instruction));
+		struct instruction *next = &code->scratch.items[count];
+		if (!instruction_decode(region->bytes + at, size - at, region->range.start + at,
+		                        next))
+			break;
+		next->region = region;
+		at += next->length;
+	}
+	if (at < size && !region->flaw)
+		region->flaw = "the code around it holds data or an unknown instruction";
+	region->count = count;
+	region->instructions = arena_alloc(&code->arena, (count + 1) * sizeof(struct instruction));
+	if (count)
+		memcpy(region->instructions, code->scratch.items,
+		       count * sizeof(struct instruction));
+}
+
 void region_decode(struct code *code, struct region *region)
 {
-	size_t available, size = region->range.end - region->range.start;
 	region->is_decoded = true;
-	region->bytes = image_bytes(code->image, region->range.start, &available);
-	code->scratch.count = 0;
-	for (size_t at = 0; at < size;) {
-		struct instruction instruction;
-		if (available < size ||
-		    !instruction_decode(region->bytes + at, size - at, region->range.start + at,
-		                        &instruction)) {
-			if (!region->flaw)
-				region->flaw =
-					"the code around it holds data or an unknown instruction";
-			break;
-		}
-		instruction.region = region;
-		vec_push(&code->scratch, instruction);
-		at += instruction.length;
-	}
-	region->count = code->scratch.count;
-	region->instructions =
-		arena_alloc(&code->arena, (region->count + 1) * sizeof(struct instruction));
-	for (size_t i = 0; i < region->count; i++)
-		region->instructions[i] = code->scratch.items[i];
-	for (size_t i = 0; i < region->count && !region->flaw; i++)
-		region->flaw = check(code, &region->instructions[i]);
+	decode_instructions(code, region);
 	if (region->count && region->is_bounded)
 		region->instructions[0].traits |= IS_POINTED_TO;
 	region_for_each(instruction, region)
 	{
+		if (!region->flaw)
+			region->flaw = check(code, instruction);
 		if (is_call(instruction) && is_resumed_at(code, instruction))
 			instruction->traits |= IS_POINTED_TO;
 		if (instruction->flow == FLOW_JUMP &&

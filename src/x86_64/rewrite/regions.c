@@ -178,6 +178,8 @@ static void cut_span(struct code *code, struct span *span)
 
 struct region *code_region_at(struct code *code, uint64_t address)
 {
+	if (code->last_region && image_range_holds(code->last_region->range, address))
+		return code->last_region;
 	if (!image_range_holds(code->text, address))
 		return NULL;
 	code_find_spans(code);
@@ -193,7 +195,7 @@ struct region *code_region_at(struct code *code, uint64_t address)
 	struct region *region = &span->regions[below - 1];
 	if (!region->is_decoded)
 		region_decode(code, region);
-	return region;
+	return code->last_region = region;
 }
 
 struct instruction *code_instruction_holding(struct code *code, uint64_t address)
