@@ -10,13 +10,19 @@ enum {
 	PREFIX_CS = 0x2e,
 	PREFIX_FS = 0x64,
 	REX_WIDE = 8,
+	REX_HIGH_REG = 4,
+	REX_HIGH_BASE = 1,
 	ESCAPE = 0x0f,
 	ESCAPED = 0x100, /* added to the opcode behind the escape */
+	OPCODE_XOR = 0x31,
+	OPCODE_STORE = 0x89,
 	OPCODE_NOP = 0x90,
+	OPCODE_CONSTANT = 0xb8, /* plus a register */
 	OPCODE_GROUP3_BYTE = 0xf6,
 	OPCODE_GROUP3 = 0xf7,
 	OPCODE_GROUP5 = 0xff,
 	GROUP3_TEST = 0,
+	MODRM_REGISTERS = 0xc0, /* and above: no operand is in memory */
 	ANY = 0xff,
 };
 
@@ -108,6 +114,11 @@ static const struct form forms[2 * ESCAPED] = {
 	[ESCAPED + 0xef] = MODRM(0),                    /* pxor */
 };
 
+static bool is_rex(uint8_t byte)
+{
+	return (byte & 0xf0) == 0x40;
+}
+
 /* What follows the opcode of an instruction with a ModRM byte, short of any immediate. */
 struct addressing {
 	unsigned size, displacement_size;
@@ -149,7 +160,7 @@ static inline bool decode_window(const uint8_t *bytes, size_t size, uint64_t add
 	bool has_word_prefix = false;
 	while (at < PREFIX_LIMIT && (forms[bytes[at]].details & IS_PREFIX))
 		has_word_prefix |= bytes[at++] == PREFIX_WORD;
-	bool has_rex = (bytes[at] & 0xf0) == 0x40;
+	bool has_rex = is_rex(bytes[at]);
 	unsigned rex = bytes[at] * has_rex;
 	at += has_rex;
 	bool is_escaped = bytes[at] == ESCAPE;
@@ -161,7 +172,7 @@ static inline bool decode_window(const uint8_t *bytes, size_t size, uint64_t add
 		return false;
 
 	struct addressing addressing = addressing_of(bytes + at, form->details & HAS_MODRM);
-	if (((form->details & NEEDS_MEMORY) != 0) & (bytes[at] >= 0xc0))
+	if (((form->details & NEEDS_MEMORY) != 0) & (bytes[at] >= MODRM_REGISTERS))
 		return false;
 	unsigned immediate_at = at + addressing.size;
 	unsigned immediate_size = form->immediate_size;
@@ -197,4 +208,34 @@ bool common_decode(const uint8_t *bytes, size_t size, uint64_t address, struct i
 	if (size < WINDOW)
 		bytes = memcpy(memset(padded, 0, sizeof padded), bytes, size);
 	return decode_window(bytes, size, address, out);
+}
+
+static enum reg register_of(unsigned field, bool is_high)
+{
+	return (enum reg)((field & 7) | is_high << 3);
+}
+
+bool common_effects(const uint8_t *bytes, size_t length, struct effects *out)
+{
+	unsigned rex = is_rex(bytes[0]) ? bytes[0] : 0;
+	bytes += rex != 0;
+	length -= rex != 0;
+	if (length == 1 + sizeof(int32_t) && (bytes[0] & ~7) == OPCODE_CONSTANT) {
+		int32_t constant;
+		memcpy(&constant, bytes + 1, sizeof constant);
+		*out = (struct effects){ OPERATION_CONSTANT,
+			                 .to = register_of(bytes[0], rex & REX_HIGH_BASE),
+			                 .operand = in_reg(NO_REG), .constant = constant };
+	} else if (length == 2 && (bytes[0] == OPCODE_STORE || bytes[0] == OPCODE_XOR) &&
+	           bytes[1] >= MODRM_REGISTERS) {
+		enum reg to = register_of(bytes[1], rex & REX_HIGH_BASE);
+		enum reg from = register_of(bytes[1] >> 3, rex & REX_HIGH_REG);
+		*out = (struct effects){ OPERATION_COPY, .to = to, .operand = in_reg(from) };
+		if (bytes[0] == OPCODE_XOR)
+			out->operation = to == from ? OPERATION_CONSTANT : OPERATION_OTHER;
+	} else {
+		return false;
+	}
+	out->written = REG_BIT(out->to);
+	return true;
 }

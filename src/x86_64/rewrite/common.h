@@ -6,3 +6,5 @@
 
 /* False says only that the bytes are not such an instruction. */
 bool common_decode(const uint8_t *bytes, size_t size, uint64_t address, struct instruction *out);
+/* Likewise, for the moves between registers that set up a system call. */
+bool common_effects(const uint8_t *bytes, size_t length, struct effects *out);

@@ -194,7 +194,7 @@ static enum operation name_operation(ZydisMnemonic mnemonic, const ZydisDecodedO
 	}
 }
 
-struct effects instruction_effects(const uint8_t *bytes, size_t length)
+struct effects instruction_effects_any(const uint8_t *bytes, size_t length)
 {
 	struct effects out = { .to = NO_REG, .operand = in_reg(NO_REG) };
 	ZydisDecodedInstruction in;
@@ -219,4 +219,10 @@ struct effects instruction_effects(const uint8_t *bytes, size_t length)
 		out.operation = name_operation(in.mnemonic, &operands[1], &out);
 	}
 	return out;
+}
+
+struct effects instruction_effects(const uint8_t *bytes, size_t length)
+{
+	struct effects out;
+	return common_effects(bytes, length, &out) ? out : instruction_effects_any(bytes, length);
 }

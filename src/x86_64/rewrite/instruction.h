@@ -108,4 +108,7 @@ struct effects {
 	int64_t constant;
 };
 
+/* Of a whole instruction. */
 struct effects instruction_effects(const uint8_t *bytes, size_t length);
+/* The same, without the shortcut of common.h. */
+struct effects instruction_effects_any(const uint8_t *bytes, size_t length);

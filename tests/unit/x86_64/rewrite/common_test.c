@@ -18,6 +18,22 @@ static bool is_same(const struct instruction *a, const struct instruction *b)
 	       a->relative_at == b->relative_at && a->relative_size == b->relative_size;
 }
 
+static void expect_same_effects(const uint8_t *bytes, size_t length)
+{
+	struct effects quick;
+	if (!common_effects(bytes, length, &quick))
+		return;
+	struct effects general = instruction_effects_any(bytes, length);
+	assert_int_equal(quick.operation, general.operation);
+	assert_int_equal(quick.written, general.written);
+	assert_int_equal(quick.to, general.to);
+	assert_int_equal(quick.constant, general.constant);
+	assert_int_equal(quick.operand.base, general.operand.base);
+	assert_int_equal(quick.operand.index, general.operand.index);
+	assert_int_equal(quick.operand.is_memory, general.operand.is_memory);
+	assert_int_equal(quick.accesses_memory, general.accesses_memory);
+}
+
 /* Returns the length, or 0 if the table does not have the instruction. */
 static size_t expect_agreement(const uint8_t *bytes, size_t size)
 {
@@ -27,6 +43,7 @@ static size_t expect_agreement(const uint8_t *bytes, size_t size)
 	if (!instruction_decode_any(bytes, size, ADDRESS, &general) || !is_same(&quick, &general))
 		fail_msg("the decoders differ on %02x %02x %02x %02x %02x %02x", bytes[0], bytes[1],
 		         bytes[2], bytes[3], bytes[4], bytes[5]);
+	expect_same_effects(bytes, quick.length);
 	return quick.length;
 }
 
@@ -51,7 +68,7 @@ static size_t try_all_opcodes(const char *prefixes)
 static void every_opcode_with_every_modrm(void **state)
 {
 	static const char *const legacy[] = { "", "\x66", "\x2e", "\x64", "\x66\x66\x2e" };
-	static const char *const rex[] = { "", "\x40", "\x41", "\x48", "\x4f" };
+	static const char *const rex[] = { "", "\x40", "\x41", "\x44", "\x48", "\x4f" };
 	for (size_t i = 0; i < ARRAY_LENGTH(legacy); i++)
 		for (size_t j = 0; j < ARRAY_LENGTH(rex); j++)
 			for (int is_escaped = 0; is_escaped < 2; is_escaped++) {
