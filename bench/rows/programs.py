@@ -64,7 +64,8 @@ def postgres_programs() -> Path:
 def postgres(lab: Lab, report: Report) -> None:
     """PostgreSQL under pgbench, with a histogram of its queries' latency"""
     programs = postgres_programs()
-    pgbench = [str(programs / "pgbench"), "--host", str(lab.directory), "--username", "postgres"]
+    pgbench = [str(programs / "pgbench"), "--host", str(lab.directory), "--username", "postgres",
+               "postgres"]
 
     def untraced(transactions: int = TRANSACTIONS) -> float:
         run = lab.run([*pgbench, "--no-vacuum", f"--client={CLIENTS}",
