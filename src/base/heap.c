@@ -32,3 +32,13 @@ void heap_prefer_huge_pages(void)
 	    madvise((void *)start, end - start, MADV_HUGEPAGE) == 0)
 		filler = xrealloc(filler, start - (uintptr_t)filler, 1);
 }
+
+/* All its pages, since realloc must copy a block whose mapping is in two parts. */
+void heap_prefer_huge_pages_for(void *block)
+{
+	size_t size = malloc_usable_size(block);
+	if (size < 2 * (size_t)HUGE_PAGE)
+		return;
+	size_t before = (uintptr_t)block % sysconf(_SC_PAGESIZE);
+	madvise((char *)block - before, before + size, MADV_HUGEPAGE);
+}

@@ -153,7 +153,10 @@ static void fold_bank(struct consumer *consumer, struct lane_view *view, bool fu
 	                 (size_t)which * layout->bank_words;
 	struct bank_pass pass = { .lane = full ? NULL : view->shared,
 		                  .seen = full && !view->bank_seen.size ? NULL : &view->bank_seen };
-	for (uint32_t position = 0, ahead = 0, words; position < used; position += words) {
+	/* Of those that were there before, most have no news. */
+	uint32_t ahead = view->words_seen;
+	view->words_seen = full ? 0 : used;
+	for (uint32_t position = 0, words; position < used; position += words) {
 		while (ahead < used && ahead < position + WORDS_AHEAD)
 			ahead = expect_entry(consumer, bank, ahead, used);
 		words = fold_entry(consumer, &pass, bank + position, used - position);

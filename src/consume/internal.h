@@ -19,6 +19,7 @@ struct lane_view {
 	uint64_t head, tail, published_tail;
 	uint64_t next_time; /* of the record at the tail */
 	uint32_t folded;
+	uint32_t words_seen; /* of the bank in use */
 	bool is_private;
 	struct buffer bank_seen, keyless_seen; /* the rows, without keys, as last folded */
 	uint64_t firing_time;                  /* of the unfinished firing, or 0 */

@@ -46,17 +46,21 @@ static inline uint64_t spread_digits(uint32_t value)
 	return tens | (pairs - tens * 10) << 8;
 }
 
-static inline char *put_digits(char *to, uint64_t digits, unsigned skipped)
+/* The last `count` of the eight. */
+static inline char *put_digits(char *to, uint32_t value, unsigned count)
 {
-	uint64_t text = htole64((digits | EIGHT_ZEROS) >> 8 * skipped);
+	uint64_t text = htole64((spread_digits(value) | EIGHT_ZEROS) >> 8 * (8 - count));
 	memcpy(to, &text, sizeof text);
-	return to + sizeof text - skipped;
+	return to + count;
 }
 
+/* The count comes from the logarithm, so what follows need not wait for the digits. */
 static inline char *put_first_digits(char *to, uint32_t value)
 {
-	uint64_t digits = spread_digits(value);
-	return put_digits(to, digits, __builtin_ctzll(digits | (uint64_t)1 << 56) / 8);
+	static const uint32_t least[] = { 0,      10,      100,      1000,        10000,
+		                          100000, 1000000, 10000000, EIGHT_DIGITS };
+	unsigned guess = (32 - __builtin_clz(value | 1)) * 1233 >> 12;
+	return put_digits(to, value, guess + (value >= least[guess]));
 }
 
 static inline char *put_decimal(char *to, int64_t value, bool is_signed)
@@ -73,7 +77,7 @@ static inline char *put_decimal(char *to, int64_t value, bool is_signed)
 		to = put_first_digits(to, upper);
 	} else {
 		to = put_first_digits(to, upper / EIGHT_DIGITS);
-		to = put_digits(to, spread_digits(upper % EIGHT_DIGITS), 0);
+		to = put_digits(to, upper % EIGHT_DIGITS, 8);
 	}
-	return put_digits(to, spread_digits(rest % EIGHT_DIGITS), 0);
+	return put_digits(to, rest % EIGHT_DIGITS, 8);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/heap.h"
 
 /* Fewer rows than this do not pay for a pass over the buckets. */
 #define RADIX_ROWS_MIN 64
@@ -48,6 +49,7 @@ void radix_sort(struct ranked_row *rows, size_t count)
 		return;
 
 	struct ranked_row *spare = xrealloc(NULL, count, sizeof *spare), *latest = rows;
+	heap_prefer_huge_pages_for(spare);
 	for (unsigned shift = 0; shift < 64; shift += 8) {
 		if (!((varying >> shift) % BUCKETS))
 			continue;

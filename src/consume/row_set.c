@@ -2,6 +2,7 @@
 
 #include "abi/tables.h"
 #include "base/alloc.h"
+#include "base/heap.h"
 #include "consume/statistics.h"
 
 #define SLOT_BITS_MIN 4
@@ -53,6 +54,7 @@ static void grow(struct row_set *set)
 	size_t old_count = slot_count(set);
 	set->slot_bits = old ? set->slot_bits + 1 : SLOT_BITS_MIN;
 	set->slots = xrealloc(NULL, (size_t)1 << set->slot_bits, sizeof *set->slots);
+	heap_prefer_huge_pages_for(set->slots);
 	/* Not calloc: a fresh page that is read before it is written faults twice. */
 	explicit_bzero(set->slots, slot_count(set) * sizeof *set->slots);
 	for (size_t i = 0; i < old_count; i++)
@@ -67,8 +69,11 @@ static uint32_t append_row(struct row_set *set, struct cursor key, const uint64_
 	size_t place = set->rows.size / sizeof(uint64_t);
 	if (place > UINT32_MAX)
 		alloc_exhausted();
+	size_t capacity = set->rows.capacity;
 	struct total_row *row =
 		buffer_extend(&set->rows, sizeof *row + key.left + words * sizeof *total);
+	if (set->rows.capacity != capacity)
+		heap_prefer_huge_pages_for(set->rows.bytes);
 	row->key_words = key.left / sizeof(uint64_t);
 	row->total_words = words;
 	if (key.left)

@@ -1,6 +1,7 @@
 /* Joins the totals of aggregations by key, and hands them to the sink as a table. */
 #include <sys/param.h>
 
+#include "base/heap.h"
 #include "consume/join.h"
 #include "consume/statistics.h"
 
@@ -51,6 +52,7 @@ static void list_rows(struct join *join)
 	for (size_t column = 0; column < table->column_count; column++)
 		most += join_set(join, column)->count;
 	join->rows = xrealloc(NULL, most, sizeof *join->rows);
+	heap_prefer_huge_pages_for(join->rows);
 	for (size_t column = 0; column < table->column_count; column++) {
 		const struct row_set *set = join_set(join, column);
 		row_set_for_each(row, set)

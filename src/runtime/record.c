@@ -1,5 +1,6 @@
 /* A lane's ring of records. A record is written in place and committed by one store to the head.
  * One that starts near the end runs on into spare room there, so it is never in two pieces. */
+#include "runtime/firing_time.h"
 #include "runtime/guest.h"
 
 /* No thread moves to another CPU, and fires there, in less time. */
@@ -39,38 +40,62 @@ static OUT_OF_LINE bool ring_make_room(struct context *context, uint64_t size)
 	return true;
 }
 
-/* Asking the CPU for its number can cost more than all the rest of a record. The tracer's clauses
- * run for one thread after another. */
-static uint32_t cpu_at(struct runtime_state *state, uint64_t time)
+/* Asking the CPU for its number can cost more than all the rest of a record. */
+static OUT_OF_LINE uint64_t *note_cpu(struct runtime_state *state, struct record_header *record)
 {
-	if (unlikely(time - state->cpu_known_at >= SAME_CPU_NS || state->in_tracer))
-		state->cpu = rt_cpu();
-	state->cpu_known_at = time;
-	return state->cpu;
+	record->cpu = state->cpu = rt_cpu();
+	return (uint64_t *)(record + 1);
 }
 
-uint64_t *rt_record_begin(uint32_t clause, uint32_t size)
+static ALWAYS_INLINE uint64_t *begin_at(struct context *context, int64_t offset, uint32_t clause,
+                                        uint64_t time)
 {
-	struct context *context = current_context();
 	struct runtime_state *state = &context->runtime;
-	uint64_t need = sizeof(struct record_header) + size;
-	uint64_t head = shared_load(lane_of(context)->head);
-	int64_t offset = state->layout.ring + (head & (state->layout.ring_size - 8));
-	if (unlikely(head + need > state->ring_limit) && !ring_make_room(context, need))
-		offset = state->layout.discard;
-
 	struct record_header *record = from_gs(context, offset);
 	state->record = (uint64_t)record;
 	cpu_prefetch_to_write((char *)record + WRITE_AHEAD);
-	uint64_t time = rt_timestamp();
 	record->time = time;
 	record->probe = context->probe;
 	record->pid = context->pid;
 	record->tid = context->tid;
 	record->clause = clause;
-	record->cpu = cpu_at(state, time);
 	record->fault = 0;
+
+	uint64_t since_last = time - state->cpu_known_at;
+	state->cpu_known_at = time;
+	/* The tracer's clauses run for one thread after another. */
+	if (unlikely(since_last >= SAME_CPU_NS || state->in_tracer))
+		return note_cpu(state, record);
+	record->cpu = state->cpu;
 	return (uint64_t *)(record + 1);
+}
+
+static int64_t head_offset(const struct layout *layout, uint64_t head)
+{
+	return layout->ring + (head & (layout->ring_size - 8));
+}
+
+static OUT_OF_LINE uint64_t *begin_slowly(struct context *context, uint32_t clause, uint64_t need)
+{
+	const struct runtime_state *state = &context->runtime;
+	uint64_t head = shared_load(lane_of(context)->head);
+	bool has_room = head + need <= state->ring_limit || ring_make_room(context, need);
+	return begin_at(context,
+	                has_room ? head_offset(&state->layout, head) : state->layout.discard,
+	                clause, rt_timestamp());
+}
+
+/* The usual path calls nothing, and so saves no register. */
+uint64_t *rt_record_begin(uint32_t clause, uint32_t size)
+{
+	struct context *context = current_context();
+	const struct runtime_state *state = &context->runtime;
+	uint64_t need = sizeof(struct record_header) + size;
+	uint64_t head = shared_load(lane_of(context)->head);
+	if (unlikely(head + need > state->ring_limit || !state->clock.scale))
+		return begin_slowly(context, clause, need);
+	return begin_at(context, head_offset(&state->layout, head), clause,
+	                firing_time(context, NULL));
 }
 
 void rt_record_commit(const uint64_t *cursor)

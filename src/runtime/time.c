@@ -1,4 +1,5 @@
 /* The clocks, and the CPU's number. */
+#include "runtime/firing_time.h"
 #include "runtime/guest.h"
 #include "runtime/x86_64/syscall.h"
 
@@ -18,27 +19,14 @@ static OUT_OF_LINE uint64_t kernel_clock(int clock)
 	return now.seconds * 1000000000 + now.nanoseconds;
 }
 
-/* The consumer prints nothing later than what it finds in lane.firing. So that a thread which
- * loses its CPU just after reading the clock is not overtaken, a time that cannot be too late goes
- * there first. There is no fence: the consumer gives that store time to land instead. */
+static uint64_t monotonic_clock(void)
+{
+	return kernel_clock(KERNEL_CLOCK_MONOTONIC);
+}
+
 uint64_t rt_timestamp(void)
 {
-	struct context *context = current_context();
-	struct runtime_state *state = &context->runtime;
-	struct lane *lane = lane_of(context);
-	uint64_t time = shared_load(lane->firing);
-	if (time >= FIRING_TIME_MIN)
-		return time;
-
-	uint64_t earliest = state->last_time + 1;
-	shared_store(lane->firing, earliest);
-	time = likely(state->clock.scale) ? clock_from_ticks(&state->clock, cpu_ticks())
-	                                  : kernel_clock(KERNEL_CLOCK_MONOTONIC);
-	if (time < earliest)
-		time = earliest;
-	state->last_time = time;
-	shared_store(lane->firing, time);
-	return time;
+	return firing_time(current_context(), monotonic_clock);
 }
 
 /* Not derived from the ticks: the wall clock is set and slewed. */
