@@ -1,6 +1,9 @@
 #include "target/files.h"
 
+#include <gnu/libc-version.h>
+#include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "target/origin.h"
 
@@ -21,7 +24,17 @@ struct known_file {
 	char *name;
 	struct known_file *outdated; /* what the inode held before, which modules may still mean */
 	bool is_used;
+	const struct target_hooks *rehearser; /* while `rehearsal` has the file to itself */
+	pthread_t rehearsal;
 };
+
+static void await_rehearsal(struct known_file *known)
+{
+	if (known && known->rehearser) {
+		pthread_join(known->rehearsal, NULL);
+		known->rehearser = NULL;
+	}
+}
 
 static bool is_same_file(const struct mapping *mapping, struct file_key key)
 {
@@ -33,6 +46,7 @@ static struct known_file *find_or_read(struct target *target, const struct origi
 {
 	struct file_key key = { origin->code->device, origin->code->inode };
 	struct known_file *known = NULL, *last = map_get(&target->files, &key, sizeof key);
+	await_rehearsal(last);
 	if (last && origin_is_read_in(origin, last->file.image))
 		return last;
 	struct image *image;
@@ -54,6 +68,30 @@ static struct known_file *find_or_read(struct target *target, const struct origi
 	}
 	free(path);
 	return known;
+}
+
+static void *rehearse(void *argument)
+{
+	const struct known_file *known = argument;
+	known->rehearser->rehearse(known->rehearser->context, &known->file);
+	return NULL;
+}
+
+void files_rehearse_own_libc(struct target *target)
+{
+	struct mappings mappings;
+	struct origin origin;
+	struct known_file *known = NULL;
+	mappings_init(&mappings, getpid());
+	const struct mapping *code = mappings_find(&mappings, (uintptr_t)gnu_get_libc_version);
+	if (code && origin_init(&origin, (struct origin_process){ getpid(), -1 }, &mappings, code))
+		known = find_or_read(target, &origin);
+	mappings_deinit(&mappings);
+	if (!known)
+		return;
+	known->rehearser = &target->options.hooks;
+	if (pthread_create(&known->rehearsal, NULL, rehearse, known) != 0)
+		known->rehearser = NULL;
 }
 
 struct module_file *files_find_embedded(struct target *target, const uint8_t *bytes, size_t size,
@@ -124,6 +162,7 @@ static struct known_file *close_unmarked(struct known_file *chain)
 			continue;
 		}
 		*link = known->outdated;
+		await_rehearsal(known);
 		patch_module_destroy(known->file.code);
 		image_destroy(known->file.image);
 		free(known->name);

@@ -9,6 +9,10 @@
 bool files_find_module(const struct thread *thread, const struct mappings *mappings,
                        const struct mapping *mapping, struct module *module);
 
+/* Most programs use the same as dscope. A thread passes it to the `rehearse` hook, and whoever
+ * finds the file waits for that. */
+void files_rehearse_own_libc(struct target *target);
+
 /* For an ELF file that is part of dscope. NULL after a failure. */
 struct module_file *files_find_embedded(struct target *target, const uint8_t *bytes, size_t size,
                                         struct error *err);

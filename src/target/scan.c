@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <link.h>
 
+#include "base/clock.h"
 #include "image/sorted.h"
 #include "target/adapted.h"
 #include "target/control.h"
@@ -15,6 +16,9 @@
 #include "target/pool.h"
 #include "target/stacks.h"
 #include "target/tags.h"
+
+/* Events may wait this long for a plan. A thread for it would cost a good part of that. */
+#define BRIEF_PLANNING_NS (NS_PER_MS / 2)
 
 /* Planning is slow, so it comes first, while the process runs. */
 struct scan {
@@ -171,6 +175,7 @@ static void plan_found(void *context)
 	struct scan *scan = context;
 	for (; scan->planned < scan->found.count; scan->planned++) {
 		struct mapped_module *mapped = &scan->found.items[scan->planned];
+		int64_t start = clock_monotonic_ns();
 		mapped->pool = pool_create();
 		scan->hooks->plan(scan->hooks->context, scan->owner, &mapped->module, &scan->guest,
 		                  &mapped->pool->arming);
@@ -179,7 +184,25 @@ static void plan_found(void *context)
 			mapped->pool = NULL;
 		}
 		stacks_prepare_file(scan->target, &mapped->module);
+		mapped->module.file->planning_time = clock_monotonic_ns() - start;
 	}
+}
+
+static bool is_quickly_planned(const struct scan *scan)
+{
+	int64_t time = 0;
+	vec_for_each(mapped, &scan->found)
+		time += mapped->module.file->planning_time ?: BRIEF_PLANNING_NS;
+	return time < BRIEF_PLANNING_NS;
+}
+
+/* Whether the only thread that could have an event is held, or waits for this very scan. */
+static bool all_stand_still(const struct thread *thread)
+{
+	const struct engine_thread *engine = lane_engine(thread);
+	return thread->space->target->threads.count == 1 &&
+	       (thread->state == THREAD_HELD ||
+	        (engine && __atomic_load_n(&engine->request, __ATOMIC_ACQUIRE) != REQUEST_NONE));
 }
 
 /* Brings the scan up to date with the mappings. What is new has yet to be planned. */
@@ -289,7 +312,9 @@ void scan_modules(struct space *space, bool is_settled)
 	/* A child that is forked before the threads have stopped needs a scan of its own. */
 	space->wants_scan = true;
 	adapt_found(&scan);
-	if (scan.found.count)
+	if (is_quickly_planned(&scan) || all_stand_still(thread))
+		plan_found(&scan);
+	else
 		errand_run(space->target, plan_found, &scan);
 	/* Until the loader has its hook, libraries come and go unannounced. */
 	bool may_be_stale = !space->holds && !space->modules.count;

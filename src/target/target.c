@@ -63,6 +63,11 @@ int target_create(const struct target_options *options, struct target **out, str
 	return 0;
 }
 
+void target_expect_commands(struct target *target)
+{
+	files_rehearse_own_libc(target);
+}
+
 int target_add_command(struct target *target, pid_t pid, struct error *err)
 {
 	if (thread_seize(pid) < 0) {

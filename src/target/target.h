@@ -20,6 +20,7 @@ struct module_file {
 	struct patch_module *code;
 	uint32_t number; /* for frames, from 1; 0 if the script has none */
 	struct unwind_table table;
+	int64_t planning_time; /* the last time, in nanoseconds; 0 before the first */
 };
 
 /* The ELF file that is built from an adapter's guest/. */
@@ -142,6 +143,8 @@ struct target_hooks {
 	/* Fills `out` if the module is an interpreter. NULL unless the script calls jstack(). */
 	void (*find_interpreter)(void *context, const struct module *module,
 	                         struct interpreter_row *out);
+	/* Does beforehand what it can of `plan`'s work on a file. It runs beside the other hooks. */
+	void (*rehearse)(void *context, const struct module_file *file);
 };
 
 struct sampling_options {
@@ -178,6 +181,9 @@ int target_create(const struct target_options *options, struct target **out, str
 int target_add_command(struct target *target, pid_t pid, struct error *err);
 /* Sampling begins with this too. */
 void target_start_commands(struct target *target);
+/* Prepares for their likely files on another CPU. Events may have to wait for that, so it is only
+ * for a run without running processes. */
+void target_expect_commands(struct target *target);
 /* Whether anything is known to stand in the way of target_add_process. */
 int target_check_process(const struct target *target, pid_t pid, struct error *err);
 /* Attaches to a running process. It is armed before TARGET_READY, with its descendants. */

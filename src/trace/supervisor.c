@@ -15,6 +15,7 @@
 #include "target/own_calls.h"
 #include "trace/adaptation.h"
 #include "trace/planner.h"
+#include "trace/rehearsal.h"
 #include "x86_64/engine/tls.h"
 
 struct supervision {
@@ -30,6 +31,11 @@ static void plan(void *context, pid_t pid, const struct module *module,
                  const struct guest_addresses *guest, struct arming *out)
 {
 	plan_module(&((struct supervision *)context)->matcher, pid, module, guest, out);
+}
+
+static void rehearse(void *context, const struct module_file *file)
+{
+	rehearse_plan(file->code, ((struct supervision *)context)->session->enablings.syscalls);
 }
 
 static bool matches(void *context, pid_t pid, const struct module *module)
@@ -204,6 +210,8 @@ static enum order next_order(int orders)
 static int take_processes(struct session *session, struct target *target, struct error *err)
 {
 	bool is_run = session->request->mode == TRACE_RUN;
+	if (!session->pids.count && !session->request->takes_all)
+		target_expect_commands(target);
 	vec_for_each(pid, &session->pids)
 		if (is_run && target_check_process(target, *pid, err) < 0)
 			return -1;
@@ -273,7 +281,8 @@ static int supervise(struct supervision *supervision, int orders, struct error *
 		.hooks = { supervision, plan, matches, on_process_end, notice, fire_for_thread,
 		           adapt, switch_on, lists_late_probes(session) ? is_awaited : NULL,
 		           session->script.program->usage.uses_tag ? found_tags : NULL,
-		           .find_interpreter = reads_frames ? find_interpreter : NULL },
+		           .find_interpreter = reads_frames ? find_interpreter : NULL,
+		           .rehearse = rehearse },
 	};
 	struct target *target;
 	if (options.watched_events &&
