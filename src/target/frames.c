@@ -15,7 +15,7 @@ enum {
 
 struct search {
 	const struct space *space;
-	struct mappings mappings;
+	struct mappings mappings; /* read at first need */
 	uint8_t *bytes;
 	pc_mover *move;
 	void *context;
@@ -62,24 +62,29 @@ static void move_hooked_calls(const struct search *search, uint64_t start, size_
 	}
 }
 
-/* A lane's stack is followed by its buffers, in the same mapping. */
-static uint64_t stack_end(const struct thread *thread, const struct mapping *mapping, uint64_t sp)
+/* Empty if `sp` is in no mapping. A lane's stack is followed by its buffers, in the same one. */
+static struct range find_stack(struct search *search, const struct thread *thread, uint64_t sp)
 {
 	const struct area *area = thread->space->target->options.area;
 	uint64_t lane = thread->lane_base - area_gs_offset(area);
-	const struct range stack = { lane, lane + area_stack_size(area) };
-	return thread->lane != NO_LANE && range_holds(stack, sp) ? stack.end : mapping->end;
+	const struct range in_lane = { lane, lane + area_stack_size(area) };
+	if (thread->lane != NO_LANE && range_holds(in_lane, sp))
+		return in_lane;
+	if (!search->mappings.text.bytes)
+		mappings_init(&search->mappings, thread->tid);
+	const struct mapping *mapping = mappings_find(&search->mappings, sp);
+	return mapping ? (struct range){ mapping->start, mapping->end } : (struct range){ 0 };
 }
 
 /* Returns where the search goes on, if a frame was pushed on behalf of another stack. */
 static uint64_t search_stack(struct search *search, struct thread *thread, uint64_t sp)
 {
-	const struct mapping *mapping = mappings_find(&search->mappings, sp);
-	if (!mapping)
+	const struct range stack = find_stack(search, thread, sp);
+	if (!stack.end)
 		return 0;
 	/* A handler that has just returned has popped the frame's first word. */
-	uint64_t start = align_down(sp, 8) - (sp >= mapping->start + 8 ? 8 : 0), other_stack = 0;
-	size_t size = MIN(stack_end(thread, mapping, sp) - start, SEARCH_DEPTH);
+	uint64_t start = align_down(sp, 8) - (sp >= stack.start + 8 ? 8 : 0), other_stack = 0;
+	size_t size = MIN(stack.end - start, SEARCH_DEPTH);
 	size = space_read_some(search->space, start, search->bytes, size);
 	move_hooked_calls(search, start, size);
 	for (size_t at = 0; at + SIGNAL_FRAME_SIZE <= size; at += 8) {
@@ -111,13 +116,8 @@ static void move_thread(struct search *search, struct thread *thread)
 
 static void move_all(struct search search)
 {
-	const struct space *space = search.space;
-	const struct thread *any = space_live_thread(space);
-	if (!any)
-		return;
 	search.bytes = xrealloc(NULL, SEARCH_DEPTH, 1);
-	mappings_init(&search.mappings, any->tid);
-	vec_for_each(thread, &space->threads)
+	vec_for_each(thread, &search.space->threads)
 		move_thread(&search, *thread);
 	mappings_deinit(&search.mappings);
 	free(search.bytes);

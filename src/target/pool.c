@@ -60,23 +60,43 @@ static uint64_t choose_address(const struct mappings *mappings, struct range mod
 	return below ? below : above;
 }
 
-static int map_pool(struct space *space, const struct mapped_module *mapped, size_t size,
-                    struct error *err)
+static void note_mapping(struct mappings *mappings, struct range range)
+{
+	const struct mapping added = { .start = range.start, .end = range.end, .path = "" };
+	vec_push(&mappings->list, added);
+	struct mapping *place = mappings->list.items + mappings->list.count - 1;
+	for (; place > mappings->list.items && place[-1].start > added.start; place--)
+		place[0] = place[-1];
+	*place = added;
+}
+
+/* Returns the address, 0 if there is no gap, or a negative error number. */
+static int64_t map_nearby(struct thread *thread, const struct module *module,
+                          const struct mappings *mappings, size_t size)
+{
+	struct image_range extent = image_extent(module->file->image);
+	struct range range = { align_down(extent.start + module->bias, PAGE),
+		               extent.end + module->bias };
+	uint64_t wanted = choose_address(mappings, range, size);
+	return wanted ? journal_map(thread, wanted, size) : 0;
+}
+
+static int map_pool(struct space *space, const struct mapped_module *mapped,
+                    struct mappings *mappings, size_t size, struct error *err)
 {
 	struct thread *thread = space_held_thread(space);
-	struct image_range extent = image_extent(mapped->module.file->image);
-	struct range module = { align_down(extent.start + mapped->module.bias, PAGE),
-		                extent.end + mapped->module.bias };
-	struct mappings mappings;
-	mappings_init(&mappings, thread->tid);
-	uint64_t wanted = choose_address(&mappings, module, size);
-	mappings_deinit(&mappings);
-	if (!wanted)
+	int64_t address = map_nearby(thread, &mapped->module, mappings, size);
+	if (address == 0 || address == -EEXIST) {
+		mappings_deinit(mappings);
+		mappings_init(mappings, thread->tid);
+		address = map_nearby(thread, &mapped->module, mappings, size);
+	}
+	if (!address)
 		return error_set(err, "there is no free address space within 2 GB of it");
-	int64_t address = journal_map(thread, wanted, size);
 	if (address < 0)
 		return error_set_errno(err, (int)-address, "cannot map its trampolines");
 	mapped->pool->mapping = (struct range){ address, address + size };
+	note_mapping(mappings, mapped->pool->mapping);
 	mapped->pool->code = address + CODE_OFFSET;
 	mapped->pool->steps = address + size - guest_step_buffers_size(space->target);
 	return 0;
@@ -142,7 +162,8 @@ static int write_plan(struct space *space, const struct mapped_module *mapped,
 	return 0;
 }
 
-int pool_apply(struct space *space, const struct mapped_module *mapped, struct error *err)
+int pool_apply(struct space *space, const struct mapped_module *mapped, struct mappings *mappings,
+               struct error *err)
 {
 	struct pool *pool = mapped->pool;
 	struct arming *arming = &pool->arming;
@@ -151,7 +172,7 @@ int pool_apply(struct space *space, const struct mapped_module *mapped, struct e
 	size_t used = CODE_OFFSET + arming->pool.size +
 	              (change_count + arming->semaphores.count) * sizeof(struct change);
 	size_t size = align_up(used, PAGE) + guest_step_buffers_size(space->target);
-	if (guest_update_code(space, err) < 0 || map_pool(space, mapped, size, err) < 0)
+	if (guest_update_code(space, err) < 0 || map_pool(space, mapped, mappings, size, err) < 0)
 		return -1;
 	if (patch_plan_link(arming->plan, mapped->module.bias, pool->code, err) < 0)
 		return -1;
@@ -162,18 +183,15 @@ int pool_apply(struct space *space, const struct mapped_module *mapped, struct e
 	return result;
 }
 
-bool pool_has_semaphores_mapped(const struct space *space, const struct mapped_module *mapped)
+bool pool_has_semaphores_mapped(const struct mapped_module *mapped, const struct mappings *mappings)
 {
-	struct mappings mappings;
-	bool are_mapped = true;
-	mappings_init(&mappings, space_held_thread(space)->tid);
 	vec_for_each(semaphore, &mapped->pool->arming.semaphores) {
 		const struct mapping *data =
-			mappings_find(&mappings, *semaphore + mapped->module.bias);
-		are_mapped &= data && data->is_writable;
+			mappings_find(mappings, *semaphore + mapped->module.bias);
+		if (!data || !data->is_writable)
+			return false;
 	}
-	mappings_deinit(&mappings);
-	return are_mapped;
+	return true;
 }
 
 void pool_raise_semaphores(const struct space *space, const struct mapped_module *mapped)

@@ -10,10 +10,12 @@
 struct pool *pool_create(void);
 void pool_release(struct pool *pool);
 
-/* All threads of the space are held. */
-int pool_apply(struct space *space, const struct mapped_module *mapped, struct error *err);
+/* All threads of the space are held. `mappings` may be out of date; the pool is added to them. */
+int pool_apply(struct space *space, const struct mapped_module *mapped, struct mappings *mappings,
+               struct error *err);
 /* False while the loader has yet to map the module's data over its placeholder. */
-bool pool_has_semaphores_mapped(const struct space *space, const struct mapped_module *mapped);
+bool pool_has_semaphores_mapped(const struct mapped_module *mapped,
+                                const struct mappings *mappings);
 void pool_raise_semaphores(const struct space *space, const struct mapped_module *mapped);
 /* False once the module has been unmapped, even if the same file is there again. */
 bool pool_is_in_place(const struct space *space, const struct mapped_module *mapped);

@@ -25,6 +25,8 @@ struct scan {
 	struct space *space;
 	VEC(struct mapped_module) found;
 	VEC(struct pool *) orphans; /* of modules that are gone */
+	struct mappings mappings;   /* as of the last survey, with the pools that have come since */
+	bool follows_addition;      /* so no file can have been unmapped and mapped again */
 	/* All that planning needs, since the space changes meanwhile. */
 	size_t planned;
 	struct target *target;
@@ -38,16 +40,18 @@ static bool module_holds(const struct module *module, uint64_t address)
 	return image_range_holds(image_extent(module->file->image), address - module->bias);
 }
 
-static void drop_unmapped(struct scan *scan, const struct mappings *mappings)
+static void drop_unmapped(struct scan *scan)
 {
 	struct space *space = scan->space;
 	for (size_t i = space->modules.count; i-- > 0;) {
 		struct mapped_module *mapped = &space->modules.items[i];
-		/* A program may move its code to anonymous huge pages, with our jumps in it. */
-		if (mapped->pool ? pool_is_in_place(space, mapped)
-		                 : files_module_is_mapped(mappings, &mapped->module))
+		bool is_mapped = files_module_is_mapped(&scan->mappings, &mapped->module);
+		if (is_mapped && (!mapped->pool || scan->follows_addition))
 			continue;
-		if (mapped->pool && !files_module_is_mapped(mappings, &mapped->module))
+		/* A program may move its code to anonymous huge pages, with our jumps in it. */
+		if (mapped->pool && pool_is_in_place(space, mapped))
+			continue;
+		if (mapped->pool && !is_mapped)
 			vec_push(&scan->orphans, mapped->pool);
 		else
 			pool_release(mapped->pool);
@@ -208,20 +212,19 @@ static bool all_stand_still(const struct thread *thread)
 /* Brings the scan up to date with the mappings. What is new has yet to be planned. */
 static void survey(struct scan *scan, const struct thread *thread)
 {
-	struct mappings mappings;
-	mappings_init(&mappings, thread->tid);
+	mappings_deinit(&scan->mappings);
+	mappings_init(&scan->mappings, thread->tid);
 	for (size_t i = scan->found.count; i-- > 0;) {
-		if (!files_module_is_mapped(&mappings, &scan->found.items[i].module)) {
+		if (!files_module_is_mapped(&scan->mappings, &scan->found.items[i].module)) {
 			pool_release(scan->found.items[i].pool);
 			vec_swap_remove(&scan->found, i);
 		}
 	}
 	scan->planned = scan->found.count;
-	if (mappings.list.count) {
-		drop_unmapped(scan, &mappings);
-		find_new(scan, thread, &mappings);
+	if (scan->mappings.list.count) {
+		drop_unmapped(scan);
+		find_new(scan, thread, &scan->mappings);
 	}
-	mappings_deinit(&mappings);
 }
 
 static bool needs_hold(const struct scan *scan, bool is_settled)
@@ -244,10 +247,11 @@ static void note_blocked_calls(const struct space *space, const struct module *m
 			lane_note_open_syscall(*thread, cpu_pc(&cpu), (*thread)->blocked_call);
 }
 
-static void apply_plan(struct space *space, struct mapped_module *mapped)
+static void apply_plan(struct scan *scan, struct mapped_module *mapped)
 {
+	struct space *space = scan->space;
 	struct error err;
-	if (pool_apply(space, mapped, &err) == 0) {
+	if (pool_apply(space, mapped, &scan->mappings, &err) == 0) {
 		mapped->owes_semaphores = mapped->pool->arming.semaphores.count;
 		note_blocked_calls(space, &mapped->module);
 		return;
@@ -276,7 +280,7 @@ static void apply(struct scan *scan, bool is_settled)
 		pool_unmap(space, *pool);
 	vec_for_each(mapped, &scan->found) {
 		if (mapped->pool)
-			apply_plan(space, mapped);
+			apply_plan(scan, mapped);
 		vec_push(&space->modules, *mapped);
 	}
 	scan->found.count = 0;
@@ -289,19 +293,20 @@ static void apply(struct scan *scan, bool is_settled)
 		     (is_settled && scan_loader_is_done(space))))
 			switch_on(scan, mapped);
 		if (mapped->owes_semaphores && space_held_thread(space) &&
-		    pool_has_semaphores_mapped(space, mapped)) {
+		    pool_has_semaphores_mapped(mapped, &scan->mappings)) {
 			pool_raise_semaphores(space, mapped);
 			mapped->owes_semaphores = false;
 		}
 	}
 }
 
-void scan_modules(struct space *space, bool is_settled)
+static void run_scan(struct space *space, bool is_settled, bool follows_addition)
 {
 	const struct thread *thread = space_live_thread(space);
 	if (!thread)
 		return;
 	struct scan scan = { .space = space,
+		             .follows_addition = follows_addition,
 		             .target = space->target,
 		             .hooks = &space->target->options.hooks,
 		             .owner = owner_of(space),
@@ -337,6 +342,12 @@ void scan_modules(struct space *space, bool is_settled)
 		pool_release(*pool);
 	vec_deinit(&scan.found);
 	vec_deinit(&scan.orphans);
+	mappings_deinit(&scan.mappings);
+}
+
+void scan_modules(struct space *space, bool is_settled)
+{
+	run_scan(space, is_settled, false);
 }
 
 bool scan_finds_match(struct target *target, pid_t pid)
@@ -377,12 +388,37 @@ static bool read_debug_record(const struct space *space, const struct module *lo
 	return true;
 }
 
+static bool find_debug_record(const struct space *space, struct r_debug *record)
+{
+	vec_for_each(mapped, &space->modules)
+		if (mapped->module.is_loader && mapped->pool &&
+		    read_debug_record(space, &mapped->module, record))
+			return true;
+	return false;
+}
+
 bool scan_loader_is_done(const struct space *space)
 {
 	struct r_debug record;
-	vec_for_each(mapped, &space->modules)
-		if (mapped->module.is_loader && mapped->pool &&
-		    read_debug_record(space, &mapped->module, &record))
-			return record.r_map && record.r_state == RT_CONSISTENT;
-	return true;
+	return !find_debug_record(space, &record) ||
+	       (record.r_map && record.r_state == RT_CONSISTENT);
+}
+
+/* The loader also announces that it is about to change something, and no new code runs before it
+ * has announced the end of that. A record is believed only once it has been seen to change. */
+void scan_at_loader_event(struct space *space)
+{
+	struct r_debug record;
+	enum loader_phase before = space->loader_phase;
+	space->loader_phase = LOADER_UNKNOWN;
+	if (!find_debug_record(space, &record) || !record.r_map) {
+		scan_modules(space, true);
+	} else if (record.r_state == RT_CONSISTENT) {
+		space->loader_phase = LOADER_IDLE;
+		run_scan(space, true, before == LOADER_ADDING);
+	} else if (before != LOADER_IDLE) {
+		scan_modules(space, true);
+	} else if (record.r_state == RT_ADD) {
+		space->loader_phase = LOADER_ADDING;
+	}
 }

@@ -203,20 +203,22 @@ struct caller {
 static void serve_requests(struct space *space)
 {
 	VEC(struct caller) callers = { 0 };
-	bool wants_scan = false, is_settled = false;
+	bool has_mapped_code = false, is_in_loader = false;
 	vec_for_each(thread, &space->threads) {
 		const struct engine_thread *engine = lane_engine(*thread);
 		uint32_t request =
 			engine ? __atomic_load_n(&engine->request, __ATOMIC_ACQUIRE) : REQUEST_NONE;
 		if (request != REQUEST_NONE)
 			vec_push(&callers, (struct caller){ *thread, request });
-		is_settled |= request == REQUEST_LOADER_EVENT;
-		wants_scan |= request == REQUEST_LOADER_EVENT || request == REQUEST_CODE_MAPPED;
+		is_in_loader |= request == REQUEST_LOADER_EVENT;
+		has_mapped_code |= request == REQUEST_CODE_MAPPED;
 	}
-	if (wants_scan)
-		scan_modules(space, is_settled);
-	if (is_settled)
+	if (has_mapped_code)
+		scan_modules(space, false);
+	if (is_in_loader) {
+		scan_at_loader_event(space);
 		note_if_started(space);
+	}
 	vec_for_each(caller, &callers) {
 		const struct engine_thread *engine = lane_engine(caller->thread);
 		if (engine && caller->request == REQUEST_GUARD)

@@ -143,7 +143,8 @@ struct target_hooks {
 	/* Fills `out` if the module is an interpreter. NULL unless the script calls jstack(). */
 	void (*find_interpreter)(void *context, const struct module *module,
 	                         struct interpreter_row *out);
-	/* Does beforehand what it can of `plan`'s work on a file. It runs beside the other hooks. */
+	/* Does beforehand what it can of `plan`'s work on a file. It runs beside the other hooks.
+	 */
 	void (*rehearse)(void *context, const struct module_file *file);
 };
 

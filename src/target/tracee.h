@@ -48,6 +48,13 @@ struct lane_chunk {
 	uint64_t address;
 };
 
+/* What the loader's record said at its last event. */
+enum loader_phase {
+	LOADER_UNKNOWN,
+	LOADER_IDLE,
+	LOADER_ADDING /* and it was idle before */
+};
+
 /* An address space. A vfork child shares its parent's. */
 struct space {
 	struct target *target;
@@ -60,6 +67,7 @@ struct space {
 	VEC(struct mapped_module) modules;
 	struct module_map *map; /* of those, as its threads have it; or NULL */
 	uint64_t map_version, image_number;
+	enum loader_phase loader_phase;
 	VEC(uint64_t) spare_finishers;
 	unsigned holds;     /* while there is one, threads stop and stay stopped */
 	bool holds_outside; /* and they must first leave our code */

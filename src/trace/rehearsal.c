@@ -25,8 +25,8 @@ void rehearse_plan(struct patch_module *code, const struct syscall_action *actio
 	struct buffer pool = { 0 };
 	syscall_visit_sites(code, actions, add_site, &sites);
 	if (sites.count)
-		patch_plan_destroy(
-			patch_plan_create(code, sites.items, sites.count, &pool, write_no_stub, NULL));
+		patch_plan_destroy(patch_plan_create(code, sites.items, sites.count, &pool,
+		                                     write_no_stub, NULL));
 	buffer_deinit(&pool);
 	vec_deinit(&sites);
 }
