@@ -10,6 +10,7 @@
 
 enum {
 	HUGE_PAGE = 2 << 20,
+	MORE_THAN_IS_FREE = 1 << 20,
 	RESERVE = 64 << 20,
 	OWN_MAPPING_FROM = 8 << 20
 };
@@ -25,8 +26,11 @@ void heap_prefer_huge_pages(void)
 		return;
 	mallopt(M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
 	mallopt(M_TOP_PAD, RESERVE);
-	filler = malloc(2 * (size_t)HUGE_PAGE);
-	uintptr_t start = align_up((uintptr_t)filler + 1, HUGE_PAGE), end = (uintptr_t)sbrk(0);
+	/* That grows the heap, and puts a small page just behind the block. */
+	filler = malloc(MORE_THAN_IS_FREE);
+	uintptr_t start =
+		align_up((uintptr_t)filler + MORE_THAN_IS_FREE + getpagesize(), HUGE_PAGE);
+	uintptr_t end = (uintptr_t)sbrk(0);
 	/* Another allocator than libc's may be in use. */
 	if (filler && start < end && end - start < 2 * (size_t)RESERVE &&
 	    madvise((void *)start, end - start, MADV_HUGEPAGE) == 0)
