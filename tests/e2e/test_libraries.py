@@ -1,5 +1,7 @@
 """A module's probes are armed before its constructors run, whenever it is loaded."""
 
+import shutil
+
 import pytest
 
 SCRIPT = """
@@ -27,6 +29,14 @@ def test_library_loaded_at_start(box, build, plugin):
 def test_library_loaded_by_dlopen(box, build, plugin):
     trace = box.trace(SCRIPT, [build("host.c"), plugin], flags=["-Z"])
     assert trace.lines == EXPECTED
+
+
+def test_libraries_come_and_go_while_the_gaps_change(box, build):
+    plugin = build("plugin.c", "gcc -O2 -shared -fPIC", name="libplugin.so")
+    copies = [shutil.copy(plugin, box.directory / f"libplugin{n}.so") for n in range(8)]
+    trace = box.trace("plugin$target:::working { @[probemod] = count(); }",
+                      [build("reloader.c"), "5", *map(str, copies)], flags=["-Z"])
+    assert trace.totals == {f"libplugin{n}.so": 10 for n in range(8)}
 
 
 def test_later_library_is_no_match_at_start(box, build, plugin):
