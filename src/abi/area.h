@@ -76,6 +76,7 @@ struct layout {
 	uint64_t index, banks;
 	uint32_t index_slots; /* a power of two */
 	uint32_t bank_words;
+	uint64_t both_banks_words;
 	struct array_layout thread_arrays;
 };
 

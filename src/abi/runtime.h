@@ -88,8 +88,8 @@ uint64_t rt_copyoutstr(const struct string *string, uint64_t address, uint64_t l
  * caller's frame. The result is the row to update, never NULL, and good until the next call. */
 #define AGGREGATE_SELECTOR(shape, row_words) ((uint32_t)(shape) | (uint32_t)(row_words) << 16)
 uint64_t *rt_aggregate(uint32_t selector, const uint64_t *key, const uint64_t *key_end);
-/* Faster, for a key of one value. */
-uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key);
+/* Faster, for a key of one value. Generated code hashes a word, and tries its first slot. */
+uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key, uint32_t hash);
 uint64_t *rt_aggregate_string(uint32_t selector, const struct string *key);
 /* Adds a value to a row of stddev. */
 void rt_stddev(uint64_t *row, int64_t value);

@@ -43,6 +43,13 @@ union entry_header {
 	uint64_t word;
 };
 
+/* The low half of an entry's header, from an AGGREGATE_SELECTOR. */
+#define ENTRY_KIND(selector, key_words) ((uint32_t)((selector) + ((1 + (key_words)) << 16)))
+#define ENTRY_KIND_WORDS(kind) ((kind) >> 16)
+
+/* A lane's index has slots of 32 bits. Each is 0, or tells where an entry of the current bank
+ * ends, in words from the start of the first bank. A search begins at the hash, masked. */
+
 /* Targets leave this part of a ring or bank to the supervisor, which cannot wait. */
 #define RESERVE_SHARE 16
 #define INDEX_SLOTS_MIN 1024
@@ -70,18 +77,31 @@ struct probe_entry {
 #define PROBE_TEXT_SIZE (1u << 26)
 #define PROBE_PER_PROCESS (1u << 31) /* in the provider's offset */
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15u
+#define HASH_OTHER_FACTOR 0xd6e8feb86659fd93u
+
+static inline uint64_t hash_begin(uint64_t seed)
+{
+	return seed * HASH_OTHER_FACTOR;
+}
+
+static inline uint32_t hash_end(uint64_t hash)
+{
+	return (hash * HASH_OTHER_FACTOR) >> 32;
+}
+
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
-	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15u;
+	unsigned __int128 product = (unsigned __int128)(hash ^ word) * HASH_FACTOR;
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 static inline uint32_t hash_words(uint64_t seed, const uint64_t *words, uint64_t count)
 {
-	uint64_t hash = seed * 0xd6e8feb86659fd93u;
+	uint64_t hash = hash_begin(seed);
 	for (uint64_t i = 0; i < count; i++)
 		hash = hash_mix(hash, words[i]);
-	return (hash * 0xd6e8feb86659fd93u) >> 32;
+	return hash_end(hash);
 }
 
 static inline uint64_t clock_from_ticks(const struct clock *clock, uint64_t ticks)

@@ -137,9 +137,10 @@ static uint64_t plan_shared_half(struct layout *layout, const struct program_des
 	layout->bank_words = program->shape_count ? bank / 8 : 0;
 	/* An entry has three words at least, so the index stays half empty. */
 	layout->index_slots = power_of_two_from(MAX(layout->bank_words / 3 * 2, INDEX_SLOTS_MIN));
+	layout->both_banks_words = 2 * (uint64_t)layout->bank_words;
 	layout->banks = layout->index + layout->index_slots * sizeof(uint32_t);
 
-	layout->ring = align_up(layout->banks + (uint64_t)layout->bank_words * 2 * 8, CACHE_LINE);
+	layout->ring = align_up(layout->banks + layout->both_banks_words * 8, CACHE_LINE);
 	layout->ring_size = power_of_two_from(
 		MAX(MAX(limits->bufsize, SIZE_MIN), 2 * record_size_max(program)));
 	return layout->ring + layout->ring_size + record_size_max(program);

@@ -173,18 +173,9 @@ static struct ir_place find_row(struct lowering *lowering, const struct node *no
 	const struct ir_program *program = lowering->program;
 	if (!desc->key_count)
 		return ir_thread(GS_KEYLESS_ROWS(&program->desc) + (int32_t)desc->slot);
-	struct ir_value selector = ir_constant(
-		AGGREGATE_SELECTOR(layout_number(program, node), aggregation_words(desc)));
-	if (desc->key_count == 1 && (keys[0].is_string || item_is_word(keys[0]))) {
-		enum ir_routine routine =
-			keys[0].is_string ? IR_ROUTINE_AGGREGATE_STRING : IR_ROUTINE_AGGREGATE_WORD;
-		return ir_pointed(lower_call(lowering, routine, OPERANDS(selector, keys[0].value)),
-		                  0);
-	}
-	struct key key = lower_key(lowering, keys, desc->key_count);
-	return ir_pointed(
-		lower_call(lowering, IR_ROUTINE_AGGREGATE, OPERANDS(selector, key.start, key.end)),
-		0);
+	return lower_row_lookup(
+		lowering, AGGREGATE_SELECTOR(layout_number(program, node), aggregation_words(desc)),
+		keys, desc->key_count);
 }
 
 /* Everything that can fault comes before the row is found, so a fault leaves no trace of it. */

@@ -111,5 +111,9 @@ void lower_put(struct lowering *lowering, struct ir_place *cursor, struct item i
 struct key lower_key(struct lowering *lowering, const struct item *items, size_t count);
 void lower_action(struct lowering *lowering, const struct node *node);
 
+/* lookup.c. The row to update, which is good until the next lookup. */
+struct ir_place lower_row_lookup(struct lowering *lowering, uint32_t selector,
+                                 const struct item *keys, size_t count);
+
 /* aggregate.c */
 void lower_aggregate(struct lowering *lowering, const struct node *node);

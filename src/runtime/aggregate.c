@@ -7,11 +7,15 @@
 
 #define PROBES_MAX 64
 
+static uint64_t *both_banks(struct context *context)
+{
+	return from_gs(context, context->runtime.layout.banks);
+}
+
 static uint64_t *current_bank(struct context *context)
 {
-	const struct layout *layout = &context->runtime.layout;
-	uint64_t *banks = from_gs(context, layout->banks);
-	return shared_load(lane_of(context)->flips) & 1 ? banks + layout->bank_words : banks;
+	bool is_second = shared_load(lane_of(context)->flips) & 1;
+	return both_banks(context) + (is_second ? context->runtime.layout.bank_words : 0);
 }
 
 static uint32_t *current_used(struct context *context)
@@ -33,14 +37,13 @@ static void index_clear(struct context *context)
 	shared_store(lane_of(context)->index_count, 0);
 }
 
-/* A slot holds the entry's position in words, plus one. */
-static void index_add(struct context *context, uint32_t hash, uint32_t position)
+static void index_add(struct context *context, uint32_t hash, const uint64_t *entry_end)
 {
 	uint32_t *index = from_gs(context, context->runtime.layout.index);
 	uint32_t mask = index_mask(context);
 	for (uint32_t last = hash + PROBES_MAX - 1; hash != last && index[hash & mask];)
 		hash++;
-	shared_store(index[hash & mask], position + 1);
+	shared_store(index[hash & mask], entry_end - both_banks(context));
 	lane_of(context)->index_count++;
 }
 
@@ -61,8 +64,8 @@ static void index_grow_if_crowded(struct context *context)
 		union entry_header header = { .word = shared_load(bank[position]) };
 		if (!header.words)
 			break;
-		index_add(context, header.hash, position);
 		position += header.words;
+		index_add(context, header.hash, bank + position);
 	}
 }
 
@@ -120,43 +123,76 @@ static OUT_OF_LINE uint64_t *add_row(struct context *context, union entry_header
 	for (uint64_t i = 1 + key_words; i < header.words; i++)
 		entry[i] = 0;
 	shared_store(*used, position + header.words);
-	index_add(context, header.hash, position);
+	index_add(context, header.hash, entry + header.words);
 	return entry + 1 + key_words;
 }
 
-static ALWAYS_INLINE uint64_t *find_row(uint32_t selector, const uint64_t *key, uint64_t key_words)
+/* The row of the entry in that slot of the index, if it has this key, of whose words the first
+ * `known` need no comparing. ir/lookup.c generates the same. */
+static ALWAYS_INLINE uint64_t *row_in_slot(struct context *context, uint32_t slot,
+                                           uint32_t selector, const uint64_t *key,
+                                           uint64_t key_words, uint64_t known)
 {
-	struct context *context = current_context();
 	const struct layout *layout = &context->runtime.layout;
 	const uint32_t *index = from_gs(context, layout->index);
-	uint64_t *bank = current_bank(context);
-	uint32_t mask = index_mask(context);
-	uint32_t hash = hash_words(selector, key, key_words);
-	uint32_t shape_and_words = selector + ((1 + key_words) << 16);
-	union entry_header header = { .word = (uint64_t)hash << 32 | shape_and_words };
+	uint64_t end = shared_load(index[slot & index_mask(context)]);
+	uint32_t kind = ENTRY_KIND(selector, key_words);
+	uint64_t start;
+	if (unlikely(end > layout->both_banks_words ||
+	             __builtin_sub_overflow(end, ENTRY_KIND_WORDS(kind), &start)))
+		return NULL;
+	uint64_t *entry = both_banks(context) + start;
+	if (unlikely((uint32_t)entry[0] != kind))
+		return NULL;
+	uint64_t *row = entry + 1 + key_words;
+	do
+		if (unlikely(entry[key_words] != key[key_words - 1]))
+			return NULL;
+	while (--key_words > known);
+	return row;
+}
 
-	for (uint32_t probe = 0; probe < PROBES_MAX; probe++) {
-		uint32_t position = shared_load(index[(hash + probe) & mask]) - 1;
-		if (unlikely((uint64_t)position + header.words > layout->bank_words))
-			break; /* an empty slot, too */
-		uint64_t *entry = bank + position;
-		if (likely(entry[0] == header.word && same_words(entry + 1, key, key_words)))
-			return entry + 1 + key_words;
+static OUT_OF_LINE uint64_t *search(uint32_t selector, const uint64_t *key, uint64_t key_words,
+                                    uint32_t hash)
+{
+	struct context *context = current_context();
+	const uint32_t *index = from_gs(context, context->runtime.layout.index);
+	uint32_t mask = index_mask(context);
+	for (uint32_t slot = hash; slot != hash + PROBES_MAX && index[slot & mask]; slot++) {
+		uint64_t *row = row_in_slot(context, slot, selector, key, key_words, 0);
+		if (row)
+			return row;
 	}
+	union entry_header header = { .word = (uint64_t)hash << 32 |
+		                              ENTRY_KIND(selector, key_words) };
 	return add_row(context, header, key, key_words);
+}
+
+/* Most keys are in the first slot that is tried, and that path needs no frame. */
+static ALWAYS_INLINE uint64_t *find_row(uint32_t selector, const uint64_t *key, uint64_t key_words,
+                                        uint64_t known)
+{
+	uint64_t hash = hash_begin(selector), left = key_words;
+	do
+		hash = hash_mix(hash, key[left - 1]);
+	while (--left > known);
+	hash = hash_end(hash);
+	uint64_t *row = row_in_slot(current_context(), hash, selector, key, key_words, known);
+	return likely(row) ? row : search(selector, key, key_words, hash);
 }
 
 uint64_t *rt_aggregate(uint32_t selector, const uint64_t *key, const uint64_t *key_end)
 {
-	return find_row(selector, key, key_end - key);
+	return find_row(selector, key, key_end - key, 0);
 }
 
-uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key)
+uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key, uint32_t hash)
 {
-	return find_row(selector, &key, 1);
+	return search(selector, &key, 1, hash);
 }
 
+/* The text tells the length. */
 uint64_t *rt_aggregate_string(uint32_t selector, const struct string *key)
 {
-	return find_row(selector, (const uint64_t *)key, string_words(key));
+	return find_row(selector, (const uint64_t *)key, string_words(key), 1);
 }

@@ -144,6 +144,8 @@ static inline bool is_tagged(uint64_t pointer)
 struct span follow(struct context *context, uint64_t pointer, uint64_t size);
 /* From any D pointer. Raises the fault when it fails. */
 bool read_through(struct context *context, void *to, uint64_t pointer, uint64_t size);
+/* rt_copyinstr, for all that its short path leaves. */
+const struct string *copy_in_string(uint64_t pointer, uint64_t limit);
 
 /* target.c: the traced program's memory. Both raise the fault when they fail. */
 bool target_read(struct context *context, void *to, uint64_t address, uint64_t size);

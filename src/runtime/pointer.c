@@ -39,7 +39,7 @@ bool read_through(struct context *context, void *to, uint64_t pointer, uint64_t 
 	return from.start;
 }
 
-const struct string *rt_copyinstr(uint64_t pointer, uint64_t limit)
+const struct string *copy_in_string(uint64_t pointer, uint64_t limit)
 {
 	struct context *context = current_context();
 	if (likely(!is_tagged(pointer)))

@@ -5,7 +5,14 @@ SECTIONS
 	. = 0;
 	.bss (NOLOAD) : { *(.bss .bss.* COMMON) }
 	. = ALIGN(4096);
-	.text : { rt_text_start = .; *(.text .text.*) *(.rodata .rodata.*) }
+	.text : {
+		rt_text_start = .;
+		*(.text .text.*)
+		rt_load_begin = .;
+		*(.loads)
+		rt_load_end = .;
+		*(.rodata .rodata.*)
+	}
 	.needs_relocation : { *(.data .data.* .got .got.plt) }
 	.relocations : { *(.rela.*) } /* apart, because lld mixes no section types */
 	/DISCARD/ : { *(.note.* .comment .eh_frame) }

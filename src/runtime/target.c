@@ -5,27 +5,20 @@
 #include <linux/fcntl.h>
 
 #include "runtime/guest.h"
+#include "runtime/pages.h"
 #include "runtime/x86_64/syscall.h"
 
-#define PAGE_BITS 12
-#define PAGE_BYTES ((uint64_t)1 << PAGE_BITS)
-#define ADDRESS_BITS 47
-#define KNOWN_PAGES 4096
-
-/* rt_memory_forget bumps it, which makes every mark stale. */
-__attribute__((visibility("hidden"))) uint64_t memory_generation;
-static uint64_t known_pages[KNOWN_PAGES];
+uint64_t memory_generation, known_pages[KNOWN_PAGES];
 
 static uint64_t *slot_of(uint64_t address)
 {
 	uint64_t page = address >> PAGE_BITS;
-	return &known_pages[(page ^ page >> 12) % KNOWN_PAGES];
+	return &known_pages[(page ^ page >> PAGE_BITS) % KNOWN_PAGES];
 }
 
 static uint64_t mark_of(uint64_t address)
 {
-	uint64_t generation = shared_load(memory_generation);
-	return (generation << (ADDRESS_BITS - PAGE_BITS + 1)) + (address >> PAGE_BITS) + 1;
+	return shared_load(memory_generation) + (address >> PAGE_BITS) + 1;
 }
 
 static ALWAYS_INLINE bool page_is_known(uint64_t address)

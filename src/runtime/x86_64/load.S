@@ -1,15 +1,17 @@
-/* Every direct load from the program's memory. None of these functions touches the stack, so a
- * thread that faults in one can simply be moved to rt_load_failed. */
+/* The direct loads from the program's memory, in the section that ends up between rt_load_begin
+ * and rt_load_end. No function there touches the stack, and each keeps in R11 where it goes on
+ * after a fault. So a thread that faults can simply be moved to rt_load_failed. */
+#include "runtime/pages.h"
+
 	.intel_syntax noprefix
 
 #define GLOBAL(name) .globl name; .hidden name; name:
+#define LOADER(name) .p2align 4; GLOBAL(name) lea r11, [rip + return_failure]
 
-	.text
-	.p2align 4
-GLOBAL(rt_load_begin)
+	.section .loads, "ax"
 
 /* int64_t load_text(void *to, uint64_t from, uint64_t words) */
-GLOBAL(load_text)
+LOADER(load_text)
 	xor	eax, eax
 	shl	rdx, 3
 	movabs	r8, -0x0101010101010101
@@ -18,19 +20,19 @@ GLOBAL(load_text)
 1:	mov	rcx, [rsi + rax]
 	/* The lowest bit of (word - 0x01..) & ~word & 0x80.. marks the first NUL. */
 	lea	r10, [rcx + r8]
-	mov	r11, rcx
-	not	r11
-	and	r10, r9
-	and	r10, r11
-	jnz	3f
 	mov	[rdi + rax], rcx
+	not	rcx
+	and	r10, r9
+	and	r10, rcx
+	jnz	3f
 	add	rax, 8
 	cmp	rax, rdx
 	jb	1b
 2:	ret
-3:	lea	r11, [r10 - 1]
-	xor	r11, r10
-	and	rcx, r11
+3:	lea	r8, [r10 - 1]
+	xor	r8, r10
+	not	rcx
+	and	rcx, r8
 	mov	[rdi + rax], rcx
 	rep bsf	r10, r10
 	shr	r10d, 3
@@ -38,8 +40,7 @@ GLOBAL(load_text)
 	ret
 
 /* int64_t load_bytes(void *to, uint64_t from, uint64_t size) */
-	.p2align 4
-GLOBAL(load_bytes)
+LOADER(load_bytes)
 	xor	eax, eax
 	jmp	2f
 1:	mov	rcx, [rsi + rax]
@@ -57,19 +58,21 @@ GLOBAL(load_bytes)
 	ret
 
 /* uint64_t load_word(uint64_t from) */
-	.p2align 4
-GLOBAL(load_word)
+LOADER(load_word)
 	mov	rax, [rdi]
 	ret
 
-GLOBAL(rt_load_end)
-
+	.text
 GLOBAL(rt_load_failed)
+	jmp	r11
+
+return_failure:
 	mov	rax, -1
 	ret
 
 GLOBAL(rt_memory_forget)
-	lock inc qword ptr [rip + memory_generation]
+	movabs	rax, GENERATION_STEP
+	lock add [rip + memory_generation], rax
 	ret
 
 	.section .note.GNU-stack, "", @progbits

@@ -81,7 +81,7 @@ static void shapes_merge_and_rows_sort(void **state)
 	uint64_t key[4], *end = RT(rt_put_string)(key, string_of("negative"));
 	add_to(RT(rt_aggregate)(by_text, key, end), -1);
 	enter_lane(rig.area, 1, false);
-	add_to(RT(rt_aggregate_word)(AGGREGATE_SELECTOR(SHAPE_FUNCTION, 2), PROBE_MAIN), 7);
+	add_to(RT(rt_aggregate_word)(AGGREGATE_SELECTOR(SHAPE_FUNCTION, 2), PROBE_MAIN, 0), 7);
 	area_lane_close(rig.area, 0);
 
 	consumer_finish(rig.consumer);
