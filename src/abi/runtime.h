@@ -27,6 +27,10 @@
 #include "abi/area.h"
 #include "abi/subroutines.h"
 
+/* Below the temporaries is room for this many strings of the greatest length, which last for the
+ * whole firing. A negative context.strings_used puts the next string there. */
+#define KEPT_STRINGS 4
+
 /* Each stays the same throughout a firing, and needs no resetting. */
 uint64_t rt_timestamp(void);
 uint64_t rt_walltimestamp(void);

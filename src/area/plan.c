@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "abi/interpreter.h"
+#include "abi/runtime.h"
 #include "abi/stack.h"
 #include "abi/subroutines.h"
 #include "abi/tables.h"
@@ -114,7 +115,8 @@ static uint64_t plan_private_half(struct layout *layout, const struct program_de
 	layout->strings_end = GS_LOCALS(program);
 	layout->strings = layout->strings_end - TEMPORARY_STRINGS * STRING_SIZE(program->strsize);
 	layout->scratch_size = limits->scratchsize;
-	layout->scratch = layout->strings - limits->scratchsize;
+	layout->scratch = layout->strings - KEPT_STRINGS * STRING_SIZE(program->strsize) -
+	                  limits->scratchsize;
 	layout->jstack_workspace =
 		layout->scratch - (program->needs & NEED_INTERPRETED ? JSTACK_WORKSPACE_SIZE : 0);
 	layout->walk_memory = layout->jstack_workspace -

@@ -2,6 +2,10 @@
 #include "ir/lowering.h"
 
 #include <string.h>
+#include <sys/param.h>
+
+/* A longer literal is compared by a call. */
+#define COMPARED_INLINE_MAX 64
 
 struct ir_value lower_wrap(struct lowering *lowering, struct ir_value value,
                            const struct type *type)
@@ -63,14 +67,47 @@ static bool is_empty_text(const struct node *node)
 	return node->kind == NODE_STRING && !*node->text;
 }
 
+static bool is_short_text(const struct node *node)
+{
+	return node->kind == NODE_STRING && strlen(node->text) < COMPARED_INLINE_MAX;
+}
+
+/* Yields 0 if they are equal. A word is read only if those before it have shown that it exists. */
+static struct ir_value differ_from_text(struct ir_function *function, struct ir_value string,
+                                        const char *text)
+{
+	struct ir_value difference = ir_new_temp(function);
+	uint32_t end = ir_new_label(function);
+	size_t length = strlen(text);
+	for (size_t at = 0; at <= length; at += 8) {
+		int64_t wanted = 0;
+		memcpy(&wanted, text + at, MIN(length - at, sizeof wanted));
+		if (at)
+			ir_branch(function, IR_UNEQUAL, difference, ir_constant(0), end);
+		struct ir_value word =
+			ir_load(function, ir_pointed(string, 8 + (int32_t)at), 8, false);
+		ir_move(function, difference,
+		        ir_binary(function, IR_XOR, word, ir_constant(wanted)));
+	}
+	ir_label(function, end);
+	return difference;
+}
+
 static struct ir_value lower_compare(struct lowering *lowering, const struct node *node)
 {
 	const struct type *type = node->operands[0]->type;
 	struct ir_value left = lower_expression(lowering, node->operands[0]);
 	struct ir_value right = lower_expression(lowering, node->operands[1]);
+	bool tests_equality = node->op == OPERATOR_EQUAL || node->op == OPERATOR_NOT_EQUAL;
 	if (is_empty_text(node->operands[0]) || is_empty_text(node->operands[1])) {
 		left = ir_load(lowering->function, ir_pointed(left, 0), 8, false);
 		right = ir_load(lowering->function, ir_pointed(right, 0), 8, false);
+	} else if (tests_equality && is_short_text(node->operands[1])) {
+		left = differ_from_text(lowering->function, left, node->operands[1]->text);
+		right = ir_constant(0);
+	} else if (tests_equality && is_short_text(node->operands[0])) {
+		left = differ_from_text(lowering->function, right, node->operands[0]->text);
+		right = ir_constant(0);
 	} else if (type_is_string(type)) {
 		left = lower_call(lowering, IR_ROUTINE_STRING_COMPARE, OPERANDS(left, right));
 		right = ir_constant(0);

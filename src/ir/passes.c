@@ -143,5 +143,6 @@ void ir_optimize(struct ir_function *function, struct ir_observer observer)
 		changed |= run(ir_prune, "prune", function, observer);
 		changed |= run(ir_thread_jumps, "thread jumps", function, observer);
 	}
+	run(ir_reuse_strings, "reuse strings", function, observer);
 	run(ir_fuse_slots, "fuse slots", function, observer);
 }

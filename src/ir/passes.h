@@ -9,6 +9,8 @@ bool ir_fold(struct ir_function *function);
 bool ir_thread_jumps(struct ir_function *function);
 /* Drops what computes an unused result. */
 bool ir_prune(struct ir_function *function);
+/* Makes one copyinstr() of an argument serve all others of it. Runs once. */
+bool ir_reuse_strings(struct ir_function *function);
 /* Turns a load from the thread's memory that is used once into an IR_SLOT operand. Runs last. */
 bool ir_fuse_slots(struct ir_function *function);
 

@@ -76,8 +76,8 @@ __attribute__((used)) static void define_copyinstr(void)
 	        "3:	.quad 0x8080808080808080\n"
 	        ".popsection\n"
 	        :
-	        : [page_bits] "i"(PAGE_BITS), [page_bytes] "i"(PAGE_BYTES), [slots] "i"(KNOWN_PAGES),
-	          [strsize] IN_CONTEXT(runtime.layout.strsize),
+	        : [page_bits] "i"(PAGE_BITS), [page_bytes] "i"(PAGE_BYTES),
+	          [slots] "i"(KNOWN_PAGES), [strsize] IN_CONTEXT(runtime.layout.strsize),
 	          [strings] IN_CONTEXT(runtime.layout.strings),
 	          [strings_end] IN_CONTEXT(runtime.layout.strings_end),
 	          [used] IN_CONTEXT(strings_used), [gs_base] IN_CONTEXT(gs_base));

@@ -64,7 +64,8 @@ void record_printa(void)
 
 void count_number(uint64_t key)
 {
-	++*RT(rt_aggregate_word)(AGGREGATE_SELECTOR(SHAPE_NUMBER, 1), key, hash_words(0, &(uint64_t){ key }, 1));
+	++*RT(rt_aggregate_word)(AGGREGATE_SELECTOR(SHAPE_NUMBER, 1), key,
+	                         hash_words(0, &(uint64_t){ key }, 1));
 }
 
 static void update_extreme(volatile uint64_t *row, uint64_t flipped)
