@@ -95,6 +95,8 @@ uint64_t *rt_aggregate(uint32_t selector, const uint64_t *key, const uint64_t *k
 /* Faster, for a key of one value. Generated code hashes a word, and tries its first slot. */
 uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key, uint32_t hash);
 uint64_t *rt_aggregate_string(uint32_t selector, const struct string *key);
+/* For copyinstr(pointer) as the only key. NULL after a fault. (T) (F) */
+uint64_t *rt_aggregate_copied(uint32_t selector, uint64_t pointer);
 /* Adds a value to a row of stddev. */
 void rt_stddev(uint64_t *row, int64_t value);
 

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "abi/hints.h"
 #include "abi/interpreter.h"
 #include "abi/runtime.h"
 #include "abi/stack.h"
@@ -134,6 +135,7 @@ static uint64_t plan_shared_half(struct layout *layout, const struct program_des
 	layout->index = place_arrays(
 		&layout->thread_arrays, GS_KEYLESS_ROWS(program) + program->keyless_size,
 		program->needs & NEED_THREAD_ARRAYS ? limits->dynvarsize / 4 : 0, 256);
+	layout->index += HINTS_SIZE;
 
 	uint64_t bank = MAX(MAX(limits->aggsize / 2, SIZE_MIN), 2 * largest_entry(program));
 	layout->bank_words = program->shape_count ? bank / 8 : 0;

@@ -167,15 +167,18 @@ static void update_row(struct lowering *lowering, const struct aggregation_desc 
 	}
 }
 
+static uint32_t selector_of(const struct lowering *lowering, const struct node *node,
+                            const struct aggregation_desc *desc)
+{
+	return AGGREGATE_SELECTOR(layout_number(lowering->program, node), aggregation_words(desc));
+}
+
 static struct ir_place find_row(struct lowering *lowering, const struct node *node,
                                 const struct aggregation_desc *desc, const struct item *keys)
 {
-	const struct ir_program *program = lowering->program;
 	if (!desc->key_count)
-		return ir_thread(GS_KEYLESS_ROWS(&program->desc) + (int32_t)desc->slot);
-	return lower_row_lookup(
-		lowering, AGGREGATE_SELECTOR(layout_number(program, node), aggregation_words(desc)),
-		keys, desc->key_count);
+		return ir_thread(GS_KEYLESS_ROWS(&lowering->program->desc) + (int32_t)desc->slot);
+	return lower_row_lookup(lowering, selector_of(lowering, node, desc), keys, desc->key_count);
 }
 
 /* Everything that can fault comes before the row is found, so a fault leaves no trace of it. */
@@ -183,11 +186,18 @@ void lower_aggregate(struct lowering *lowering, const struct node *node)
 {
 	const struct aggregation_desc *desc =
 		&lowering->program->desc.aggregations[node->aggregation->index];
+	const struct node *copied = copied_key_pointer(lowering, node, desc->key_count);
 	struct item keys[TUPLE_KEYS_MAX] = { 0 };
-	struct ir_value arguments[IR_OPERANDS_MAX] = { 0 };
-	for (size_t i = 0; i < desc->key_count; i++)
-		keys[i] = lower_reported_item(lowering, node->operands[i]);
+	struct ir_value arguments[IR_OPERANDS_MAX] = { 0 }, pointer = { 0 };
+	if (copied)
+		pointer = lower_expression(lowering, copied);
+	else
+		for (size_t i = 0; i < desc->key_count; i++)
+			keys[i] = lower_reported_item(lowering, node->operands[i]);
 	for (size_t i = desc->key_count; i < node->operand_count; i++)
 		arguments[i - desc->key_count] = lower_expression(lowering, node->operands[i]);
-	update_row(lowering, desc, find_row(lowering, node, desc, keys), arguments);
+	struct ir_place row =
+		copied ? lower_copied_lookup(lowering, selector_of(lowering, node, desc), pointer)
+		       : find_row(lowering, node, desc, keys);
+	update_row(lowering, desc, row, arguments);
 }

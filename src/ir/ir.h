@@ -91,6 +91,7 @@ enum ir_op {
 	X(AGGREGATE, aggregate)                                                                    \
 	X(AGGREGATE_WORD, aggregate_word)                                                          \
 	X(AGGREGATE_STRING, aggregate_string)                                                      \
+	X(AGGREGATE_COPIED, aggregate_copied)                                                      \
 	X(STDDEV, stddev)                                                                          \
 	X(ARRAY_LOAD, array_load)                                                                  \
 	X(ARRAY_STORE, array_store)                                                                \

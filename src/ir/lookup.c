@@ -85,3 +85,49 @@ struct ir_place lower_row_lookup(struct lowering *lowering, uint32_t selector,
 	                             OPERANDS(ir_constant(selector), key.start, key.end)),
 	                  0);
 }
+
+/* It neither faults nor changes anything. */
+static bool is_inert(const struct lowering *lowering, const struct node *node)
+{
+	for (size_t i = 0; i < node->operand_count; i++)
+		if (!is_inert(lowering, node->operands[i]))
+			return false;
+	if (!type_is_integer(node->type))
+		return false;
+	switch (node->kind) {
+	case NODE_INTEGER:
+	case NODE_CONVERT:
+		return true;
+	case NODE_VARIABLE:
+		return !node->variable->keys.count;
+	case NODE_BINARY:
+		return node->op != OPERATOR_DIVIDE && node->op != OPERATOR_REMAINDER;
+	case NODE_BUILTIN:
+		return node->builtin->id > BUILTIN_ARG11 ||
+		       !lowering->forms[node->builtin->id - BUILTIN_ARG0].size;
+	default:
+		return false;
+	}
+}
+
+const struct node *copied_key_pointer(const struct lowering *lowering, const struct node *statement,
+                                      size_t key_count)
+{
+	if (key_count != 1)
+		return NULL;
+	for (size_t i = 1; i < statement->operand_count; i++)
+		if (!is_inert(lowering, statement->operands[i]))
+			return NULL;
+	const struct node *key = statement->operands[0];
+	bool copies = key->kind == NODE_STRING_AT ||
+	              (key->kind == NODE_CALL && key->call.routine->id == ROUTINE_COPYINSTR);
+	return copies && key->operand_count == 1 ? key->operands[0] : NULL;
+}
+
+struct ir_place lower_copied_lookup(struct lowering *lowering, uint32_t selector,
+                                    struct ir_value pointer)
+{
+	return ir_pointed(lower_string_call(lowering, IR_ROUTINE_AGGREGATE_COPIED,
+	                                    OPERANDS(ir_constant(selector), pointer)),
+	                  0);
+}

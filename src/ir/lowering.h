@@ -114,6 +114,12 @@ void lower_action(struct lowering *lowering, const struct node *node);
 /* lookup.c. The row to update, which is good until the next lookup. */
 struct ir_place lower_row_lookup(struct lowering *lowering, uint32_t selector,
                                  const struct item *keys, size_t count);
+/* If the statement's one key is a string that may as well be copied in after its other operands
+ * are evaluated, the pointer to that. Otherwise NULL. */
+const struct node *copied_key_pointer(const struct lowering *lowering, const struct node *statement,
+                                      size_t key_count);
+struct ir_place lower_copied_lookup(struct lowering *lowering, uint32_t selector,
+                                    struct ir_value pointer);
 
 /* aggregate.c */
 void lower_aggregate(struct lowering *lowering, const struct node *node);

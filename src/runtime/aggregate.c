@@ -3,6 +3,7 @@
  * taken; only the thread decides to change banks. So neither needs a fence, and no update is lost.
  *
  * An entry that the index has lost is merely entered again: the consumer adds up both. */
+#include "abi/hints.h"
 #include "runtime/guest.h"
 
 #define PROBES_MAX 64
@@ -76,11 +77,17 @@ static bool other_bank_is_free(struct context *context, uint64_t words)
 	return shared_load(lane->folded) == shared_load(lane->flips);
 }
 
+static uint32_t *hints_of(struct context *context)
+{
+	return from_gs(context, (int64_t)(context->runtime.layout.index - HINTS_SIZE));
+}
+
 static void change_banks(struct context *context)
 {
 	struct lane *lane = lane_of(context);
 	uint32_t flips = shared_load(lane->flips) + 1;
 	index_clear(context);
+	__builtin_memset(hints_of(context), 0, HINTS_SIZE);
 	shared_store(lane->bank_used[flips & 1], 0);
 	shared_store(lane->flips, flips);
 	ring_bell(context);
@@ -195,4 +202,17 @@ uint64_t *rt_aggregate_word(uint32_t selector, uint64_t key, uint32_t hash)
 uint64_t *rt_aggregate_string(uint32_t selector, const struct string *key)
 {
 	return find_row(selector, (const uint64_t *)key, string_words(key), 1);
+}
+
+uint64_t *aggregate_and_hint(uint32_t selector, uint64_t pointer, uint32_t hint)
+{
+	const struct string *key = rt_copyinstr(pointer, UINT64_MAX);
+	if (!key)
+		return NULL;
+	struct context *context = current_context();
+	uint64_t *row = rt_aggregate_string(selector, key);
+	if (row != from_gs(context, context->runtime.layout.discard))
+		shared_store(hints_of(context)[hint],
+		             row - string_words(key) - both_banks(context));
+	return row;
 }

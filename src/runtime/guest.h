@@ -75,6 +75,9 @@ static inline bool raise_fault(struct context *context, enum fault fault, uint64
 	return false;
 }
 
+/* aggregate.c. rt_aggregate_copied, where that hint was of no use. */
+uint64_t *aggregate_and_hint(uint32_t selector, uint64_t pointer, uint32_t hint);
+
 /* facts.c. The answer is good until the next question. */
 const struct answer *ask(struct context *context, enum fact fact, int64_t subject);
 

@@ -183,3 +183,17 @@ def test_refused(box, statements, tag):
     result = box.dscope("-e", "-xerrtags", "-n", f"BEGIN {{ {statements}; }}")
     assert result.status == 1
     assert f"[D_{tag}]" in result.stderr
+
+
+@pytest.mark.parametrize("strsize, aggsize", [(256, "2m"), (256, "8k"), (24, "2m")])
+def test_texts_that_change_at_one_address(box, build, strsize, aggsize):
+    script = r"""
+        pid$target::pass:entry { @calls[copyinstr(arg0)] = count(); }
+        pid$target::pass:entry { @weights[stringof(arg0)] = sum(arg1 + 1); }
+        END { printa("[%s] %@d %@d\n", @calls, @weights); }"""
+    trace = box.trace(script, [build("texts.c")], messages=True,
+                      flags=["-x", f"strsize={strsize}", "-x", f"aggsize={aggsize}"])
+    passed = Counter(line[:strsize] for line in trace.stdout.splitlines())
+    assert sorted(trace.text.strip().splitlines()) == sorted(
+        f"[{text}] {count} {2 * count}" for text, count in passed.items())
+    assert trace.stderr.count("invalid address") == 2

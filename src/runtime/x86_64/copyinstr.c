@@ -1,33 +1,42 @@
-/* The short path of rt_copyinstr: a string that ends in the page where it begins, which is known
- * to be readable. All else, a fault too, goes on in copy_in_string with the same arguments. It
- * follows the rules of load.S, and is within a C function so that it can name offsets. */
+/* The short paths for a string that ends in the page where it begins, which is known to be
+ * readable. All else, a fault too, goes on in a C function with the same arguments. They follow the
+ * rules of load.S, and are within C functions so that they can name offsets. */
+#include "abi/hints.h"
 #include "runtime/guest.h"
 #include "runtime/pages.h"
 
 #define IN_CONTEXT(field) "i"(GS_CONTEXT(field))
 
+/* Changes RAX, RCX and R8. The mark is read first. It cannot be of a later generation then, so no
+ * address beyond ADDRESS_BITS matches it. In the tracer no page is known. */
+#define UNLESS_KNOWN(address, label)                                                               \
+	"	mov " address ", %%rax\n"                                                          \
+	"	shr $%c[page_bits], %%rax\n"                                                             \
+	"	mov %%eax, %%ecx\n"                                                                      \
+	"	shr $%c[page_bits], %%ecx\n"                                                             \
+	"	xor %%eax, %%ecx\n"                                                                      \
+	"	and $%c[slots]-1, %%ecx\n"                                                               \
+	"	lea known_pages(%%rip), %%r8\n"                                                          \
+	"	mov (%%r8,%%rcx,8), %%r8\n"                                                              \
+	"	sub memory_generation(%%rip), %%r8\n"                                                    \
+	"	inc %%rax\n"                                                                             \
+	"	cmp %%rax, %%r8\n"                                                                       \
+	"	jne " label "\n"
+#define PAGE_OPERANDS                                                                              \
+	[page_bits] "i"(PAGE_BITS), [page_bytes] "i"(PAGE_BYTES), [slots] "i"(KNOWN_PAGES)
+
+#define BEGIN_LOADER(name, fallback)                                                               \
+	".pushsection .loads, \"ax\"\n"                                                            \
+	".p2align 6\n"                                                                             \
+	".globl " name "\n"                                                                        \
+	".hidden " name "\n" name ":\n"                                                            \
+	"	lea " fallback "(%%rip), %%r11\n"
+
+/* clang-format off */
 __attribute__((used)) static void define_copyinstr(void)
 {
-	__asm__(".pushsection .loads, \"ax\"\n"
-	        ".p2align 6\n"
-	        ".globl rt_copyinstr\n"
-	        ".hidden rt_copyinstr\n"
-	        "rt_copyinstr:\n"
-	        "	lea copy_in_string(%%rip), %%r11\n"
-	        /* The mark is read first. It cannot be of a later generation then, so no address
-	         * beyond ADDRESS_BITS matches it. */
-	        "	mov %%rdi, %%rax\n"
-	        "	shr $%c[page_bits], %%rax\n"
-	        "	mov %%eax, %%ecx\n"
-	        "	shr $%c[page_bits], %%ecx\n"
-	        "	xor %%eax, %%ecx\n"
-	        "	and $%c[slots]-1, %%ecx\n"
-	        "	lea known_pages(%%rip), %%rdx\n"
-	        "	mov (%%rdx,%%rcx,8), %%rdx\n"
-	        "	sub memory_generation(%%rip), %%rdx\n"
-	        "	inc %%rax\n"
-	        "	cmp %%rax, %%rdx\n"
-	        "	jne copy_in_string\n"
+	__asm__(BEGIN_LOADER("rt_copyinstr", "copy_in_string")
+	        UNLESS_KNOWN("%%rdi", "copy_in_string")
 	        /* RAX: the temporary. */
 	        "	mov %%gs:%c[strsize], %%edx\n"
 	        "	mov %%gs:%c[used], %%rax\n"
@@ -76,9 +85,65 @@ __attribute__((used)) static void define_copyinstr(void)
 	        "3:	.quad 0x8080808080808080\n"
 	        ".popsection\n"
 	        :
-	        : [page_bits] "i"(PAGE_BITS), [page_bytes] "i"(PAGE_BYTES),
-	          [slots] "i"(KNOWN_PAGES), [strsize] IN_CONTEXT(runtime.layout.strsize),
+	        : PAGE_OPERANDS, [strsize] IN_CONTEXT(runtime.layout.strsize),
 	          [strings] IN_CONTEXT(runtime.layout.strings),
 	          [strings_end] IN_CONTEXT(runtime.layout.strings_end),
 	          [used] IN_CONTEXT(strings_used), [gs_base] IN_CONTEXT(gs_base));
 }
+
+/* A program mostly passes a name from the same address each time. So the text is compared, where it
+ * lies, with the key that came from there last, and needs neither copying nor hashing. */
+__attribute__((used)) static void define_aggregate_copied(void)
+{
+	__asm__(BEGIN_LOADER("rt_aggregate_copied", "aggregate_and_hint")
+	        /* RDX: the hint's number. */
+	        "	lea (%%rsi,%%rdi), %%edx\n"
+	        "	imul $%c[factor], %%edx, %%edx\n"
+	        "	shr $32-%c[hint_bits], %%edx\n"
+	        UNLESS_KNOWN("%%rsi", "aggregate_and_hint")
+	        /* R9: the entry, which must be of this shape. */
+	        "	mov %%gs:%c[index], %%rax\n"
+	        "	mov %%gs:-%c[hints_size](%%rax,%%rdx,4), %%eax\n"
+	        "	dec %%eax\n"
+	        "	cmp %%gs:%c[words], %%rax\n"
+	        "	jae aggregate_and_hint\n"
+	        "	mov %%gs:%c[banks], %%rcx\n"
+	        "	add %%gs:%c[gs_base], %%rcx\n"
+	        "	lea (%%rcx,%%rax,8), %%r9\n"
+	        "	cmp %%di, (%%r9)\n"
+	        "	jne aggregate_and_hint\n"
+	        /* RCX: the key's length. RAX: the offset of its last word, which must be in the page. */
+	        "	mov 8(%%r9), %%ecx\n"
+	        "	mov %%ecx, %%eax\n"
+	        "	and $-8, %%eax\n"
+	        "	mov %%esi, %%r8d\n"
+	        "	and $%c[page_bytes]-1, %%r8d\n"
+	        "	add %%rax, %%r8\n"
+	        "	cmp $%c[page_bytes]-8, %%r8\n"
+	        "	ja aggregate_and_hint\n"
+	        "	lea 24(%%r9,%%rax), %%r10\n"
+	        /* What follows the NUL is shifted out. */
+	        "	mov (%%rsi,%%rax), %%r8\n"
+	        "	xor -8(%%r10), %%r8\n"
+	        "	not %%ecx\n"
+	        "	shl $3, %%ecx\n"
+	        "	shl %%cl, %%r8\n"
+	        "	test %%eax, %%eax\n"
+	        "	jz 2f\n"
+	        "1:	mov -8(%%rsi,%%rax), %%rcx\n"
+	        "	xor 8(%%r9,%%rax), %%rcx\n"
+	        "	or %%rcx, %%r8\n"
+	        "	sub $8, %%eax\n"
+	        "	jnz 1b\n"
+	        "2:	test %%r8, %%r8\n"
+	        "	jnz aggregate_and_hint\n"
+	        "	mov %%r10, %%rax\n"
+	        "	ret\n"
+	        ".popsection\n"
+	        :
+	        : PAGE_OPERANDS, [factor] "i"((int32_t)(HASH_FACTOR >> 32)),
+	          [hint_bits] "i"(HINT_BITS), [hints_size] "i"(HINTS_SIZE),
+	          [index] IN_CONTEXT(runtime.layout.index), [banks] IN_CONTEXT(runtime.layout.banks),
+	          [words] IN_CONTEXT(runtime.layout.both_banks_words), [gs_base] IN_CONTEXT(gs_base));
+}
+/* clang-format on */

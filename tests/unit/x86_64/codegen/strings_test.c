@@ -1,4 +1,4 @@
-/* The short paths for strings give what the long ones do. */
+/* The short paths for strings and keys give what the long ones do. */
 #include "unit.h"
 
 #include <string.h>
@@ -95,7 +95,30 @@ static void literals_are_compared_at_every_length(void **state)
 	}
 }
 
-UNIT_TESTS(cmocka_unit_test(a_copy_outlives_the_temporaries_of_later_statements),
+/* The index is the target's to scribble on. An entry that it has lost is entered again. */
+static void a_wild_index_loses_no_count(void **state)
+{
+	static const uint32_t slots[] = { 1, 3, 6, 1u << 28, UINT32_MAX };
+	struct script *script = script_create("entry { @a[arg0] = count(); @b[arg0] = count(); }"
+	                                      "END { printa(\"%d %@d %@d;\", @a, @b); }",
+	                                      true);
+	const struct layout *layout = area_layout(script->area);
+	uint32_t *index = (void *)((char *)area_lane(script->area, script->lane) + layout->index);
+	for (size_t i = 0; i < ARRAY_LENGTH(slots); i++) {
+		script_fire(script, PROBE_ENTRY, 7);
+		script_fire(script, PROBE_ENTRY, 7);
+		script_fire(script, PROBE_ENTRY, 8);
+		for (uint32_t slot = 0; slot < layout->index_slots; slot++)
+			index[slot] = slots[i];
+	}
+	script_fire(script, PROBE_ENTRY, 7);
+	script_fire(script, PROBE_END, 0);
+	assert_string_equal(script_output(script), "8 5 5;7 11 11;");
+	script_destroy(script);
+}
+
+UNIT_TESTS(cmocka_unit_test(a_wild_index_loses_no_count),
+           cmocka_unit_test(a_copy_outlives_the_temporaries_of_later_statements),
            cmocka_unit_test(more_repeats_than_rooms_stay_apart),
            cmocka_unit_test(each_clause_has_its_own_fault),
            cmocka_unit_test(a_write_is_seen_by_the_next_copy),
