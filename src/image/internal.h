@@ -72,7 +72,7 @@ struct image {
 	struct arena arena;
 	VEC(struct block) blocks;
 	VEC(struct checked_range) extracted; /* read, but not kept */
-	const char *damaged_part; /* the first that was found corrupt */
+	const char *damaged_part;            /* the first that was found corrupt */
 
 	Elf64_Ehdr header;
 	const Elf64_Phdr *program_headers;

@@ -27,7 +27,7 @@ struct session {
 	struct reports reports;
 	struct depot *depot; /* NULL unless the script has frames of processes to name */
 	struct names *names; /* the front end's */
-	bool has_tags; /* a module with user tags has been seen */
+	bool has_tags;       /* a module with user tags has been seen */
 };
 
 /* Starts and holds the commands, and compiles the script. Deinit it after a failure too. */

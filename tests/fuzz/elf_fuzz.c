@@ -55,7 +55,7 @@ static void add_notes_and_syscalls(struct image *image, struct patch_module *mod
 	}
 	const char *const *texts = image_declarations(image, &count);
 	for (size_t i = 0; i < count; i++)
-		EXPECT(texts[i]);
+		EXPECT(texts[i] != NULL);
 	image_needed_library(image, 1);
 	image_library_path(image, false);
 	const struct patch_syscall *calls = patch_module_syscalls(module, &count);
