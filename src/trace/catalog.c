@@ -40,6 +40,11 @@ uint32_t catalog_add(struct catalog *catalog, const struct probe_names *names)
 	return entry->id;
 }
 
+void catalog_skip_id(struct catalog *catalog)
+{
+	vec_push(&catalog->probes, NULL);
+}
+
 const struct probe_names *catalog_names(const struct catalog *catalog, uint32_t id)
 {
 	return id > 0 && id <= catalog->probes.count ? catalog->probes.items[id - 1] : NULL;

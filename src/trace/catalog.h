@@ -32,6 +32,7 @@ struct catalog {
 
 /* Ids count from 1. The same names give the same id; they are copied. */
 uint32_t catalog_add(struct catalog *catalog, const struct probe_names *names);
+void catalog_skip_id(struct catalog *catalog);
 /* NULL for an id that was never given. */
 const struct probe_names *catalog_names(const struct catalog *catalog, uint32_t id);
 /* What -lv shows of a probe's arguments, where its module has declared them. They are borrowed. */

@@ -14,9 +14,8 @@ struct matching {
 	struct catalog *catalog;
 };
 
-static void match_probe(void *context, const struct fixed_probe *probe)
+static void match_probe(const struct matching *matching, const struct fixed_probe *probe)
 {
-	const struct matching *matching = context;
 	const struct script *script = matching->script;
 	size_t known = matching->catalog->probes.count;
 	struct enabling enabling = { .probe = *probe,
@@ -33,13 +32,25 @@ static void match_probe(void *context, const struct fixed_probe *probe)
 		vec_push(&matching->enablings->list, enabling);
 }
 
+/* There are hundreds, and most scripts want few. Each keeps its id all the same. */
+static void match_if_described(void *context, const struct fixed_probe *probe)
+{
+	const struct matching *matching = context;
+	vec_for_each(description, &matching->script->descriptions)
+		if (fixed_matches(probe, description->pattern)) {
+			match_probe(matching, probe);
+			return;
+		}
+	catalog_skip_id(matching->catalog);
+}
+
 void enablings_init(struct enablings *enablings, const struct script *script,
                     struct catalog *catalog)
 {
 	struct matching matching = { enablings, script, catalog };
 	struct fixed_probe timed;
 	memset(enablings, 0, sizeof *enablings);
-	fixed_visit_all(match_probe, &matching);
+	fixed_visit_all(match_if_described, &matching);
 	vec_for_each(description, &script->descriptions)
 		if (fixed_make_timed(description->pattern, &timed))
 			match_probe(&matching, &timed);
