@@ -85,12 +85,11 @@ static bool is_known(const struct scan *scan, const extent_list *older, uint64_t
 	return false;
 }
 
-static void find_roles(struct module *module, pid_t tid)
+static void find_roles(struct module *module, uint64_t loader, uint64_t entry)
 {
-	uint64_t loader = procfs_auxv(tid, AT_BASE);
 	struct image *image = module->file->image;
 	struct image_symbol hook;
-	bool was_executed = module_holds(module, procfs_auxv(tid, AT_ENTRY));
+	bool was_executed = module_holds(module, entry);
 	if (loader) {
 		module->is_loader = module->bias == loader;
 		module->is_main = was_executed;
@@ -115,6 +114,7 @@ static void find_new(struct scan *scan, const struct thread *thread,
                      const struct mappings *mappings)
 {
 	extent_list older = sorted_extents(scan->space);
+	uint64_t loader = 0, entry = 0;
 	vec_for_each(mapping, &mappings->list) {
 		struct mapped_module mapped = { 0 };
 		if (!mapping->is_executable || is_known(scan, &older, mapping->end - PAGE) ||
@@ -122,7 +122,11 @@ static void find_new(struct scan *scan, const struct thread *thread,
 		    is_known(scan, &older,
 		             image_extent(mapped.module.file->image).start + mapped.module.bias))
 			continue;
-		find_roles(&mapped.module, thread->tid);
+		if (!entry) {
+			loader = procfs_auxv(thread->tid, AT_BASE);
+			entry = procfs_auxv(thread->tid, AT_ENTRY);
+		}
+		find_roles(&mapped.module, loader, entry);
 		vec_push(&scan->found, mapped);
 	}
 	vec_deinit(&older);
