@@ -415,12 +415,11 @@ void scan_at_loader_event(struct space *space)
 	struct r_debug record;
 	enum loader_phase before = space->loader_phase;
 	space->loader_phase = LOADER_UNKNOWN;
-	if (!find_debug_record(space, &record) || !record.r_map) {
-		scan_modules(space, true);
-	} else if (record.r_state == RT_CONSISTENT) {
+	bool has_record = find_debug_record(space, &record) && record.r_map;
+	if (has_record && record.r_state == RT_CONSISTENT) {
 		space->loader_phase = LOADER_IDLE;
 		run_scan(space, true, before == LOADER_ADDING);
-	} else if (before != LOADER_IDLE) {
+	} else if (!has_record || before != LOADER_IDLE) {
 		scan_modules(space, true);
 	} else if (record.r_state == RT_ADD) {
 		space->loader_phase = LOADER_ADDING;
