@@ -22,17 +22,14 @@ static bool decode_probe_part(struct consumer *consumer, uint64_t word, enum pro
 	return true;
 }
 
-bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value_type type,
-                  struct value *value)
+bool decode_compound(struct consumer *consumer, struct cursor *cursor, struct value_type type,
+                     struct value *value)
 {
 	uint64_t word = cursor_uint(cursor, 8);
 	*value = (struct value){ .type = type, .text = "" };
 	if (cursor->failed)
 		return false;
 	switch (type.kind) {
-	case VALUE_INTEGER:
-		value->integer = integer_extend(word, type.size, type.is_signed);
-		return true;
 	case VALUE_STACK ... VALUE_MODULE:
 		if (word % 8 || (type.size && word > STACK_SIZE(type.size)))
 			return false;

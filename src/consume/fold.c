@@ -60,8 +60,9 @@ static bool take_news(const struct aggregation_desc *desc, const struct row_sour
 }
 
 /* Spells the key anew in consumer->key, the same way whichever shape it came in. */
-static bool read_key(struct consumer *consumer, const struct key_shape *shape, struct cursor key)
+static bool read_key(struct consumer *consumer, const struct key_shape *shape, struct row_key words)
 {
+	struct cursor key = key_cursor(words);
 	const struct aggregation_desc *desc = &consumer->program->aggregations[shape->aggregation];
 	consumer->key.size = 0;
 	for (uint32_t i = 0; i < desc->key_count; i++) {
@@ -109,9 +110,8 @@ static uint32_t expect_entry(const struct consumer *consumer, const uint64_t *ba
 	uint32_t row_words = aggregation_words(&consumer->program->aggregations[aggregation]);
 	if (header.words <= row_words)
 		return used;
-	row_set_expect(
-		&consumer->totals[aggregation].rows,
-		cursor_over(bank + position + 1, (header.words - row_words - 1) * sizeof *bank));
+	row_set_expect(&consumer->totals[aggregation].rows,
+	               (struct row_key){ bank + position + 1, header.words - row_words - 1 });
 	return position + header.words;
 }
 
@@ -128,11 +128,10 @@ static uint32_t fold_entry(struct consumer *consumer, struct bank_pass *pass, ui
 		return 0;
 
 	uint32_t row_start = header.words - aggregation_words(desc);
-	struct cursor key = cursor_over(entry + 1, (row_start - 1) * sizeof(uint64_t));
 	struct row_source source = { pass->lane, entry + row_start,
 		                     next_seen(pass, aggregation_words(desc)) };
 	if (take_news(desc, &source, consumer->news)) {
-		if (!read_key(consumer, shape, key))
+		if (!read_key(consumer, shape, (struct row_key){ entry + 1, row_start - 1 }))
 			return 0;
 		totals_add(consumer, shape->aggregation);
 	}

@@ -58,7 +58,7 @@ enum {
 struct lull {
 	uint64_t since;
 	uint64_t bytes_consumed; /* until then */
-	bool wants_bell;           /* as last set in the header */
+	bool wants_bell;         /* as last set in the header */
 };
 
 struct consumer {
@@ -103,8 +103,17 @@ bool report_fault(struct consumer *consumer, const struct record *record, enum f
 
 /* decode.c, speculation.c and policy.c. They return false for bytes that the runtime cannot have
  * written. */
-bool decode_value(struct consumer *consumer, struct cursor *cursor, struct value_type type,
-                  struct value *value);
+bool decode_compound(struct consumer *consumer, struct cursor *cursor, struct value_type type,
+                     struct value *value);
+static inline bool decode_value(struct consumer *consumer, struct cursor *cursor,
+                                struct value_type type, struct value *value)
+{
+	if (type.kind != VALUE_INTEGER)
+		return decode_compound(consumer, cursor, type, value);
+	int64_t integer = integer_extend(cursor_uint(cursor, 8), type.size, type.is_signed);
+	*value = (struct value){ .type = type, .integer = integer, .text = "" };
+	return !cursor->failed;
+}
 bool decode_record(struct consumer *consumer, struct raw_record raw);
 /* For one that neither a speculation nor the buffer policy holds back. */
 bool decode_shown_record(struct consumer *consumer, struct raw_record raw);
@@ -140,6 +149,10 @@ void value_set_stack(struct value *value, const struct stack *stack);
 
 /* key.c: keys as the totals have them, one way for all shapes. */
 void key_append(struct buffer *key, const struct value_type *shown, const struct value *value);
+static inline struct cursor key_cursor(struct row_key key)
+{
+	return cursor_over(key.words, key.count * sizeof *key.words);
+}
 /* The next value of a key of `totals.rows`. */
 void key_take(struct consumer *consumer, struct cursor *key, struct value_type type,
               struct value *value);

@@ -1,5 +1,7 @@
 #include "consume/row_set.h"
 
+#include <string.h>
+
 #include "abi/tables.h"
 #include "base/alloc.h"
 #include "base/heap.h"
@@ -14,9 +16,9 @@ struct row_slot {
 	uint32_t place;
 };
 
-static uint32_t hash_of(struct cursor key)
+static uint32_t hash_of(struct row_key key)
 {
-	return hash_words(1, (const uint64_t *)key.next, key.left / sizeof(uint64_t)) | 1;
+	return hash_words(1, key.words, key.count) | 1;
 }
 
 static size_t slot_count(const struct row_set *set)
@@ -29,15 +31,15 @@ static size_t first_slot(const struct row_set *set, uint32_t hash)
 	return hash >> (32 - set->slot_bits);
 }
 
-static bool has_key(const struct total_row *row, struct cursor key)
+static bool has_key(const struct total_row *row, struct row_key key)
 {
-	return row_key(row).left == key.left &&
-	       (!key.left || !memcmp(row->words, key.next, key.left));
+	return row->key_words == key.count &&
+	       (!key.count || !memcmp(row->words, key.words, key.count * sizeof *key.words));
 }
 
-/* The slot that has the key, or the free one where it belongs. No key is one that is not there. */
+/* The slot that has the key, or the free one where it belongs. `key` is NULL for a new one. */
 static inline struct row_slot *slot_for(const struct row_set *set, uint32_t hash,
-                                        const struct cursor *key)
+                                        const struct row_key *key)
 {
 	size_t mask = slot_count(set) - 1;
 	for (size_t index = first_slot(set, hash);; index = (index + 1) & mask) {
@@ -63,7 +65,7 @@ static void grow(struct row_set *set)
 	free(old);
 }
 
-static uint32_t append_row(struct row_set *set, struct cursor key, const uint64_t *total,
+static uint32_t append_row(struct row_set *set, struct row_key key, const uint64_t *total,
                            uint32_t words)
 {
 	size_t place = set->rows.size / sizeof(uint64_t);
@@ -71,22 +73,22 @@ static uint32_t append_row(struct row_set *set, struct cursor key, const uint64_
 		alloc_exhausted();
 	size_t capacity = set->rows.capacity;
 	struct total_row *row =
-		buffer_extend(&set->rows, sizeof *row + key.left + words * sizeof *total);
+		buffer_extend(&set->rows, sizeof *row + (key.count + words) * sizeof *total);
 	if (set->rows.capacity != capacity)
 		heap_prefer_huge_pages_for(set->rows.bytes);
-	row->key_words = key.left / sizeof(uint64_t);
+	row->key_words = key.count;
 	row->total_words = words;
-	if (key.left)
-		memcpy(row->words, key.next, key.left);
+	for (size_t i = 0; i < key.count; i++)
+		row->words[i] = key.words[i];
 	memcpy(row_total(row), total, words * sizeof *total);
 	set->count++;
 	return place;
 }
 
-void row_set_add(struct row_set *set, const struct aggregation_desc *desc, struct cursor key,
+void row_set_add(struct row_set *set, const struct aggregation_desc *desc, struct row_key key,
                  const uint64_t *news)
 {
-	if (set->count >= slot_count(set) / 4 * 3)
+	if (set->count >= slot_count(set) / 2)
 		grow(set);
 	uint32_t hash = hash_of(key);
 	struct row_slot *slot = slot_for(set, hash, &key);
@@ -97,13 +99,13 @@ void row_set_add(struct row_set *set, const struct aggregation_desc *desc, struc
 			                   append_row(set, key, news, aggregation_words(desc)) };
 }
 
-void row_set_expect(const struct row_set *set, struct cursor key)
+void row_set_expect(const struct row_set *set, struct row_key key)
 {
 	if (set->slots)
 		__builtin_prefetch(&set->slots[first_slot(set, hash_of(key))]);
 }
 
-struct total_row *row_set_find(const struct row_set *set, struct cursor key)
+struct total_row *row_set_find(const struct row_set *set, struct row_key key)
 {
 	if (!set->count)
 		return NULL;

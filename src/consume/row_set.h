@@ -7,7 +7,11 @@
 
 #include "abi/aggregation.h"
 #include "base/buffer.h"
-#include "base/cursor.h"
+
+struct row_key {
+	const uint64_t *words;
+	size_t count;
+};
 
 /* Adding to its set may move it. */
 struct total_row {
@@ -22,18 +26,17 @@ struct row_set {
 	size_t count;
 };
 
-/* The key is whole words. */
-void row_set_add(struct row_set *set, const struct aggregation_desc *desc, struct cursor key,
+void row_set_add(struct row_set *set, const struct aggregation_desc *desc, struct row_key key,
                  const uint64_t *news);
 /* Starts to fetch what adding that key will need. */
-void row_set_expect(const struct row_set *set, struct cursor key);
+void row_set_expect(const struct row_set *set, struct row_key key);
 /* NULL when absent. */
-struct total_row *row_set_find(const struct row_set *set, struct cursor key);
+struct total_row *row_set_find(const struct row_set *set, struct row_key key);
 void row_set_deinit(struct row_set *set);
 
-static inline struct cursor row_key(const struct total_row *row)
+static inline struct row_key row_key(const struct total_row *row)
 {
-	return cursor_over(row->words, row->key_words * sizeof *row->words);
+	return (struct row_key){ row->words, row->key_words };
 }
 
 static inline uint64_t *row_total(struct total_row *row)

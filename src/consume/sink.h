@@ -47,6 +47,8 @@ struct column {
 
 static inline int64_t column_divide(const struct column *column, int64_t value)
 {
+	if (column->divisor == 1) /* as most are, and a division is slow */
+		return value;
 	return column->divisor == -1 ? (int64_t)(0 - (uint64_t)value) : value / column->divisor;
 }
 

@@ -20,7 +20,7 @@ const int64_t *join_cell(const struct join *join, const struct ranked_row *row, 
 void join_keys(const struct join *join, const struct ranked_row *row, size_t count)
 {
 	const struct value_type *types = join->table.columns[row->column].desc->keys;
-	struct cursor key = row_key(join_row(join, row));
+	struct cursor key = key_cursor(row_key(join_row(join, row)));
 	for (size_t i = 0; i < count; i++)
 		key_take(join->consumer, &key, types[i], &join->keys[i]);
 }

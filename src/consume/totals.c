@@ -28,9 +28,10 @@ void totals_destroy(struct consumer *consumer)
 	free(consumer->news);
 }
 
-static struct cursor spelt_key(const struct consumer *consumer)
+static struct row_key spelt_key(const struct consumer *consumer)
 {
-	return cursor_over(consumer->key.bytes, consumer->key.size);
+	return (struct row_key){ (const uint64_t *)consumer->key.bytes,
+		                 consumer->key.size / sizeof(uint64_t) };
 }
 
 void totals_add(struct consumer *consumer, uint32_t aggregation)
@@ -46,7 +47,7 @@ static void name_rows(struct consumer *consumer, uint32_t aggregation)
 	struct totals *totals = &consumer->totals[aggregation];
 	const struct aggregation_desc *desc = &consumer->program->aggregations[aggregation];
 	row_set_for_each(row, &totals->unnamed) {
-		key_name(consumer, desc, row_key(row));
+		key_name(consumer, desc, key_cursor(row_key(row)));
 		row_set_add(&totals->rows, desc, spelt_key(consumer), row_total(row));
 	}
 	row_set_deinit(&totals->unnamed);

@@ -196,7 +196,8 @@ static void write_value(struct writer *writer, const struct format_piece *spec,
 }
 
 /* The piece with the values for its stars filled in. */
-static struct format_piece resolve(const struct format_piece *piece, struct arguments *arguments)
+static inline struct format_piece resolve(const struct format_piece *piece,
+                                          struct arguments *arguments)
 {
 	struct format_piece spec = *piece;
 	if (spec.flags & FORMAT_WIDTH_ARG) {
@@ -213,7 +214,7 @@ static struct format_piece resolve(const struct format_piece *piece, struct argu
 }
 
 /* Writes the piece's text, and returns whether a conversion follows. */
-static bool write_literal(struct writer *writer, const struct format_piece *piece)
+static inline bool write_literal(struct writer *writer, const struct format_piece *piece)
 {
 	if (piece->text_length)
 		write_bytes(writer, piece->text, piece->text_length);
@@ -221,8 +222,8 @@ static bool write_literal(struct writer *writer, const struct format_piece *piec
 }
 
 /* Most conversions are a %d or %s with a width at most, and those take a short cut. */
-static bool write_simple(struct writer *writer, const struct format_piece *piece,
-                         const struct value *value)
+static inline bool write_simple(struct writer *writer, const struct format_piece *piece,
+                                const struct value *value)
 {
 	if ((piece->flags & ~(FORMAT_LEFT | FORMAT_AGGREGATE)) ||
 	    piece->precision != FORMAT_NO_PRECISION || piece->size)
