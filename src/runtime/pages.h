@@ -10,7 +10,13 @@
 #define GENERATION_STEP (1L << (ADDRESS_BITS - PAGE_BITS + 1))
 
 #ifndef __ASSEMBLER__
+#include <stdbool.h>
 #include <stdint.h>
 
 extern __attribute__((visibility("hidden"))) uint64_t memory_generation, known_pages[KNOWN_PAGES];
+
+/* target_read, for all that its short path leaves. */
+struct context;
+__attribute__((visibility("hidden"))) bool read_by_pages(struct context *context, void *to,
+                                                         uint64_t address, uint64_t size);
 #endif

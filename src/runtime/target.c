@@ -94,7 +94,7 @@ static bool read_unknown(struct context *context, void *to, uint64_t address, ui
 	return true;
 }
 
-bool target_read(struct context *context, void *to, uint64_t address, uint64_t size)
+bool read_by_pages(struct context *context, void *to, uint64_t address, uint64_t size)
 {
 	for (uint64_t done = 0; done < size;) {
 		uint64_t from = address + done;

@@ -192,7 +192,11 @@ enum location_form {
 static int64_t line_by_locations(struct line_table *table, int64_t line, int64_t offset)
 {
 	while (has_byte(table)) {
-		uint8_t first = take_byte(table), form = first >> 3 & 15;
+		const uint8_t *next = table->next, *last = table->end - 1;
+		while (next < last && !(*next & 0x80))
+			next++;
+		uint8_t first = *next, form = first >> 3 & 15;
+		table->next = next + 1;
 		if (!(first & 0x80))
 			continue;
 		if (form == LOCATION_NO_COLUMNS || form == LOCATION_LONG)

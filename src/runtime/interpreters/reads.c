@@ -58,10 +58,9 @@ static bool read_cached(struct mixed_stack *stack, void *to, uint64_t address, u
 	return true;
 }
 
-bool mixed_read(struct mixed_stack *stack, void *to, uint64_t address, uint64_t size)
+static OUT_OF_LINE bool read_by_blocks(struct mixed_stack *stack, void *to, uint64_t address,
+                                       uint64_t size)
 {
-	if (!stack->context->runtime.in_tracer)
-		return target_read(stack->context, to, address, size);
 	for (uint64_t done = 0; done < size;) {
 		uint64_t part = smaller(size - done, BLOCK_SIZE - (address + done) % BLOCK_SIZE);
 		if (!read_cached(stack, (char *)to + done, address + done, part))
@@ -69,4 +68,10 @@ bool mixed_read(struct mixed_stack *stack, void *to, uint64_t address, uint64_t 
 		done += part;
 	}
 	return true;
+}
+
+bool mixed_read(struct mixed_stack *stack, void *to, uint64_t address, uint64_t size)
+{
+	return stack->context->runtime.in_tracer ? read_by_blocks(stack, to, address, size)
+	                                         : target_read(stack->context, to, address, size);
 }

@@ -56,6 +56,23 @@ static void strings_are_read_at_every_edge(void **state)
 	assert_fault(RT(rt_load)(alias, 8).ok, FAULT_BAD_ADDRESS, alias);
 }
 
+static void bytes_are_read_at_every_size_and_edge(void **state)
+{
+	char *pages = map_pages(), *end = pages + 2 * PAGE;
+	for (int i = 0; i < 2 * PAGE; i++)
+		pages[i] = (char)(1 + i % 251);
+	for (int size = 1; size <= 24; size++) {
+		const char *starts[] = { pages + 3, pages + PAGE - 9, end - size };
+		for (size_t i = 0; i < 2 * ARRAY_LENGTH(starts); i++) { /* the second directly */
+			uint64_t copy[8] = { 0 }, wanted[8] = { size };
+			memcpy(wanted + 1, starts[i / 2], size);
+			assert_non_null(RT(rt_put_bytes)(copy, (uint64_t)starts[i / 2], size));
+			assert_memory_equal(copy, wanted, sizeof copy);
+		}
+	}
+	assert_fault(RT(rt_load)((uint64_t)end - 7, 8).ok, FAULT_BAD_ADDRESS, (uint64_t)end);
+}
+
 static volatile int redirections;
 
 /* As the supervisor does. */
@@ -131,6 +148,6 @@ static void the_tracer_reads_only_the_process_it_is_given(void **state)
 	runner_destroy(runner);
 }
 
-UNIT_TESTS(TEST(strings_are_read_at_every_edge), TEST(only_a_page_that_is_not_forgotten_faults),
-           TEST(pointers_stay_within_their_space),
+UNIT_TESTS(TEST(strings_are_read_at_every_edge), TEST(bytes_are_read_at_every_size_and_edge),
+           TEST(only_a_page_that_is_not_forgotten_faults), TEST(pointers_stay_within_their_space),
            TEST(the_tracer_reads_only_the_process_it_is_given))

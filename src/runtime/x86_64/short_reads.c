@@ -1,4 +1,4 @@
-/* The short paths for a string that ends in the page where it begins, which is known to be
+/* The short paths for a read that ends in the page where it begins, which is known to be
  * readable. All else, a fault too, goes on in a C function with the same arguments. They follow the
  * rules of load.S, and are within C functions so that they can name offsets. */
 #include "abi/hints.h"
@@ -7,17 +7,17 @@
 
 #define IN_CONTEXT(field) "i"(GS_CONTEXT(field))
 
-/* Changes RAX, RCX and R8. The mark is read first. It cannot be of a later generation then, so no
+/* Changes RAX, R8 and R9. The mark is read first. It cannot be of a later generation then, so no
  * address beyond ADDRESS_BITS matches it. In the tracer no page is known. */
 #define UNLESS_KNOWN(address, label)                                                               \
 	"	mov " address ", %%rax\n"                                                          \
 	"	shr $%c[page_bits], %%rax\n"                                                             \
-	"	mov %%eax, %%ecx\n"                                                                      \
-	"	shr $%c[page_bits], %%ecx\n"                                                             \
-	"	xor %%eax, %%ecx\n"                                                                      \
-	"	and $%c[slots]-1, %%ecx\n"                                                               \
+	"	mov %%eax, %%r9d\n"                                                                      \
+	"	shr $%c[page_bits], %%r9d\n"                                                             \
+	"	xor %%eax, %%r9d\n"                                                                      \
+	"	and $%c[slots]-1, %%r9d\n"                                                               \
 	"	lea known_pages(%%rip), %%r8\n"                                                          \
-	"	mov (%%r8,%%rcx,8), %%r8\n"                                                              \
+	"	mov (%%r8,%%r9,8), %%r8\n"                                                               \
 	"	sub memory_generation(%%rip), %%r8\n"                                                    \
 	"	inc %%rax\n"                                                                             \
 	"	cmp %%rax, %%r8\n"                                                                       \
@@ -33,6 +33,45 @@
 	"	lea " fallback "(%%rip), %%r11\n"
 
 /* clang-format off */
+__attribute__((used)) static void define_target_read(void)
+{
+	__asm__(BEGIN_LOADER("target_read", "read_by_pages")
+	        UNLESS_KNOWN("%%rdx", "read_by_pages")
+	        "	mov %%edx, %%eax\n"
+	        "	or $-%c[page_bytes], %%eax\n"
+	        "	neg %%eax\n"
+	        "	cmp %%rax, %%rcx\n"
+	        "	ja read_by_pages\n"
+	        /* Whole words, and then what is left by halves. */
+	        "	xor %%r8d, %%r8d\n"
+	        "	mov %%ecx, %%r9d\n"
+	        "	and $-8, %%r9d\n"
+	        "	jz 2f\n"
+	        "1:	mov (%%rdx,%%r8), %%rax\n"
+	        "	mov %%rax, (%%rsi,%%r8)\n"
+	        "	add $8, %%r8d\n"
+	        "	cmp %%r9d, %%r8d\n"
+	        "	jb 1b\n"
+	        "2:	test $7, %%cl\n"
+	        "	jz 4f\n"
+	        ".macro copy_part size, register\n"
+	        "	test $\\size, %%cl\n"
+	        "	jz 3f\n"
+	        "	mov (%%rdx,%%r8), \\register\n"
+	        "	mov \\register, (%%rsi,%%r8)\n"
+	        "	add $\\size, %%r8d\n"
+	        "3:\n"
+	        ".endm\n"
+	        "	copy_part 4, %%eax\n"
+	        "	copy_part 2, %%ax\n"
+	        "	copy_part 1, %%al\n"
+	        "4:	mov $1, %%eax\n"
+	        "	ret\n"
+	        ".popsection\n"
+	        :
+	        : PAGE_OPERANDS);
+}
+
 __attribute__((used)) static void define_copyinstr(void)
 {
 	__asm__(BEGIN_LOADER("rt_copyinstr", "copy_in_string")
