@@ -158,6 +158,8 @@ struct context {
  * between, the runtime replaces it with the firing's time, which is never below FIRING_TIME_MIN. */
 #define FIRING_STARTED 1
 #define FIRING_TIME_MIN 256
+/* In its place for code that calls nothing, and has no return address at `engine.frame`. */
+#define FIRING_INLINE 2
 /* The thread waits for the supervisor, and runs no clause. */
 #define FIRING_PARKED UINT64_MAX
 

@@ -43,6 +43,7 @@ enum ir_trait {
 	X(HIGHEST_BIT, 1, IR_FORMULA)        /* its number, in a value other than 0 */             \
 	X(COMPARE, 2, IR_FORMULA)            /* 1 if `relation` holds, else 0 */                   \
 	X(PARAMETER, 0, IR_YIELDS | IR_PURE) /* the caller's first operand; must come first */     \
+	X(CLOCK, 0, IR_YIELDS) /* the CPU's counter as a time, later than the thread's last */     \
 	X(ADDRESS, 0, IR_YIELDS | IR_PURE | IR_USES_PLACE)                                         \
 	X(LOAD, 0, IR_YIELDS | IR_PURE | IR_USES_PLACE)                                            \
 	X(STORE, 1, IR_USES_PLACE | IR_WRITES)                                                     \

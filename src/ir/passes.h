@@ -11,6 +11,10 @@ bool ir_thread_jumps(struct ir_function *function);
 bool ir_prune(struct ir_function *function);
 /* Makes one copyinstr() of an argument serve all others of it. Runs once. */
 bool ir_reuse_strings(struct ir_function *function);
+/* For a firing that calls nothing but rt_timestamp, and so has no record whose time the consumer
+ * must know. Where the CPU's counter is not to be trusted, the result begins with a rare call to
+ * IR_ROUTINE_GUARDED, as a guard does. ir_optimize leaves this one out. */
+bool ir_inline_clock(struct ir_function *function);
 /* Turns a load from the thread's memory that is used once into an IR_SLOT operand. Runs last. */
 bool ir_fuse_slots(struct ir_function *function);
 

@@ -15,8 +15,13 @@ struct item lower_reported_item(struct lowering *lowering, const struct node *no
 {
 	if (!is_probe_name(node))
 		return lower_item(lowering, node);
-	return (struct item){ .value = ir_load(lowering->function, ir_thread(GS_CONTEXT(probe)), 8,
-		                               false) };
+	/* One load of both would wait for the store of the probe's id to reach the cache. */
+	struct ir_function *function = lowering->function;
+	struct ir_value probe = ir_load(function, ir_thread(GS_CONTEXT(probe)), 4, false);
+	struct ir_value pid = ir_load(function, ir_thread(GS_CONTEXT(pid)), 4, false);
+	return (struct item){ .value = ir_binary(
+				      function, IR_OR, probe,
+				      ir_binary(function, IR_SHIFT_LEFT, pid, ir_constant(32))) };
 }
 
 static bool is_caller(const struct node *node)

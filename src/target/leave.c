@@ -127,8 +127,9 @@ static enum leave_outcome advance(struct thread *thread, struct cpu_state *cpu,
 			cpu_set_pc(cpu, pc);
 		if (is_at_goal(space, pc, goal))
 			return LEAVE_DONE;
+		bool is_in_call = lane->firing && lane->firing != FIRING_INLINE;
 		enum step_outcome outcome =
-			lane->firing ? return_to_checkpoint(thread) : take_step(thread, cpu, goal);
+			is_in_call ? return_to_checkpoint(thread) : take_step(thread, cpu, goal);
 		if (outcome != STEP_BRANCHED)
 			return outcome == STEP_RUN ? LEAVE_UNDER_WAY : LEAVE_STUCK;
 		if (is_looping(thread, pc, cpu_pc(cpu)))

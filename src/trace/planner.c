@@ -12,7 +12,10 @@
 #include "x86_64/engine/syscall_names.h"
 
 enum {
-	NAMED_FAILURES = 20 /* of one module and for one reason; the others are only counted */
+	NAMED_FAILURES = 20, /* of one module and for one reason; the others are only counted */
+	/* Of one module. An inline stub is four times as long, which costs more to arm, and more
+	 * in the CPU's caches than it saves where many sites fire. */
+	INLINE_STUBS_MAX = 256
 };
 
 enum site_role {
@@ -27,7 +30,8 @@ enum site_role {
 struct site {
 	enum site_role role;
 	struct stub stub;
-	const struct probe_names *names; /* ROLE_PROBE */
+	const struct routine_spec *inline_spec; /* if its stub is to be inline */
+	const struct probe_names *names;        /* ROLE_PROBE */
 	uint64_t semaphore;
 	int syscall;      /* ROLE_SYSCALL */
 	bool is_probed;   /* rather than only hooked */
@@ -47,6 +51,8 @@ struct planner {
 	struct arena *arena;
 	VEC(struct patch_site) sites;
 	struct map routines; /* their offsets, by routine_spec */
+	size_t inline_stubs;
+	VEC(struct stub_tail) tails;
 	const struct matched_point *point;
 	struct preemption_hook preemption;
 	size_t by_tactic[PATCH_TACTIC_COUNT]; /* a probe whose sites are unknown is one failure */
@@ -59,9 +65,14 @@ static void add_site(struct planner *planner, struct patch_site place, const str
 	vec_push(&planner->sites, place);
 }
 
+static uint64_t gate_address(const struct planner *planner)
+{
+	return planner->guest->area + offsetof(struct area_header, engine.gate);
+}
+
 static size_t find_routine(struct planner *planner, struct routine_spec *spec)
 {
-	spec->gate = planner->guest->area + offsetof(struct area_header, engine.gate);
+	spec->gate = gate_address(planner);
 	size_t *offset = map_get(&planner->routines, spec, sizeof *spec);
 	if (!offset) {
 		offset = arena_new(planner->arena, size_t);
@@ -71,21 +82,43 @@ static size_t find_routine(struct planner *planner, struct routine_spec *spec)
 	return *offset;
 }
 
-static uint64_t generate(const struct planner *planner, const index_list *clauses,
-                         const struct probe_site *site, struct routine_spec *spec)
+/* The offset is 0 if there are no clauses. */
+static struct firing_code generate(const struct planner *planner, const index_list *clauses,
+                                   const struct probe_site *site)
 {
 	struct argument_form forms[PROBE_ARGS_MAX] = { 0 };
 	if (!clauses->count)
-		return 0;
+		return (struct firing_code){ 0 };
 	for (int i = 0; i < PROBE_ARGS_MAX; i++)
 		if (site->args[i].kind == LOCATION_MEMORY)
 			forms[i] = (struct argument_form){ site->args[i].size,
 				                           site->args[i].is_signed };
-	struct firing_code code = code_firing(planner->matcher->session->script.code,
-	                                      clauses->items, clauses->count, forms);
-	spec->clobbered |= code.clobbered;
-	spec->used_arguments |= (uint16_t)code.used_arguments;
-	return planner->guest->code_region + code.offset;
+	return code_firing(planner->matcher->session->script.code, clauses->items, clauses->count,
+	                   forms);
+}
+
+/* Returns the address of the function that the routine is to call. */
+static uint64_t use_function(const struct planner *planner, const struct firing_code *code,
+                             struct routine_spec *spec)
+{
+	if (!code->offset)
+		return 0;
+	if (spec->snippet)
+		code = code->after_exit;
+	spec->clobbered |= code->clobbered;
+	spec->used_arguments |= (uint16_t)code->used_arguments;
+	return planner->guest->code_region + code->offset;
+}
+
+static void plan_functions(const struct planner *planner, const struct probe_site *site,
+                           struct routine_spec *spec)
+{
+	struct firing_code own = generate(planner, &planner->point->clauses, site);
+	struct firing_code inherited = generate(planner, &planner->point->descendant_clauses, site);
+	if (!own.offset || !inherited.offset || own.offset == inherited.offset)
+		spec->snippet = own.offset ? own.snippet : inherited.snippet;
+	spec->function = use_function(planner, &own, spec);
+	spec->descendant_function = use_function(planner, &inherited, spec);
 }
 
 static struct location return_slot_at(const struct planner *planner, uint64_t address)
@@ -127,24 +160,38 @@ static void plan_registers(const struct planner *planner, const struct probe_sit
 		                            : location_in_stack(false, 0);
 }
 
+static void plan_stub(struct planner *planner, struct routine_spec *spec, struct site *site)
+{
+	const struct snippet *snippet = spec->snippet;
+	site->stub.has_datum = routine_needs_datum(spec);
+	if (snippet && planner->inline_stubs++ < INLINE_STUBS_MAX) {
+		spec->gate = gate_address(planner);
+		site->inline_spec = arena_memdup(planner->arena, spec, sizeof *spec);
+		spec->snippet = NULL;
+	}
+	if (!site->inline_spec || snippet->exit_count)
+		site->stub.routine = find_routine(planner, spec);
+}
+
 static void add_probe_site(void *context, const struct probe_site *found)
 {
 	struct planner *planner = context;
 	const struct matched_point *point = planner->point;
 	struct routine_spec spec = { .lacks_red_zone = found->lacks_red_zone };
-	spec.function = generate(planner, &point->clauses, found, &spec);
-	spec.descendant_function = generate(planner, &point->descendant_clauses, found, &spec);
+	plan_functions(planner, found, &spec);
 	for (int i = 0; i < PROBE_ARGS_MAX; i++)
 		if (spec.used_arguments >> i & 1)
 			spec.args[i] = found->args[i];
 	plan_registers(planner, found, &spec);
-	const struct site site = {
+	struct site site = {
 		.role = ROLE_PROBE,
-		.stub = { find_routine(planner, &spec), point->id, routine_needs_datum(&spec),
-		          found->datum, found->lacks_red_zone },
+		.stub = { .probe = point->id,
+		          .datum = found->datum,
+		          .lacks_red_zone = found->lacks_red_zone },
 		.names = &point->point.names,
 		.semaphore = found->semaphore,
 	};
+	plan_stub(planner, &spec, &site);
 	add_site(planner,
 	         (struct patch_site){ .kind = found->kind,
 	                              .address = found->address,
@@ -335,6 +382,12 @@ static void write_stub(void *context, const struct patch_place *place, struct bu
 		                site->handler, place->site->address + planner->module->bias);
 		return;
 	}
+	if (site->inline_spec) {
+		const struct stub_tail tail =
+			inline_stub_write(pool, site->inline_spec, &site->stub);
+		vec_push(&planner->tails, tail);
+		return;
+	}
 	if (site->role != ROLE_SYSCALL) {
 		stub_write(pool, &site->stub);
 		return;
@@ -449,6 +502,8 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 		out->plan =
 			patch_plan_create(module->file->code, planner.sites.items,
 		                          planner.sites.count, &out->pool, write_stub, &planner);
+	vec_for_each(tail, &planner.tails)
+		stub_tail_write(&out->pool, tail);
 	preemption_finish(&planner.preemption, module, out);
 	/* What was read of a corrupt file is no ground for changing code. */
 	if (image_check(module->file->image, &err) < 0) {
@@ -464,6 +519,7 @@ void plan_module(struct matcher *matcher, pid_t pid, const struct module *module
 			report_statistics(&planner);
 	}
 	vec_deinit(&planner.sites);
+	vec_deinit(&planner.tails);
 	vec_deinit(&planner.failures);
 	map_deinit(&planner.routines);
 	module_matches_deinit(&matches);

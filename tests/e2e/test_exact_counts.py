@@ -53,3 +53,15 @@ def test_php(box):
                             "function-return fib fib.php": CALLS,
                             "function-entry main fib.php": 1,
                             "function-return main fib.php": 1}
+
+
+def test_sites_beyond_those_with_inline_stubs(box):
+    """Their routines hold the snippets: one that is a whole firing, and one of a predicate."""
+    numbers = range(600)
+    source = box.write("many.c", "".join(f"long f{n}(long x) {{ return x + 1; }}\n" for n in numbers)
+                       + f"int main(void) {{ {''.join(f'f{n}({n});' for n in numbers)} }}")
+    box.output("gcc", "-O0", "-o", "many", source)
+    trace = box.trace("""pid$target:a.out:f[0-9]*:entry { @sum = sum(arg0); }
+                         pid$target:a.out:f[0-9]*:return /arg1 & 1/ { @[probefunc] = sum(arg1); }
+                         END { printa("all %@d\\n", @sum); }""", ["./many"])
+    assert trace.totals == {"all": sum(numbers)} | {f"f{n}": n + 1 for n in numbers[::2]}

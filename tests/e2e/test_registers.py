@@ -14,6 +14,10 @@ BUSY = f"""{COUNT} {SITES} {{
     @keys[calls++ % {ROUNDS}] = sum(timestamp > 0 && strlen(self->text[arg0 & 3]) > 0);
     this->text = calls % 20000 == 0 ? copyinstr(8) : "";
 }}"""
+# These run in the sites' own stubs: the first whole, and of the second the predicate.
+INLINE = f"""{SITES} {{ @all = count(); self->time = timestamp;
+                       self->mix = (arg0 + arg1) * (arg2 + (arg3 << (id & 7))); }}"""
+GUARDED = f"{SITES} /arg0 + pid != arg0/ {{ @all = count(); self->name = probefunc; }}"
 
 
 @pytest.fixture
@@ -33,6 +37,12 @@ def test_state_is_kept(box, program, script):
     assert totals["through_return entry"] == totals["through_return return"] == 3 * ROUNDS
     if script == BUSY:
         assert [totals[str(key)] for key in range(ROUNDS)] == [17] * ROUNDS
+
+
+@pytest.mark.parametrize("script", [INLINE, GUARDED], ids=["inline", "guarded"])
+def test_state_is_kept_by_an_inline_stub(box, program, script):
+    trace = box.trace(script, [program, str(ROUNDS)])
+    assert trace.text.split() == [str(17 * ROUNDS)]
 
 
 def test_state_is_kept_by_attach_and_detach(box, program):

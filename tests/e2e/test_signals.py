@@ -40,6 +40,20 @@ def test_attaching_in_a_storm(box, build, stack):
                      until="pid$target::count_signal:entry", firings=50, rounds=6)
 
 
+def test_storm_in_inline_stubs(box, build):
+    """A handler that ran between the two stores to `inside` would be counted, or be skipped."""
+    trace = box.trace("""
+        pid$target::work:entry { self->inside = timestamp; self->calls++; self->inside = 0; }
+        pid$target::work:return /arg1 & 1/ { @["work", probename] = count(); }
+        pid$target::count_signal:entry { self->signals += !self->inside; }
+        proc:::lwp-exit { @calls["work"] = sum(self->calls);
+                          @calls["count_signal"] = sum(self->signals); }
+    """, [build("signal_storm.c"), 800], compare=False)
+    calls = parse_totals(trace.stdout)
+    assert trace.totals == {"work": calls["work"], "work return": (calls["work"] + 1) // 2,
+                            "count_signal": 800 * SIGNALS_A_ROUND}
+
+
 def interrupt_a_clause(box, build):
     """Returns a target and its stopped tracer. A signal waits for the end of a firing, which waits
     for the tracer."""

@@ -139,10 +139,13 @@ def test_every_usdt_site_is_patched(box, provider):
     assert list(report.patched.values()) == [notes.count(f"Provider: {provider}\n")]
 
 
-def test_a_firing_that_the_guard_skips_is_reported(box, build):
-    trace = box.trace("pid$target:a.out:probed:entry, syscall::getppid: "
-                      "{ @[probefunc] = count(); }", [build("in_a_clause.c")], messages=True,
-                      compare=False)
+@pytest.mark.parametrize("clause", ["{ @[probefunc] = sum(1); }", "{ self->n++; }"],
+                         ids=["called", "inline"])
+def test_a_firing_that_the_guard_skips_is_reported(box, build, clause):
+    trace = box.trace(f"self int n; pid$target:a.out:probed:entry {clause}"
+                      "syscall::getppid: { @[probefunc] = sum(1); }"
+                      'proc:::exit { @["probed"] = sum(self->n); }', [build("in_a_clause.c")],
+                      messages=True, compare=False)
     assert trace.totals == {"probed": 10, "getppid": 4}
     assert Report(trace.stderr.splitlines()).other == [
         "dscope: 7 firings skipped: the thread was already in a clause"]

@@ -30,6 +30,7 @@ static uint32_t destroyed_by(const struct ir_instruction *instruction, bool rare
 		return rare ? 0 : CALLER_SAVED_REGS;
 	case IR_DIVIDE:
 	case IR_REMAINDER:
+	case IR_CLOCK:
 		return REG_BIT(RAX) | REG_BIT(RDX);
 	case IR_SHIFT_LEFT:
 	case IR_SHIFT_RIGHT:

@@ -51,17 +51,19 @@ void code_set_options(struct code *code, struct code_options options)
 	code->options = options;
 }
 
-/* Frees the function. */
-static struct firing_code compile(struct code *code, struct ir_function *function)
+static void show(const struct code *code, const char *step, const struct ir_function *function)
 {
 	struct ir_observer observer = code->options.observer;
 	if (observer.observe)
-		observer.observe(observer.argument, "lower", function);
+		observer.observe(observer.argument, step, function);
+}
+
+static struct firing_code compile(struct code *code, struct ir_function *function)
+{
+	show(code, "lower", function);
 	if (!code->options.unoptimized)
-		ir_optimize(function, observer);
-	struct firing_code compiled = emit_function(&code->region, function, &code->linkage);
-	ir_function_deinit(function);
-	return compiled;
+		ir_optimize(function, code->options.observer);
+	return emit_function(&code->region, function, &code->linkage);
 }
 
 void code_set_error_clauses(struct code *code, const uint32_t *clauses, size_t count)
@@ -73,22 +75,45 @@ void code_set_error_clauses(struct code *code, const uint32_t *clauses, size_t c
 	struct ir_function function = { 0 };
 	ir_lower_on_error(code->program, code->on_error, &function);
 	code->linkage.routines[IR_ROUTINE_ON_ERROR] = compile(code, &function).offset;
+	ir_function_deinit(&function);
+}
+
+static const struct snippet *make_snippet(struct code *code, struct ir_function *function)
+{
+	if (ir_inline_clock(function)) {
+		show(code, "inline clock", function);
+		ir_optimize(function, code->options.observer);
+	}
+	return emit_snippet(function, &code->arena);
 }
 
 /* A function that needs the stack has its caller save many registers. If its predicates can be
- * tested without, a guard does that first, and saves them only when there is work to do. */
-static struct firing_code generate(struct code *code, const struct ir_firing *firing)
+ * tested without, a guard does that first, and saves them only when there is work to do. The
+ * snippet is the whole firing if it can be, and else the guard's tests. */
+static struct firing_code generate(struct code *code, const struct ir_firing *firing, uint32_t used)
 {
 	struct ir_function function = { 0 }, guard = { 0 };
 	ir_lower_firing(code->program, firing, &function);
-	struct firing_code whole = compile(code, &function);
-	if (!whole.needs_stack || code->options.unoptimized ||
-	    !ir_lower_guard(code->program, firing, &guard)) {
-		ir_function_deinit(&guard);
-		return whole;
+	struct firing_code *whole = arena_new(&code->arena, struct firing_code);
+	*whole = compile(code, &function);
+	whole->used_arguments = used;
+	struct firing_code entry = *whole;
+	if (!code->options.unoptimized) {
+		const struct snippet *snippet = make_snippet(code, &function);
+		bool wants_guard = whole->needs_stack || !snippet;
+		if (wants_guard && ir_lower_guard(code->program, firing, &guard)) {
+			code->linkage.routines[IR_ROUTINE_GUARDED] = whole->offset;
+			struct firing_code guarded = compile(code, &guard);
+			entry = whole->needs_stack ? guarded : entry;
+			snippet = snippet ? snippet : emit_snippet(&guard, &code->arena);
+		}
+		entry.used_arguments = used;
+		entry.snippet = snippet;
+		entry.after_exit = whole;
 	}
-	code->linkage.routines[IR_ROUTINE_GUARDED] = whole.offset;
-	return compile(code, &guard);
+	ir_function_deinit(&function);
+	ir_function_deinit(&guard);
+	return entry;
 }
 
 struct firing_code code_firing(struct code *code, const uint32_t *clauses, size_t count,
@@ -108,8 +133,7 @@ struct firing_code code_firing(struct code *code, const uint32_t *clauses, size_
 	struct firing_code *found = map_get(&code->firings, key.bytes, key.size);
 	if (!found) {
 		found = arena_new(&code->arena, struct firing_code);
-		*found = generate(code, &firing);
-		found->used_arguments = used;
+		*found = generate(code, &firing, used);
 		map_put(&code->firings, key.bytes, key.size, found);
 	}
 	buffer_deinit(&key);

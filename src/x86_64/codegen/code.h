@@ -9,6 +9,7 @@
 #include "base/buffer.h"
 #include "ir/passes.h"
 #include "ir/program.h"
+#include "x86_64/encode/snippet.h"
 
 /* What the caller of a function that needs no stack may keep on the private one. */
 #define CALLER_STACK_MAX 1024
@@ -24,6 +25,9 @@ struct firing_code {
 	/* If set, it needs the private stack, aligned as the C ABI says. If not, any stack at any
 	 * alignment will do: it moves to the private one by itself where it must. */
 	bool needs_stack;
+	/* NULL, or what a caller may run in place of the function. It lives as long as the code. */
+	const struct snippet *snippet;
+	const struct firing_code *after_exit; /* the function to call if the snippet takes one */
 };
 
 /* Borrows `program`. */

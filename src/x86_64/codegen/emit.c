@@ -8,6 +8,8 @@ enum {
 	FUNCTION_ALIGNMENT = 16,
 	FILLER = 0xcc,
 	OPCODE_PUSH = 0xff,
+	/* Longer code gains little, and a signal makes the supervisor step through it. */
+	SNIPPET_INSTRUCTIONS_MAX = 64,
 };
 
 struct branch {
@@ -63,11 +65,17 @@ static void move_stack(struct buffer *out, int32_t distance)
 		emit_alu_constant(out, ALU_ADD, in_reg(RSP), distance);
 }
 
+static bool needs_stack(const struct allocation *allocation)
+{
+	return allocation->calls || allocation->slot_count ||
+	       allocation->used_regs & ~CALLER_SAVED_REGS;
+}
+
 static void emit_prologue(struct writer *writer)
 {
 	const struct allocation *allocation = &writer->emitter.allocation;
 	writer->saved_regs = allocation->used_regs & ~CALLER_SAVED_REGS;
-	writer->needs_stack = allocation->calls || allocation->slot_count || writer->saved_regs;
+	writer->needs_stack = needs_stack(allocation);
 	if (!writer->needs_stack)
 		return;
 	uint32_t words = 1 + __builtin_popcount(writer->saved_regs) + allocation->slot_count;
@@ -244,6 +252,18 @@ static void emit_body(struct writer *writer, const struct ir_function *function)
 	ir_function_deinit(&laid_out);
 }
 
+static uint32_t clobbered_by(const struct emitter *emitter)
+{
+	return (emitter->written_regs | emitter->allocation.used_regs) & CALLER_SAVED_REGS;
+}
+
+static void writer_deinit(struct writer *writer)
+{
+	free(writer->emitter.allocation.homes);
+	free(writer->label_offsets);
+	vec_deinit(&writer->branches);
+}
+
 static size_t align_text(struct buffer *out)
 {
 	buffer_fill(out, FILLER, align_up(out->size, FUNCTION_ALIGNMENT) - out->size);
@@ -263,10 +283,84 @@ struct firing_code emit_function(struct buffer *out, const struct ir_function *f
 	emit_prologue(&writer);
 	emit_body(&writer, function);
 	code.needs_stack = writer.needs_stack;
-	code.clobbered = (writer.emitter.written_regs | writer.emitter.allocation.used_regs) &
-	                 CALLER_SAVED_REGS;
-	free(writer.emitter.allocation.homes);
-	free(writer.label_offsets);
-	vec_deinit(&writer.branches);
+	code.clobbered = clobbered_by(&writer.emitter);
+	writer_deinit(&writer);
 	return code;
+}
+
+/* Returns the first return, or NULL if the code before it cannot be copied. */
+static const struct ir_instruction *find_snippet_end(const struct ir_function *function)
+{
+	for (size_t at = 0; at < function->code.count && at <= SNIPPET_INSTRUCTIONS_MAX; at++) {
+		const struct ir_instruction *instruction = &function->code.items[at];
+		if (instruction->op == IR_RETURN)
+			return instruction;
+		if (instruction->op == IR_CALL || instruction->place.space == IR_LITERAL)
+			break;
+	}
+	return NULL;
+}
+
+static void note_read(struct snippet *snippet, int64_t offset)
+{
+	uint64_t argument = (uint64_t)(offset - GS_CONTEXT(args)) / 8;
+	if (argument < PROBE_ARGS_MAX)
+		snippet->used_arguments |= 1u << argument;
+	snippet->reads_probe |= offset == GS_CONTEXT(probe);
+}
+
+static void note_reads(struct snippet *snippet, const struct ir_instruction *instruction)
+{
+	if (instruction->op == IR_LOAD && instruction->place.space == IR_THREAD)
+		note_read(snippet, instruction->place.offset);
+	for (size_t i = 0; i < IR_OPERANDS_MAX; i++)
+		if (instruction->operands[i].kind == IR_SLOT)
+			note_read(snippet, instruction->operands[i].number);
+}
+
+/* Rare blocks stay where they are, since nothing may follow the end. */
+static struct snippet *write_snippet(struct writer *writer, const struct ir_function *function,
+                                     const struct ir_instruction *end, struct arena *arena)
+{
+	struct snippet *snippet = arena_new(arena, struct snippet);
+	struct buffer *out = writer->emitter.out;
+	const struct ir_instruction *code = function->code.items;
+	for (const struct ir_instruction *at = code; at < end; at++)
+		note_reads(snippet, at);
+	for (uint32_t label = 0; label < function->label_count; label++)
+		writer->label_offsets[label] = SIZE_MAX;
+	for (const struct ir_instruction *at = code; at < end;)
+		at += emit_next(writer, at, end);
+
+	size_t *exits = arena_alloc(arena, (writer->branches.count + 1) * sizeof *exits);
+	vec_for_each(branch, &writer->branches) {
+		size_t destination = writer->label_offsets[branch->label];
+		if (destination == SIZE_MAX)
+			exits[snippet->exit_count++] = branch->handle;
+		else
+			encode_aim(out, branch->handle, (int64_t)destination);
+	}
+	snippet->exits = exits;
+	snippet->size = out->size;
+	snippet->bytes = arena_memdup(arena, buffer_text(out), snippet->size);
+	snippet->clobbered = clobbered_by(&writer->emitter);
+	return snippet;
+}
+
+const struct snippet *emit_snippet(const struct ir_function *function, struct arena *arena)
+{
+	const struct ir_instruction *end = find_snippet_end(function);
+	if (!end)
+		return NULL;
+	struct buffer out = { 0 };
+	struct writer writer = {
+		.emitter = { &out, allocate_registers(function) },
+		.label_offsets = xcalloc(function->label_count + 1, sizeof(size_t)),
+	};
+	const struct snippet *snippet = needs_stack(&writer.emitter.allocation)
+	                                        ? NULL
+	                                        : write_snippet(&writer, function, end, arena);
+	writer_deinit(&writer);
+	buffer_deinit(&out);
+	return snippet;
 }

@@ -14,6 +14,8 @@ enum {
 	OPCODE_SET_IF = 0x0f90,
 	OPCODE_BIT_SCAN_REVERSE = 0x0fbd,
 	OPCODE_EXCHANGE_ADD = 0x0fc1,
+	OPCODE_SHIFT_RIGHT_DOUBLE = 0x0fac,
+	OPCODE_MOVE_IF = 0x0f40,
 	PREFIX_LOCK = 0xf0,
 };
 
@@ -100,6 +102,11 @@ void emit_alu_constant(struct buffer *out, enum alu alu, struct operand to, int3
 	encode_modrm(out, is_short ? 0x83 : 0x81, 8, alu, to, is_short ? 1 : 4, constant);
 }
 
+static void alu_from(struct buffer *out, enum alu alu, enum reg to, struct operand from)
+{
+	encode_modrm(out, alu << 3 | 3, 8, to, from, 0, 0);
+}
+
 static void emit_alu(struct emitter *emitter, enum alu alu, struct operand to, struct ir_value from,
                      enum reg scratch)
 {
@@ -109,8 +116,7 @@ static void emit_alu(struct emitter *emitter, enum alu alu, struct operand to, s
 		encode_modrm(emitter->out, alu << 3 | 1, 8, in_some_reg(emitter, from, scratch), to,
 		             0, 0);
 	else
-		encode_modrm(emitter->out, alu << 3 | 3, 8, to.base,
-		             as_operand(emitter, from, scratch), 0, 0);
+		alu_from(emitter->out, alu, to.base, as_operand(emitter, from, scratch));
 }
 
 static void emit_multiply(struct emitter *emitter, enum reg to, struct ir_value factor)
@@ -193,6 +199,27 @@ static void emit_division(struct emitter *emitter, const struct ir_instruction *
 	emit_result(emitter, instruction->result, instruction->op == IR_DIVIDE ? RAX : RDX);
 }
 
+/* As clock_from_ticks and rt_timestamp compute it. */
+static void emit_clock(struct emitter *emitter, struct ir_value result)
+{
+	struct buffer *out = emitter->out;
+	struct operand low = in_reg(written(emitter, RAX)), high = in_reg(written(emitter, RDX));
+	struct operand last = at_gs(GS_CONTEXT(runtime.last_time));
+	buffer_append(out, "\x0f\x31", 2); /* rdtsc */
+	encode_modrm(out, OPCODE_SHIFT_CONSTANT, 8, 4, high, 1, 32);
+	alu_from(out, ALU_OR, RAX, high);
+	alu_from(out, ALU_SUB, RAX, at_gs(GS_CONTEXT(runtime.clock.base_ticks)));
+	encode_modrm(out, OPCODE_UNARY, 8, 5, at_gs(GS_CONTEXT(runtime.clock.scale)), 0, 0);
+	encode_modrm(out, OPCODE_SHIFT_RIGHT_DOUBLE, 8, RDX, low, 1, 32);
+	alu_from(out, ALU_ADD, RAX, at_gs(GS_CONTEXT(runtime.clock.base)));
+	encode_load(out, RDX, last, 8, false);
+	emit_alu_constant(out, ALU_ADD, high, 1);
+	alu_from(out, ALU_CMP, RAX, high);
+	encode_modrm(out, OPCODE_MOVE_IF | CC_B, 8, RAX, high, 0, 0);
+	encode_store(out, last, RAX, 8);
+	emit_result(emitter, result, RAX);
+}
+
 enum condition emit_test(struct emitter *emitter, const struct ir_instruction *instruction)
 {
 	static const enum condition conditions[] = { CC_E,  CC_NE, CC_L,  CC_GE, CC_G,
@@ -217,7 +244,7 @@ static void emit_address(struct emitter *emitter, enum reg to, struct ir_place p
 	}
 	encode_lea(emitter->out, to, memory);
 	if (place.space == IR_THREAD && place.base.kind)
-		encode_modrm(emitter->out, ALU_ADD << 3 | 3, 8, to, lane, 0, 0);
+		alu_from(emitter->out, ALU_ADD, to, lane);
 }
 
 static void emit_unary(struct emitter *emitter, const struct ir_instruction *instruction)
@@ -283,6 +310,8 @@ void emit_operation(struct emitter *emitter, const struct ir_instruction *instru
 		emit_shift(emitter, instruction);
 	else if (op == IR_DIVIDE || op == IR_REMAINDER)
 		emit_division(emitter, instruction);
+	else if (op == IR_CLOCK)
+		emit_clock(emitter, instruction->result);
 	else if (op == IR_SUB || ir_has(op, IR_COMMUTES))
 		emit_binary(emitter, instruction);
 	else if (ir_has(op, IR_WRITES))

@@ -30,9 +30,14 @@ bool routine_needs_datum(const struct routine_spec *spec)
 	return false;
 }
 
+static int32_t red_zone_of(bool lacks_red_zone)
+{
+	return lacks_red_zone ? 0 : RED_ZONE_SIZE;
+}
+
 static int32_t pushed_by_stub(bool has_datum, bool lacks_red_zone)
 {
-	return (lacks_red_zone ? 0 : RED_ZONE_SIZE) + (has_datum ? 16 : 8);
+	return red_zone_of(lacks_red_zone) + (has_datum ? 16 : 8);
 }
 
 /* Where the program's value of a register other than RSP is. */
@@ -100,6 +105,16 @@ static void load_argument(struct buffer *out, const struct location *arg, int32_
 	}
 }
 
+static void store_location(struct buffer *out, struct operand to, const struct location *from,
+                           int32_t depth)
+{
+	bool is_at_hand = from->kind == LOCATION_REGISTER && from->size == 8 && from->base != RAX &&
+	                  from->base != RSP;
+	if (!is_at_hand)
+		load_argument(out, from, depth);
+	encode_store(out, to, is_at_hand ? from->base : RAX, 8);
+}
+
 static struct location location_of_register(const struct routine_spec *spec, enum ureg index,
                                             int32_t depth)
 {
@@ -124,26 +139,41 @@ static void fill_registers(struct buffer *out, const struct routine_spec *spec, 
 		if (!(spec->used_registers & UREG_BIT(index)))
 			continue;
 		const struct location location = location_of_register(spec, index, depth);
-		load_argument(out, &location, depth);
-		encode_store(out, at_gs(GS_CONTEXT(registers.values) + 8 * (int32_t)index), RAX, 8);
+		store_location(out, at_gs(GS_CONTEXT(registers.values) + 8 * (int32_t)index),
+		               &location, depth);
 	}
-	if (spec->uses_caller) {
-		load_argument(out, &spec->return_slot, depth);
-		encode_store(out, at_gs(GS_CONTEXT(registers.return_slot)), RAX, 8);
+	if (spec->uses_caller)
+		store_location(out, at_gs(GS_CONTEXT(registers.return_slot)), &spec->return_slot,
+		               depth);
+}
+
+/* From the stack pointer inside a routine to the program's. */
+static int32_t depth_of(const struct routine_spec *spec)
+{
+	return SLOT_PROBE + pushed_by_stub(routine_needs_datum(spec), spec->lacks_red_zone);
+}
+
+/* `stub` is NULL in a routine, which finds the datum and the probe on the stack. */
+static void fill_arguments(struct buffer *out, const struct routine_spec *spec, uint32_t used,
+                           const struct stub *stub)
+{
+	for (int i = 0; i < PROBE_ARGS_MAX; i++) {
+		struct operand slot = at_gs(GS_CONTEXT(args) + 8 * i);
+		if (!(used >> i & 1))
+			continue;
+		if (stub && spec->args[i].kind == LOCATION_DATUM)
+			encode_store_constant(out, slot, stub->datum, 8);
+		else
+			store_location(out, slot, &spec->args[i], depth_of(spec));
 	}
 }
 
-static void fill_context(struct buffer *out, const struct routine_spec *spec)
+static void fill_probe(struct buffer *out, const struct stub *stub)
 {
-	int32_t depth =
-		SLOT_PROBE + pushed_by_stub(routine_needs_datum(spec), spec->lacks_red_zone);
-	for (int i = 0; i < PROBE_ARGS_MAX; i++) {
-		if (!(spec->used_arguments >> i & 1))
-			continue;
-		load_argument(out, &spec->args[i], depth);
-		encode_store(out, at_gs(GS_CONTEXT(args) + 8 * i), RAX, 8);
+	if (stub) {
+		encode_store_constant(out, at_gs(GS_CONTEXT(probe)), (int32_t)stub->probe, 4);
+		return;
 	}
-	fill_registers(out, spec, depth);
 	encode_load(out, RAX, at_reg(RSP, SLOT_PROBE), 4, false);
 	encode_store(out, at_gs(GS_CONTEXT(probe)), RAX, 4);
 }
@@ -189,13 +219,73 @@ static void write_firing(struct buffer *out, const struct routine_spec *spec)
 {
 	encode_store(out, at_gs(GS_CONTEXT(engine.frame)), RSP, 8);
 	encode_store_constant(out, at_gs(GS_LANE(firing)), FIRING_STARTED, 8);
-	fill_context(out, spec);
+	fill_arguments(out, spec, spec->used_arguments, NULL);
+	fill_registers(out, spec, depth_of(spec));
+	fill_probe(out, NULL);
 	transfer_registers(out, spec->clobbered, true);
 	encode_load(out, RSP, at_gs(GS_CONTEXT(stack_top)), 8, false);
 	call_function(out, spec);
 	encode_load(out, RSP, at_gs(GS_CONTEXT(engine.frame)), 8, false);
 	transfer_registers(out, spec->clobbered, false);
 	encode_store_constant(out, at_gs(GS_LANE(firing)), 0, 8);
+}
+
+/* The branches that pass a firing by. */
+struct bypass {
+	size_t closed, unwanted, reentered;
+};
+
+static struct bypass write_tests(struct buffer *out, const struct routine_spec *spec)
+{
+	struct bypass bypass = { .closed = jump_if_closed(out, spec) };
+	if (!spec->function || !spec->descendant_function)
+		bypass.unwanted = jump_if_descendant_is(out, spec->function);
+	encode_compare_constant(out, at_gs(GS_LANE(firing)), 0, 8);
+	bypass.reentered = encode_jump_if(out, CC_NE);
+	return bypass;
+}
+
+static void end_bypass(struct buffer *out, struct bypass bypass)
+{
+	encode_aim_here(out, bypass.closed);
+	if (bypass.unwanted)
+		encode_aim_here(out, bypass.unwanted);
+}
+
+static void count_reentry(struct buffer *out, size_t branch, size_t leave)
+{
+	encode_aim_here(out, branch);
+	encode_modrm(out, INCREMENT, 8, 0, at_gs(GS_LANE(reentered)), 0, 0);
+	encode_aim(out, encode_jump(out), (int64_t)leave);
+}
+
+static void leave_snippet(struct buffer *out, const struct snippet *snippet)
+{
+	transfer_registers(out, snippet->clobbered, false);
+	encode_store_constant(out, at_gs(GS_LANE(firing)), 0, 8);
+}
+
+/* Returns the place of the snippet's first byte. */
+static size_t write_snippet(struct buffer *out, const struct routine_spec *spec,
+                            const struct stub *stub)
+{
+	const struct snippet *snippet = spec->snippet;
+	encode_store_constant(out, at_gs(GS_LANE(firing)), FIRING_INLINE, 8);
+	fill_arguments(out, spec, snippet->used_arguments, stub);
+	if (snippet->reads_probe)
+		fill_probe(out, stub);
+	transfer_registers(out, snippet->clobbered, true);
+	size_t start = out->size;
+	buffer_append(out, snippet->bytes, snippet->size);
+	leave_snippet(out, snippet);
+	return start;
+}
+
+static void receive_exits(struct buffer *out, const struct snippet *snippet, size_t start)
+{
+	for (size_t i = 0; i < snippet->exit_count; i++)
+		encode_aim_here(out, start + snippet->exits[i]);
+	leave_snippet(out, snippet);
 }
 
 size_t routine_write(struct buffer *pool, const struct routine_spec *spec)
@@ -205,31 +295,30 @@ size_t routine_write(struct buffer *pool, const struct routine_spec *spec)
 		INT3 = 0xcc
 	};
 	buffer_fill(pool, INT3, -pool->size % ALIGNMENT);
-	size_t start = pool->size;
+	size_t start = pool->size, snippet = 0;
 
 	encode_push(pool, RAX);
 	encode_flags_to_ax(pool);
 	encode_push(pool, RAX);
-	size_t closed = jump_if_closed(pool, spec);
-	size_t unwanted = spec->function && spec->descendant_function
-	                          ? 0
-	                          : jump_if_descendant_is(pool, spec->function);
-	encode_compare_constant(pool, at_gs(GS_LANE(firing)), 0, 8);
-	size_t reentered = encode_jump_if(pool, CC_NE);
-	write_firing(pool, spec);
+	struct bypass bypass = write_tests(pool, spec);
+	if (spec->snippet)
+		snippet = write_snippet(pool, spec, NULL);
+	else
+		write_firing(pool, spec);
 
 	size_t leave = pool->size;
-	encode_aim_here(pool, closed);
-	if (unwanted)
-		encode_aim_here(pool, unwanted);
+	end_bypass(pool, bypass);
 	encode_pop(pool, RAX);
 	encode_flags_from_ax(pool);
 	encode_pop(pool, RAX);
 	encode_ret(pool);
 
-	encode_aim_here(pool, reentered);
-	encode_modrm(pool, INCREMENT, 8, 0, at_gs(GS_LANE(reentered)), 0, 0);
-	encode_aim(pool, encode_jump(pool), (int64_t)leave);
+	count_reentry(pool, bypass.reentered, leave);
+	if (spec->snippet && spec->snippet->exit_count) {
+		receive_exits(pool, spec->snippet, snippet);
+		write_firing(pool, spec);
+		encode_aim(pool, encode_jump(pool), (int64_t)leave);
+	}
 	return start;
 }
 
@@ -239,17 +328,69 @@ static void try_stack(struct buffer *pool, int32_t depth)
 	encode_store_constant(pool, at_reg(RSP, -depth), 0, 1);
 }
 
+static void call_routine(struct buffer *pool, const struct stub *stub)
+{
+	if (stub->has_datum)
+		encode_push_constant(pool, stub->datum);
+	encode_push_constant(pool, (int32_t)stub->probe);
+	encode_aim(pool, encode_call(pool), (int64_t)stub->routine);
+}
+
 void stub_write(struct buffer *pool, const struct stub *stub)
 {
 	int32_t pushed = pushed_by_stub(stub->has_datum, stub->lacks_red_zone);
 	try_stack(pool, SLOT_PROBE + pushed);
 	if (!stub->lacks_red_zone)
 		encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
-	if (stub->has_datum)
-		encode_push_constant(pool, stub->datum);
-	encode_push_constant(pool, (int32_t)stub->probe);
-	encode_aim(pool, encode_call(pool), (int64_t)stub->routine);
+	call_routine(pool, stub);
 	encode_lea(pool, RSP, at_reg(RSP, pushed));
+}
+
+static void restore_flags_and_rax(struct buffer *pool)
+{
+	encode_load(pool, RAX, at_reg(RSP, SLOT_FLAGS), 4, false);
+	encode_flags_from_ax(pool);
+	encode_load(pool, RAX, at_reg(RSP, SLOT_RAX), 8, false);
+}
+
+/* Its frame is a routine's, less the return address, the probe and the datum, whose slots stay
+ * empty. */
+struct stub_tail inline_stub_write(struct buffer *pool, const struct routine_spec *spec,
+                                   const struct stub *stub)
+{
+	struct stub_tail tail = { .spec = spec, .stub = stub };
+	int32_t depth = depth_of(spec);
+	try_stack(pool, depth);
+	encode_lea(pool, RSP, at_reg(RSP, -depth));
+	encode_store(pool, at_reg(RSP, SLOT_RAX), RAX, 8);
+	encode_flags_to_ax(pool);
+	encode_store(pool, at_reg(RSP, SLOT_FLAGS), RAX, 4);
+	struct bypass bypass = write_tests(pool, spec);
+	tail.reentered = bypass.reentered;
+	tail.snippet = write_snippet(pool, spec, stub);
+	tail.leave = pool->size;
+	end_bypass(pool, bypass);
+	restore_flags_and_rax(pool);
+	tail.last = pool->size;
+	encode_lea(pool, RSP, at_reg(RSP, depth));
+	return tail;
+}
+
+/* It comes back to the stub's last instruction, since the supervisor takes a jump back to one of
+ * the program's for a loop. */
+void stub_tail_write(struct buffer *pool, const struct stub_tail *tail)
+{
+	const struct snippet *snippet = tail->spec->snippet;
+	int32_t depth = depth_of(tail->spec);
+	count_reentry(pool, tail->reentered, tail->leave);
+	if (!snippet->exit_count)
+		return;
+	receive_exits(pool, snippet, tail->snippet);
+	restore_flags_and_rax(pool);
+	encode_lea(pool, RSP, at_reg(RSP, depth - red_zone_of(tail->stub->lacks_red_zone)));
+	call_routine(pool, tail->stub);
+	encode_lea(pool, RSP, at_reg(RSP, -SLOT_PROBE));
+	encode_aim(pool, encode_jump(pool), (int64_t)tail->last);
 }
 
 /* A nop, whose displacement and base register the runtime reads. */

@@ -1,9 +1,11 @@
 /* The code between a site and its firing function. Sites that differ only in their probe share a
- * routine; each has a stub that names the probe and calls the routine. The thread's stack gets
- * at most 40 bytes, below the red zone. */
+ * routine; each has a stub that names the probe and calls the routine. An inline stub runs a
+ * snippet first, and seldom needs the call. The thread's stack gets at most 40 bytes, below the red
+ * zone. */
 #pragma once
 
 #include "base/buffer.h"
+#include "x86_64/encode/snippet.h"
 #include "x86_64/engine/location.h"
 
 /* It has no padding, so that routines compare as bytes. */
@@ -14,7 +16,8 @@ struct routine_spec {
 	uint64_t gate;               /* the addresses are the target's */
 	/* For threads without and with `is_descendant`. One of them may be 0. */
 	uint64_t function, descendant_function;
-	uint32_t clobbered; /* REG_BIT mask, of both functions together */
+	const struct snippet *snippet; /* NULL unless there is only one function, or two equal */
+	uint32_t clobbered;            /* REG_BIT mask, of both functions together */
 	uint16_t used_arguments;
 	bool ignores_stop; /* it runs for as long as the supervisor lives */
 	bool lacks_red_zone;
@@ -34,6 +37,19 @@ struct stub {
 };
 
 void stub_write(struct buffer *pool, const struct stub *stub);
+
+/* What an inline stub leaves to be written out of the way. */
+struct stub_tail {
+	const struct routine_spec *spec;
+	const struct stub *stub;
+	size_t snippet, reentered, leave, last; /* places in the pool */
+};
+
+/* Runs the snippet of `spec`. The stub's routine is that of the same spec without it, and is needed
+ * only if the snippet has exits. The tail borrows both, and must be written to the same pool. */
+struct stub_tail inline_stub_write(struct buffer *pool, const struct routine_spec *spec,
+                                   const struct stub *stub);
+void stub_tail_write(struct buffer *pool, const struct stub_tail *tail);
 
 /* Whether the routine reads its stubs' datum. */
 bool routine_needs_datum(const struct routine_spec *spec);

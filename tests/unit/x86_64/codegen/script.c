@@ -8,6 +8,7 @@
 
 #include "output/text.h"
 #include "runtime/blob.h"
+#include "x86_64/encode/encode.h"
 
 #define MUST(call)                                                                                 \
 	do {                                                                                       \
@@ -115,6 +116,20 @@ struct firing_code script_code(struct script *script, enum probe probe)
 	struct firing_code code = code_firing(script->code, list, count, script->forms);
 	free(list);
 	return code;
+}
+
+uint32_t script_entry(struct script *script, enum probe probe)
+{
+	struct firing_code code = script_code(script, probe);
+	if (!code.snippet)
+		return code.offset;
+	struct buffer *region = code_region(script->code);
+	uint32_t start = region->size;
+	buffer_append(region, code.snippet->bytes, code.snippet->size);
+	encode_ret(region);
+	for (size_t i = 0; i < code.snippet->exit_count; i++)
+		encode_aim(region, start + code.snippet->exits[i], code.after_exit->offset);
+	return start;
 }
 
 void script_run(struct script *script, uint32_t function, enum probe probe,

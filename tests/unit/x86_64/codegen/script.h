@@ -38,11 +38,13 @@ struct script {
 struct script *script_create(const char *text, bool optimized);
 void script_destroy(struct script *script);
 struct firing_code script_code(struct script *script, enum probe probe);
+/* A function that fires as a site does: by way of the snippet, if there is one. */
+uint32_t script_entry(struct script *script, enum probe probe);
 /* Runs any function of the code region. */
 void script_run(struct script *script, uint32_t function, enum probe probe,
                 const int64_t args[PROBE_ARGS_MAX]);
 #define script_fire(script, probe, ...)                                                            \
-	script_run(script, script_code(script, probe).offset, probe,                               \
+	script_run(script, script_entry(script, probe), probe,                                     \
 	           (const int64_t[PROBE_ARGS_MAX]){ __VA_ARGS__ })
 /* All that has been printed so far. */
 const char *script_output(struct script *script);
