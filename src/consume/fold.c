@@ -128,8 +128,8 @@ static uint32_t fold_entry(struct consumer *consumer, struct bank_pass *pass, ui
 		return 0;
 
 	uint32_t row_start = header.words - aggregation_words(desc);
-	struct row_source source = { pass->lane, entry + row_start,
-		                     next_seen(pass, aggregation_words(desc)) };
+	uint64_t *row = entry + row_start;
+	struct row_source source = { pass->lane, row, next_seen(pass, aggregation_words(desc)) };
 	if (take_news(desc, &source, consumer->news)) {
 		if (!read_key(consumer, shape, (struct row_key){ entry + 1, row_start - 1 }))
 			return 0;
