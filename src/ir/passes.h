@@ -15,6 +15,9 @@ bool ir_reuse_strings(struct ir_function *function);
  * must know. Where the CPU's counter is not to be trusted, the result begins with a rare call to
  * IR_ROUTINE_GUARDED, as a guard does. ir_optimize leaves this one out. */
 bool ir_inline_clock(struct ir_function *function);
+/* For a snippet. A rare call that comes before all effects becomes one to IR_ROUTINE_GUARDED, after
+ * the function's end, which does the firing anew. ir_optimize leaves this one out. */
+bool ir_exit_at_rare_calls(struct ir_function *function);
 /* Turns a load from the thread's memory that is used once into an IR_SLOT operand. Runs last. */
 bool ir_fuse_slots(struct ir_function *function);
 

@@ -71,8 +71,17 @@ const struct enabling *enablings_find(const struct enablings *enablings, enum fi
 	return NULL;
 }
 
-static void add_syscall_action(struct syscall_action *actions, const struct enabling *enabling)
+const struct snippet *enablings_syscall_snippet(const struct enablings *enablings, int number)
 {
+	if (number < 0 || number >= SYSCALL_ACTIONS)
+		return NULL;
+	const struct syscall_action *action = &enablings->syscalls[number];
+	return action->hooks || action->return_function ? NULL : enablings->entry_snippets[number];
+}
+
+static void add_syscall_action(struct enablings *enablings, const struct enabling *enabling)
+{
+	struct syscall_action *actions = enablings->syscalls;
 	int64_t named = enabling->probe.number;
 	for (unsigned number = 0; number < SYSCALL_ACTIONS; number++) {
 		if (number != named && (named != SYSCALL_ACTIONS - 1 || syscall_name(number)))
@@ -80,6 +89,7 @@ static void add_syscall_action(struct syscall_action *actions, const struct enab
 		if (enabling->probe.kind == FIXED_SYSCALL_ENTRY) {
 			actions[number].entry_probe = enabling->id;
 			actions[number].entry_function = enabling->function;
+			enablings->entry_snippets[number] = enabling->snippet;
 		} else {
 			actions[number].return_probe = enabling->id;
 			actions[number].return_function = enabling->function;
@@ -150,12 +160,14 @@ int enablings_arm(struct enablings *enablings, const struct script *script, stru
 		enum fixed_kind kind = enabling->probe.kind;
 		if (area_define_probe(area, enabling->id, &enabling->probe.names, err) < 0)
 			return -1;
-		if (kind != FIXED_ERROR)
-			enabling->function = code_firing(script->code, enabling->clauses.items,
-			                                 enabling->clauses.count, NULL)
-			                             .offset;
+		if (kind == FIXED_ERROR)
+			continue;
+		const struct firing_code code = code_firing(script->code, enabling->clauses.items,
+		                                            enabling->clauses.count, NULL);
+		enabling->function = code.offset;
+		enabling->snippet = code.snippet;
 		if (kind == FIXED_SYSCALL_ENTRY || kind == FIXED_SYSCALL_RETURN)
-			add_syscall_action(enablings->syscalls, enabling);
+			add_syscall_action(enablings, enabling);
 	}
 	add_hooks(enablings, script);
 	return 0;

@@ -10,6 +10,7 @@ struct enabling {
 	uint32_t id;
 	index_list clauses;
 	uint32_t function; /* once generated */
+	const struct snippet *snippet;
 };
 
 struct enablings {
@@ -17,6 +18,7 @@ struct enablings {
 	bool uses_caller;
 	VEC(struct enabling) list; /* only probes that have clauses */
 	struct syscall_action syscalls[SYSCALL_ACTIONS];
+	const struct snippet *entry_snippets[SYSCALL_ACTIONS];
 };
 
 /* Puts every fixed probe, and the matches, in the catalog. */
@@ -30,3 +32,7 @@ int enablings_arm(struct enablings *enablings, const struct script *script, stru
 
 /* NULL if the script has no clause for it. */
 const struct enabling *enablings_find(const struct enablings *enablings, enum fixed_kind kind);
+
+/* The snippet of a call's entry probe, if it has one and the call needs nothing else. A negative
+ * number is an unknown one. */
+const struct snippet *enablings_syscall_snippet(const struct enablings *enablings, int number);

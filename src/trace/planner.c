@@ -10,6 +10,7 @@
 #include "x86_64/encode/encode.h"
 #include "x86_64/engine/routine.h"
 #include "x86_64/engine/syscall_names.h"
+#include "x86_64/engine/syscall_stub.h"
 
 enum {
 	NAMED_FAILURES = 20, /* of one module and for one reason; the others are only counted */
@@ -368,6 +369,30 @@ static void add_adapter_hooks(struct planner *planner, pid_t pid)
 		add_adapter_warning(planner);
 }
 
+static void write_syscall_stub(const struct planner *planner, const struct patch_place *place,
+                               struct buffer *pool)
+{
+	const struct enablings *enablings = &planner->matcher->session->enablings;
+	const struct site *site = place->site->user;
+	bool is_before = place->site->kind == PATCH_BEFORE;
+	const struct location slot = enablings->uses_caller
+	                                     ? return_slot_at(planner, place->site->address)
+	                                     : (struct location){ 0 };
+	struct syscall_stub stub = {
+		.dispatcher = planner->guest->code_region +
+		              (is_before ? RUNTIME_OFFSET(rt_before_syscall)
+		                         : RUNTIME_OFFSET(rt_after_syscall)),
+		.instruction = place->site->address + planner->module->bias,
+		.keeps_registers = place->is_shared,
+		.return_slot = enablings->uses_caller ? &slot : NULL,
+		.snippet = is_before ? enablings_syscall_snippet(enablings, site->syscall) : NULL,
+		.gate = gate_address(planner),
+	};
+	if (stub.snippet)
+		stub.probe = enablings->syscalls[site->syscall].entry_probe;
+	syscall_stub_write(pool, &stub);
+}
+
 static void write_stub(void *context, const struct patch_place *place, struct buffer *pool)
 {
 	struct planner *planner = context;
@@ -388,19 +413,10 @@ static void write_stub(void *context, const struct patch_place *place, struct bu
 		vec_push(&planner->tails, tail);
 		return;
 	}
-	if (site->role != ROLE_SYSCALL) {
+	if (site->role == ROLE_SYSCALL)
+		write_syscall_stub(planner, place, pool);
+	else
 		stub_write(pool, &site->stub);
-		return;
-	}
-	uint32_t dispatcher = place->site->kind == PATCH_BEFORE ? RUNTIME_OFFSET(rt_before_syscall)
-	                                                        : RUNTIME_OFFSET(rt_after_syscall);
-	bool uses_caller = planner->matcher->session->enablings.uses_caller;
-	const struct location slot = uses_caller ? return_slot_at(planner, place->site->address)
-	                                         : (struct location){ 0 };
-	syscall_stub_write(pool,
-	                   &(struct syscall_stub){ planner->guest->code_region + dispatcher,
-	                                           place->site->address + planner->module->bias,
-	                                           place->is_shared, uses_caller ? &slot : NULL });
 }
 
 static const char *describe_site(const struct planner *planner, const struct patch_site *place)

@@ -39,6 +39,11 @@ def test_state_is_kept(box, program, script):
         assert [totals[str(key)] for key in range(ROUNDS)] == [17] * ROUNDS
 
 
+def test_state_is_kept_by_a_system_calls_own_stub(box, program):
+    trace = box.trace("syscall::getppid:entry { @[probefunc] = count(); }", [program, str(ROUNDS)])
+    assert trace.totals == {"getppid": ROUNDS}
+
+
 @pytest.mark.parametrize("script", [INLINE, GUARDED], ids=["inline", "guarded"])
 def test_state_is_kept_by_an_inline_stub(box, program, script):
     trace = box.trace(script, [program, str(ROUNDS)])

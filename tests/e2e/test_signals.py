@@ -40,6 +40,13 @@ def test_attaching_in_a_storm(box, build, stack):
                      until="pid$target::count_signal:entry", firings=50, rounds=6)
 
 
+def test_storm_in_lookups_and_a_system_calls_own_stub(box, build):
+    trace = box.trace("""pid$target::work:entry, pid$target::count_signal:entry,
+                         syscall::getppid:entry { @[probefunc] = count(); }""",
+                      [build("signal_storm.c"), 800], compare=False)
+    assert trace.totals == parse_totals(trace.stdout)
+
+
 def test_storm_in_inline_stubs(box, build):
     """A handler that ran between the two stores to `inside` would be counted, or be skipped."""
     trace = box.trace("""

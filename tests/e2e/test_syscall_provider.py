@@ -81,3 +81,13 @@ def test_call_inside_a_probed_function(box, build):
                          { printf("%s %s\\n", probefunc, probename); }""", [build("syscalls.c")])
     assert trace.lines == ["own_getpgid entry", "getpgid entry", "getpgid return",
                            "own_getpgid return"]
+
+
+def test_arguments_in_the_calls_own_stub(box):
+    """The clauses run there, since they call nothing and the calls have no return probe."""
+    trace = box.trace("""syscall::getppid:entry { @others = sum(arg6 + arg9); }
+        syscall::splice:entry { @a = sum(arg0); @b = sum(arg1); @c = sum(arg2); @d = sum(arg3);
+                                @e = sum(arg4); @f = sum(arg5); }""",
+                      ["python3", "-c", "import ctypes, os; os.getppid();"
+                       "print(ctypes.CDLL(None).splice(91, 92, 93, 94, 95, 96))"])
+    assert trace.text.split() == ["0", "91", "92", "93", "94", "95", "96"]

@@ -83,6 +83,8 @@ static const struct snippet *make_snippet(struct code *code, struct ir_function 
 	if (ir_inline_clock(function)) {
 		show(code, "inline clock", function);
 		ir_optimize(function, code->options.observer);
+	} else if (ir_exit_at_rare_calls(function)) {
+		show(code, "exit at rare calls", function);
 	}
 	return emit_snippet(function, &code->arena);
 }

@@ -3,6 +3,7 @@
 #include "abi/hook.h"
 #include "base/alloc.h"
 #include "x86_64/engine/cpu.h"
+#include "x86_64/engine/pieces.h"
 
 /* The thread's stack inside a routine, from the stack pointer up. The red zone comes next, after
  * the datum if there is one. */
@@ -18,7 +19,6 @@ _Static_assert(SLOT_RETURN == FIRING_RETURN_OFFSET, "the supervisor redirects th
 
 enum {
 	ADD_TO_REGISTER = 0x03,
-	TEST = 0x85,
 	INCREMENT = 0xff
 };
 
@@ -178,17 +178,6 @@ static void fill_probe(struct buffer *out, const struct stub *stub)
 	encode_store(out, at_gs(GS_CONTEXT(probe)), RAX, 4);
 }
 
-static void transfer_registers(struct buffer *out, uint32_t clobbered, bool saving)
-{
-	for (enum reg reg = RCX; reg < REG_COUNT; reg++) {
-		struct operand slot = at_gs(GS_CONTEXT(engine.saved) + 8 * (int32_t)reg);
-		if (clobbered & REG_BIT(reg) && saving)
-			encode_store(out, slot, reg, 8);
-		else if (clobbered & REG_BIT(reg))
-			encode_load(out, reg, slot, 8, false);
-	}
-}
-
 static size_t jump_if_descendant_is(struct buffer *out, bool is_descendant)
 {
 	encode_compare_constant(out, at_gs(GS_CONTEXT(engine.is_descendant)), 0, 4);
@@ -204,15 +193,6 @@ static void call_function(struct buffer *out, const struct routine_spec *spec)
 		encode_aim_here(out, chosen);
 	}
 	encode_call_through(out, in_reg(RAX));
-}
-
-/* By its absolute address: GS cannot be trusted until the gate is known to be open. */
-static size_t jump_if_closed(struct buffer *out, const struct routine_spec *spec)
-{
-	buffer_put_u8(out, 0xa1); /* movabs ADDRESS, %eax */
-	buffer_put_u64(out, spec->gate + GATE_TEST_OFFSET);
-	encode_modrm(out, spec->ignores_stop ? TEST - 1 : TEST, 4, RAX, in_reg(RAX), 0, 0);
-	return encode_jump_if(out, CC_NE);
 }
 
 static void write_firing(struct buffer *out, const struct routine_spec *spec)
@@ -237,7 +217,7 @@ struct bypass {
 
 static struct bypass write_tests(struct buffer *out, const struct routine_spec *spec)
 {
-	struct bypass bypass = { .closed = jump_if_closed(out, spec) };
+	struct bypass bypass = { .closed = jump_if_closed(out, spec->gate, spec->ignores_stop) };
 	if (!spec->function || !spec->descendant_function)
 		bypass.unwanted = jump_if_descendant_is(out, spec->function);
 	encode_compare_constant(out, at_gs(GS_LANE(firing)), 0, 8);
@@ -322,12 +302,6 @@ size_t routine_write(struct buffer *pool, const struct routine_spec *spec)
 	return start;
 }
 
-/* If the stack ends within `depth`, the fault must come while the registers are the program's. */
-static void try_stack(struct buffer *pool, int32_t depth)
-{
-	encode_store_constant(pool, at_reg(RSP, -depth), 0, 1);
-}
-
 static void call_routine(struct buffer *pool, const struct stub *stub)
 {
 	if (stub->has_datum)
@@ -391,44 +365,6 @@ void stub_tail_write(struct buffer *pool, const struct stub_tail *tail)
 	call_routine(pool, tail->stub);
 	encode_lea(pool, RSP, at_reg(RSP, -SLOT_PROBE));
 	encode_aim(pool, encode_jump(pool), (int64_t)tail->last);
-}
-
-/* A nop, whose displacement and base register the runtime reads. */
-static void write_note(struct buffer *pool, uint32_t note, enum reg base)
-{
-	buffer_append(pool, "\x0f\x1f", 2);
-	buffer_put_u8(pool, 0x80 | base);
-	buffer_put_u32(pool, note);
-}
-
-static int32_t caller_note(const struct location *slot)
-{
-	if (slot->kind != LOCATION_MEMORY)
-		return CALLER_UNKNOWN;
-	return (int32_t)slot->value | (slot->base == RBP ? CALLER_FROM_FRAME_POINTER : 0);
-}
-
-void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub)
-{
-	if (stub->keeps_registers) {
-		try_stack(pool, RED_ZONE_SIZE + 16);
-		encode_lea(pool, RSP, at_reg(RSP, -RED_ZONE_SIZE));
-		encode_push(pool, RCX);
-		encode_push(pool, R11);
-	}
-	encode_constant(pool, RCX, stub->dispatcher);
-	encode_lea(pool, R11, at_reg(RIP, 0));
-	size_t resume = pool->size;
-	encode_jump_through(pool, in_reg(RCX));
-	encode_aim_here(pool, resume);
-	write_note(pool, (uint32_t)stub->instruction, stub->keeps_registers ? RCX : RAX);
-	if (stub->return_slot)
-		write_note(pool, (uint32_t)caller_note(stub->return_slot), RAX);
-	if (stub->keeps_registers) {
-		encode_pop(pool, R11);
-		encode_pop(pool, RCX);
-		encode_lea(pool, RSP, at_reg(RSP, RED_ZONE_SIZE));
-	}
 }
 
 void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler, uint64_t site)

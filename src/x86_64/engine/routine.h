@@ -54,15 +54,6 @@ void stub_tail_write(struct buffer *pool, const struct stub_tail *tail);
 /* Whether the routine reads its stubs' datum. */
 bool routine_needs_datum(const struct routine_spec *spec);
 
-struct syscall_stub {
-	uint64_t dispatcher;  /* the address of rt_before_syscall or rt_after_syscall */
-	uint64_t instruction; /* the address of the syscall instruction */
-	bool keeps_registers; /* other paths lead here, on which RCX and R11 may be live */
-	const struct location *return_slot; /* NULL unless the script reads ucaller */
-};
-
-void syscall_stub_write(struct buffer *pool, const struct syscall_stub *stub);
-
 /* Calls `handler` by way of the guest's `entry`, as abi/hook.h says. */
 void hook_stub_write(struct buffer *pool, uint64_t entry, uint64_t handler, uint64_t site);
 

@@ -31,6 +31,19 @@ static void of_another_only_the_predicates_are(void **state)
 	               (struct snippet){ .exit_count = 2, .used_arguments = 1 });
 }
 
+static void a_lookup_that_misses_is_an_exit_unless_something_is_done(void **state)
+{
+	struct script *script = script_create("entry { @[arg0] = count(); }", true);
+	const struct snippet *snippet = script_code(script, PROBE_ENTRY).snippet;
+	assert_non_null(snippet);
+	assert_true(snippet->exit_count > 0);
+	script_destroy(script);
+
+	script = script_create("entry { self->n++; @[arg0] = count(); }", true);
+	assert_null(script_code(script, PROBE_ENTRY).snippet);
+	script_destroy(script);
+}
+
 static void some_firings_have_none(void **state)
 {
 	static const char *const texts[] = { "entry { trace(arg0); }", "entry /1/ { trace(arg0); }",
@@ -65,5 +78,6 @@ static void the_clock_is_read_inline_and_once(void **state)
 
 UNIT_TESTS(cmocka_unit_test(a_firing_without_calls_is_a_snippet),
            cmocka_unit_test(of_another_only_the_predicates_are),
+           cmocka_unit_test(a_lookup_that_misses_is_an_exit_unless_something_is_done),
            cmocka_unit_test(some_firings_have_none),
            cmocka_unit_test(the_clock_is_read_inline_and_once))
