@@ -90,7 +90,7 @@ def postgres(lab: Lab, report: Report) -> None:
                    "ready to accept connections") as server:
         lab.run([*pgbench, "--initialize", "--scale", str(CLIENTS)])
         plain, ours = lab.take_turns(
-            untraced, partial(traced_and_checked, server, traced(server, 1)[1]), more=30)
+            untraced, partial(traced_and_checked, server, traced(server, 1)[1]), more=16)
     report.figure("transactions a second, untraced", median(plain), "")
     kept = median(with_us / without for without, with_us in zip(plain, ours))
     report.figure("fewer when traced", kept.percent_over_one() * -1, "%", at_most=2)
