@@ -168,10 +168,11 @@ static void plan_stub(struct planner *planner, struct routine_spec *spec, struct
 	if (snippet && planner->inline_stubs++ < INLINE_STUBS_MAX) {
 		spec->gate = gate_address(planner);
 		site->inline_spec = arena_memdup(planner->arena, spec, sizeof *spec);
+		if (!snippet->exit_count)
+			return;
 		spec->snippet = NULL;
 	}
-	if (!site->inline_spec || snippet->exit_count)
-		site->stub.routine = find_routine(planner, spec);
+	site->stub.routine = find_routine(planner, spec);
 }
 
 static void add_probe_site(void *context, const struct probe_site *found)

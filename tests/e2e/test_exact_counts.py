@@ -58,8 +58,9 @@ def test_php(box):
 def test_sites_beyond_those_with_inline_stubs(box):
     """Their routines hold the snippets: one that is a whole firing, and one of a predicate."""
     numbers = range(600)
-    source = box.write("many.c", "".join(f"long f{n}(long x) {{ return x + 1; }}\n" for n in numbers)
-                       + f"int main(void) {{ {''.join(f'f{n}({n});' for n in numbers)} }}")
+    functions = "".join(f"long f{n}(long x) {{ return x + 1; }}\n" for n in numbers)
+    calls = "".join(f"f{n}({n});" for n in numbers)
+    source = box.write("many.c", f"{functions}int main(void) {{ {calls} }}")
     box.output("gcc", "-O0", "-o", "many", source)
     trace = box.trace("""pid$target:a.out:f[0-9]*:entry { @sum = sum(arg0); }
                          pid$target:a.out:f[0-9]*:return /arg1 & 1/ { @[probefunc] = sum(arg1); }

@@ -27,7 +27,7 @@ static void a_firing_without_calls_is_a_snippet(void **state)
 
 static void of_another_only_the_predicates_are(void **state)
 {
-	expect_snippet("entry /arg0/ { trace(arg1); } entry /self->n/ { trace(probefunc); }",
+	expect_snippet("entry /arg0/ { trace(arg1); } entry /tid/ { trace(probefunc); }",
 	               (struct snippet){ .exit_count = 2, .used_arguments = 1 });
 }
 
