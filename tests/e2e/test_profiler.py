@@ -83,13 +83,15 @@ def assert_stacks_reach_the_bottom(box):
     assert samples > 300 and whole >= 0.99 * samples, stacks
 
 
+# Each works for over twice as long as it took to start, however slow the machine is.
 PYTHON = """
 import json, re, time, zlib
 def work():
     text = json.dumps([{"n": str(n) * 9} for n in range(500)])
     zlib.compress(re.sub(r"1+", "x", text).encode())
     return sorted(json.loads(text), key=lambda row: row["n"])
-while time.process_time() < 1:
+end = 3 * time.process_time() + 0.7
+while time.process_time() < end:
     work()
 """
 RUBY = """
@@ -98,7 +100,9 @@ def work
   text = JSON.generate((1..500).map { |n| { n: n.to_s * 9 } })
   JSON.parse(text.gsub(/1+/, "x")).sort_by { |row| row["n"] }
 end
-work while Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID) < 1
+def cpu_time = Process.clock_gettime(Process::CLOCK_PROCESS_CPUTIME_ID)
+finish = 3 * cpu_time + 0.7
+work while cpu_time < finish
 """
 
 

@@ -183,9 +183,8 @@ BYSTANDER = """
     Thread.new { loop { define_families(1); GC.compact; Thread.pass } }
     run_families while busy?
 """
-KNOWN = {"<main>", "define_families", "run_families", "busy?", "?", "each", "eval", "new",
-         "initialize", "call", "compact", "*", "clock_gettime", "syswrite", "loop", "pass", "open",
-         "method_added", "cpu_time", "binding", "to_s", "<", "set_encoding", "puts", "write"}
+# All else that is on the stack while the families run.
+KNOWN = {"<main>", "run_families", "?", "each", "call", "compact", "*", "syswrite"}
 
 
 def check_families(text):
@@ -193,7 +192,7 @@ def check_families(text):
     total = 0
     for stack, count in counted_stacks(text):
         members = []
-        if not any("(t.rb" in frame for frame in stack):
+        if not any("run_families (t.rb" in frame for frame in stack):
             continue
         for frame in ruby_frames(stack):
             name = method_of(frame).split()[-1]
