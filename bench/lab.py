@@ -75,13 +75,13 @@ class Lab:
         self.repeats = repeats
         self._dscope = str(shutil.copy(dscope, directory / "dscope"))
         self._library = dscope.with_name("libdscope.so.1")
-        self.program = self._build("workload.c", BENCH / "x86_64/functions.S", "-pthread")
-        self._stopwatch = self._build("stopwatch.c")
+        self.program = self.build("workload.c", BENCH / "x86_64/functions.S", "-pthread")
+        self._stopwatch = self.build("stopwatch.c")
         if os.geteuid() == 0:
             for path in (directory, *directory.iterdir()):
                 os.chown(path, NOBODY, NOBODY)
 
-    def _build(self, source: str, *more: object) -> str:
+    def build(self, source: str, *more: object) -> str:
         program = str(self.directory / Path(source).stem)
         subprocess.run(["gcc", "-O2", "-Wall", "-Wextra", "-Werror", "-o", program,
                         "-I", BENCH.parent / "include", "-I", BENCH.parent / "src", BENCH / source,
@@ -92,7 +92,7 @@ class Lab:
         """Builds a program of this folder that uses libdscope."""
         if not self._library.exists():
             raise Unavailable(f"{self._library} is not built")
-        return self._build(source, shutil.copy(self._library, self.directory),
+        return self.build(source, shutil.copy(self._library, self.directory),
                            f"-Wl,-rpath,{self.directory}")
 
     def copy(self, program: str) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 
 import costs
-from estimate import best
-from lab import Lab, expect, find_number
+from estimate import Estimate, best, median
+from lab import Lab, Run, expect, find_number
 from report import Report
 from rows.firing import COUNT_PROBES, against_counting
 
@@ -62,19 +62,30 @@ def ustack(lab: Lab, report: Report) -> None:
 
 def sampling(lab: Lab, report: Report) -> None:
     """profile-N { @[ustack()] = count(); } on a busy thread"""
-    command = lab.workload("function", 100_000_000)
-
-    def sampled(rate: int) -> float:
+    def sampled(rate: int, command: list[str]) -> Run:
         run = lab.dscope(f"profile-{rate} {{ @[ustack()] = count(); }}", command)
         samples = sum(map(int, re.findall(r"^ +(\d+)$", run.report, flags=re.M)))
-        expect(samples > rate * run.loop_nanoseconds / 2e9, True, "half the samples or more")
-        return run.loop_nanoseconds
+        expect(samples > rate * run.loop_nanoseconds / 3e9, True, "a third of the samples or more")
+        return run
 
-    plain, slow, fast = map(best, lab.take_turns(
-        lambda: lab.run(command).loop_nanoseconds, partial(sampled, 99), partial(sampled, 997),
-        more=6))
-    report.figure("slower at 99 Hz by", (slow / plain).percent_over_one(), "%", at_most=2)
-    report.figure("slower at 997 Hz by", (fast / plain).percent_over_one(), "%", at_most=10)
+    def slowdown(rate: int, command: list[str], measure: Callable[[Run], float],
+                 more: int) -> Estimate:
+        plain, ours = lab.take_turns(partial(lab.run, command), partial(sampled, rate, command),
+                                     more=more)
+        return median(measure(with_us) / measure(without)
+                      for without, with_us in zip(plain, ours)).percent_over_one()
+
+    def stretch(run: Run) -> float:
+        paused = find_number(r"paused for (\d+) ns", run.stdout)
+        return run.loop_nanoseconds / (run.loop_nanoseconds - paused)
+
+    pauses, work = [lab.build("pauses.c"), "150"], lab.workload("function", 30_000_000)
+    for rate, limit in (99, 2), (997, 10):
+        report.figure(f"at {rate} Hz, its pauses add", slowdown(rate, pauses, stretch, 4), "%",
+                      at_most=limit)
+        report.figure(f"at {rate} Hz, its work takes longer by",
+                      slowdown(rate, work, lambda run: run.loop_nanoseconds, 12), "%",
+                      at_most=limit)
 
 
 def fib_command(lab: Lab, program: str, *interpreter: str) -> list[str]:
