@@ -143,9 +143,10 @@ static void add_hooks(struct enablings *enablings, const struct script *script)
 		if (enabling->probe.kind == FIXED_PROC &&
 		    enabling->probe.number == EVENT_EXEC_FAILURE)
 			syscall_add_hook(enablings->syscalls, HOOK_TELL_FAILED_EXEC);
-	/* A library makes calls before the loader announces it. */
+	/* A library runs, and makes calls, before the loader announces it. */
 	if (enablings_find(enablings, FIXED_SYSCALL_ENTRY) ||
-	    enablings_find(enablings, FIXED_SYSCALL_RETURN))
+	    enablings_find(enablings, FIXED_SYSCALL_RETURN) ||
+	    enablings_find(enablings, FIXED_PROFILE))
 		syscall_add_hook(enablings->syscalls, HOOK_WATCH_CODE);
 }
 

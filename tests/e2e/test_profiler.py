@@ -216,3 +216,20 @@ def test_a_terminal_shows_progress_and_ctrl_c_brings_the_report(box, split):
         report = Report(terminal.await_prompt().rpartition("\r\033[K")[2])
         assert report.tables["MODULE"]["split"].own > 50
         assert terminal.run("echo $?") == "130\n"
+
+
+def test_code_that_runs_before_the_loader_announces_it(box):
+    """An IFUNC's resolver runs while the program is being relocated."""
+    box.write("early.c", """
+        static void nothing(void) {}
+        static void *choose(void) {
+            for (volatile long i = 0; i < 100000000; i++) {}
+            return nothing;
+        }
+        void early(void) __attribute__((ifunc("choose")));""")
+    box.write("main.c", "void early(void); int main(void) { early(); }")
+    box.output("gcc", "-O2", "-shared", "-fPIC", "-o", "libearly.so", "early.c")
+    box.output("gcc", "-o", "early", "main.c", "./libearly.so", "-Wl,-z,now")
+    result = profile(box, "--", "sh", "-c", "./early; true")
+    assert "ends early" not in result.stderr
+    assert Report(result.stderr).tables["MODULE"]["libearly.so"].samples > 5
