@@ -60,6 +60,12 @@ static uint64_t choose_address(const struct mappings *mappings, struct range mod
 	return below ? below : above;
 }
 
+static void read_again(struct mappings *mappings, const struct thread *thread)
+{
+	mappings_deinit(mappings);
+	mappings_init(mappings, thread->tid);
+}
+
 static void note_mapping(struct mappings *mappings, struct range range)
 {
 	const struct mapping added = { .start = range.start, .end = range.end, .path = "" };
@@ -87,8 +93,7 @@ static int map_pool(struct space *space, const struct mapped_module *mapped,
 	struct thread *thread = space_held_thread(space);
 	int64_t address = map_nearby(thread, &mapped->module, mappings, size);
 	if (address == 0 || address == -EEXIST) {
-		mappings_deinit(mappings);
-		mappings_init(mappings, thread->tid);
+		read_again(mappings, thread);
 		address = map_nearby(thread, &mapped->module, mappings, size);
 	}
 	if (!address)
@@ -183,7 +188,7 @@ int pool_apply(struct space *space, const struct mapped_module *mapped, struct m
 	return result;
 }
 
-bool pool_has_semaphores_mapped(const struct mapped_module *mapped, const struct mappings *mappings)
+static bool lists_semaphores(const struct mappings *mappings, const struct mapped_module *mapped)
 {
 	vec_for_each(semaphore, &mapped->pool->arming.semaphores) {
 		const struct mapping *data =
@@ -192,6 +197,16 @@ bool pool_has_semaphores_mapped(const struct mapped_module *mapped, const struct
 			return false;
 	}
 	return true;
+}
+
+/* The mappings may be older than the module, as they are than an adapter's guest. */
+bool pool_has_semaphores_mapped(const struct space *space, const struct mapped_module *mapped,
+                                struct mappings *mappings)
+{
+	if (lists_semaphores(mappings, mapped))
+		return true;
+	read_again(mappings, space_held_thread(space));
+	return lists_semaphores(mappings, mapped);
 }
 
 void pool_raise_semaphores(const struct space *space, const struct mapped_module *mapped)

@@ -14,8 +14,8 @@ void pool_release(struct pool *pool);
 int pool_apply(struct space *space, const struct mapped_module *mapped, struct mappings *mappings,
                struct error *err);
 /* False while the loader has yet to map the module's data over its placeholder. */
-bool pool_has_semaphores_mapped(const struct mapped_module *mapped,
-                                const struct mappings *mappings);
+bool pool_has_semaphores_mapped(const struct space *space, const struct mapped_module *mapped,
+                                struct mappings *mappings);
 void pool_raise_semaphores(const struct space *space, const struct mapped_module *mapped);
 /* False once the module has been unmapped, even if the same file is there again. */
 bool pool_is_in_place(const struct space *space, const struct mapped_module *mapped);

@@ -297,7 +297,7 @@ static void apply(struct scan *scan, bool is_settled)
 		     (is_settled && scan_loader_is_done(space))))
 			switch_on(scan, mapped);
 		if (mapped->owes_semaphores && space_held_thread(space) &&
-		    pool_has_semaphores_mapped(mapped, &scan->mappings)) {
+		    pool_has_semaphores_mapped(space, mapped, &scan->mappings)) {
 			pool_raise_semaphores(space, mapped);
 			mapped->owes_semaphores = false;
 		}

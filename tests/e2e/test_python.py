@@ -460,8 +460,10 @@ def test_each_probe_is_listed_once(box):
 
 
 def test_libpython(box):
-    trace = box.trace(CALLS, command(box, build_embedder(box), FIB + "fib(20)"))
-    assert balanced_calls(trace)["fib"] == FIB_20
+    """Several runs, since each lays the libraries and the adapter's guest out differently."""
+    program = command(box, build_embedder(box), FIB + "fib(20)")
+    for _ in range(10):
+        assert balanced_calls(box.trace(CALLS, program))["fib"] == FIB_20
 
 
 @pytest.mark.parametrize("symbols, reason", [
