@@ -112,9 +112,13 @@ work while cpu_time < finish
 def test_an_interpreters_stacks_reach_the_bottom(box, runtime, name, program):
     result = profile(box, "-F", 997, "-o", "out.folded", "--", runtime, box.write(name, program))
     assert_stacks_reach_the_bottom(box)
+    stacks = parse_folded(box.read("out.folded"))
+    at_work = sum(count for frames, count in stacks.items()
+                  if any(frame.startswith("work (") and name in frame for frame in frames))
+    assert at_work > sum(stacks.values()) / 2, stacks
+    # Only the hottest have a row, and Ruby's `work` does next to nothing itself.
     interpreted = Report(result.stderr).tables["INTERPRETED FUNCTION"]
-    assert any(re.search(rf"work \(.*{name}\)", function) and row.total > 50
-               for function, row in interpreted.items()), interpreted
+    assert any(name in function for function in interpreted), interpreted
 
 
 def test_the_stacks_of_postgres_reach_the_bottom(box):
