@@ -93,7 +93,7 @@ class Lab:
         if not self._library.exists():
             raise Unavailable(f"{self._library} is not built")
         return self.build(source, shutil.copy(self._library, self.directory),
-                           f"-Wl,-rpath,{self.directory}")
+                          f"-Wl,-rpath,{self.directory}")
 
     def copy(self, program: str) -> str:
         """Brings one of bench/programs here, and returns its name."""
