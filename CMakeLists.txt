@@ -10,6 +10,8 @@ set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Werror -Wshadow -Wmissing-prototypes)
+# Tables leave their last columns out. Clang warns of that even in a designated row.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
 add_compile_definitions(_GNU_SOURCE)
 include_directories(src)
 

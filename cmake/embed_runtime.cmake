@@ -4,7 +4,9 @@ execute_process(COMMAND ${OBJCOPY} -O binary -j .text ${ELF} ${OUT}/runtime.bin
 execute_process(COMMAND ${NM} --defined-only ${ELF} OUTPUT_VARIABLE symbols
   COMMAND_ERROR_IS_FATAL ANY)
 
-string(REGEX MATCHALL "[0-9a-f]+ . rt_[A-Za-z0-9_]+" symbols "${symbols}")
+string(REGEX MATCHALL "[0-9a-f]+ . rt_[A-Za-z0-9_.]+" symbols "${symbols}")
+# Compilers name a function's parts and static variables after it, with a dot.
+list(FILTER symbols EXCLUDE REGEX "\\.")
 list(TRANSFORM symbols REPLACE "^0*([0-9a-f]+) . (.*)" "#define RUNTIME_SYMBOL_\\2 0x\\1u\n")
 file(WRITE ${OUT}/runtime_symbols.h "#pragma once\n" ${symbols})
 

@@ -8,7 +8,11 @@
 #include "adapter/guest/guest.h"
 
 /* For a function that is named in a probe's description. */
+#if __has_attribute(noipa)
 #define HOLDS_PROBE __attribute__((noipa))
+#else
+#define HOLDS_PROBE __attribute__((noinline))
+#endif
 #define HANDLER(name)                                                                              \
 	FOR_TRACER void name(struct hooked_call *call);                                            \
 	void name(struct hooked_call *call)
